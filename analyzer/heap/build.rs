@@ -1,0 +1,22 @@
+//! Stamps the index cache with a hash of the code that fills it, so that no change can serve a stale index.
+
+use std::hash::{DefaultHasher, Hasher};
+use std::path::Path;
+use std::{fs, io};
+
+fn main() -> io::Result<()> {
+    let mut hasher = DefaultHasher::new();
+    hash_folder(Path::new("src"), &mut hasher)?;
+    println!("cargo::rerun-if-changed=src");
+    println!("cargo::rustc-env=ENGINE_HASH={:016x}", hasher.finish());
+    Ok(())
+}
+
+fn hash_folder(folder: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
+    let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    paths.sort();
+    for path in paths {
+        if path.is_dir() { hash_folder(&path, hasher)? } else { hasher.write(&fs::read(&path)?) }
+    }
+    Ok(())
+}

@@ -1,0 +1,81 @@
+//! Lays skeleton and pendants out in the dominator tree's preorder.
+
+use std::ops::Range;
+
+use super::marks::VISITED;
+use super::semi_nca;
+use super::skeleton::{self, Skeleton};
+use super::walk::{Reach, Walk};
+use crate::error::Result;
+use crate::objects::ObjectId;
+use crate::progress::Progress;
+use crate::storage::{Column, Storage};
+
+/// The tree's shape. The unreachable objects follow the top's span.
+#[derive(Debug)]
+pub(crate) struct Shape {
+    pub objects: Column<ObjectId>,
+    pub spans: Column<u32>,
+    /// The subtrees of the second round, in order.
+    pub late: Vec<Range<u32>>,
+    pub second_round: Reach,
+}
+
+pub(crate) fn arrange(walk: &Walk, storage: &Storage, progress: &dyn Progress) -> Result<Shape> {
+    progress.begin("Finding dominators", walk.joints.len() as u64);
+    let numbers = skeleton::renumber(walk, storage)?;
+    let dominators = semi_nca::dominators(Skeleton::new(walk, &numbers, storage)?, storage, progress)?;
+    let (numbers, dominators) = (&*numbers, &*dominators);
+
+    let (mut span_column, mut free_column) = (storage.column::<u32>(numbers.len())?, storage.column(numbers.len())?);
+    let (joint_spans, free) = (&mut *span_column, &mut *free_column);
+    for block in walk.runs.blocks() {
+        block.iter().for_each(|run| joint_spans[numbers[run.joint as usize] as usize] += run.length);
+    }
+    for node in (1..numbers.len()).rev() {
+        joint_spans[node] += 1;
+        joint_spans[dominators[node] as usize] += joint_spans[node];
+    }
+    joint_spans[0] += 1;
+
+    // Subtrees are filled from their ends, so when a joint's is full, the place before it is the joint's own.
+    free[0] = joint_spans[0];
+    for node in 1..numbers.len() {
+        free[node] = free[dominators[node] as usize];
+        free[dominators[node] as usize] -= joint_spans[node];
+    }
+    let places = walk.marks.0.len() + 1 + usize::from(walk.second_round == Reach::Lost);
+    let mut shape = Shape {
+        objects: storage.column(places)?,
+        spans: storage.column(places)?,
+        late: Vec::new(),
+        second_round: walk.second_round,
+    };
+    let (objects, spans, mut pendants) = (&mut *shape.objects, &mut *shape.spans, walk.pendants.reader());
+    for block in walk.runs.blocks() {
+        for run in block {
+            let free = &mut free[numbers[run.joint as usize] as usize];
+            // Postorder, backwards, is a preorder.
+            for pendant in pendants.take(run.length as usize) {
+                *free -= 1;
+                (objects[*free as usize], spans[*free as usize]) = (pendant.object, pendant.span);
+            }
+        }
+    }
+    for (joint, &number) in walk.joints.blocks().flatten().zip(numbers) {
+        let place = free[number as usize] as usize - 1;
+        (objects[place], spans[place]) = (joint.object, joint_spans[number as usize]);
+    }
+
+    let late = &numbers[walk.first_round as usize..];
+    let tops = late.iter().filter(|&&node| late.binary_search(&dominators[node as usize]).is_err());
+    shape.late =
+        tops.map(|&node| free[node as usize] - 1..free[node as usize] - 1 + joint_spans[node as usize]).collect();
+    shape.late.sort_unstable_by_key(|range| range.start);
+
+    let unreachable = (0..).zip(walk.marks.0.iter()).filter(|(_, mark)| **mark & VISITED == 0);
+    for ((object, _), place) in unreachable.zip(joint_spans[0] as usize..) {
+        (objects[place], spans[place]) = (ObjectId(object), 1);
+    }
+    Ok(shape)
+}

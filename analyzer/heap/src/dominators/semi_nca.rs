@@ -1,0 +1,91 @@
+//! Georgiadis's Semi-NCA, without recursion, in O(m log n) on every shape.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::skeleton::Skeleton;
+use crate::error::Result;
+use crate::progress::Progress;
+use crate::storage::mapping::prefetch;
+use crate::storage::{Column, Storage};
+
+/// Each node's immediate dominator, which always has a lower number.
+pub(super) fn dominators(mut skeleton: Skeleton, storage: &Storage, progress: &dyn Progress) -> Result<Column<u32>> {
+    let mut scratch = storage.column::<[u32; 2]>(skeleton.parents.len())?;
+    find_semidominators(&mut skeleton, bytemuck::cast_slice_mut(&mut scratch), progress)?;
+    let Skeleton { mut parents, least_earlier: semidominators, .. } = skeleton;
+    climb_to_dominators(&mut parents, &semidominators, bytemuck::cast_slice_mut(&mut scratch));
+    Ok(parents)
+}
+
+/// A finished node's shortcut up the search tree, and the least semidominator on the way there.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+struct Shortcut {
+    ancestor: u32,
+    least: u32,
+}
+
+/// Turns `least_earlier` into the semidominators.
+fn find_semidominators(skeleton: &mut Skeleton, forest: &mut [Shortcut], progress: &dyn Progress) -> Result<()> {
+    let (parents, ends, later) = (&*skeleton.parents, &*skeleton.later_ends, &*skeleton.later);
+    let semidominators = &mut *skeleton.least_earlier;
+    for node in (1..parents.len()).rev() {
+        let mut least = semidominators[node];
+        for edge in (ends[node - 1] as usize..ends[node] as usize).rev() {
+            if let Some(coming) = edge.checked_sub(16) {
+                prefetch(forest, later[coming] as usize);
+                prefetch(forest, forest[later[coming + 8] as usize].ancestor as usize);
+            }
+            least = least.min(least_above(forest, later[edge], node as u32));
+        }
+        semidominators[node] = least;
+        forest[node] = Shortcut { ancestor: parents[node], least };
+        if node.is_multiple_of(1 << 16) {
+            progress.step((parents.len() - node) as u64)?;
+        }
+    }
+    Ok(())
+}
+
+/// The least semidominator among `from` and its ancestors above `limit`. Halves the path, which needs no stack.
+#[inline]
+fn least_above(forest: &mut [Shortcut], mut from: u32, limit: u32) -> u32 {
+    let mut least = u32::MAX;
+    while from > limit {
+        let mut step = forest[from as usize];
+        if step.ancestor > limit {
+            let next = forest[step.ancestor as usize];
+            step = Shortcut { ancestor: next.ancestor, least: step.least.min(next.least) };
+            forest[from as usize] = step;
+        }
+        (least, from) = (least.min(step.least), step.ancestor);
+    }
+    least
+}
+
+/// A node's depth in the dominator tree, and a far ancestor there.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+struct Jump {
+    depth: u32,
+    to: u32,
+}
+
+/// Turns each parent into the dominator: its nearest dominator-tree ancestor not below the semidominator.
+///
+/// Climbing one step at a time is quadratic on combs and ladders. Myers's skew-binary jumps make it logarithmic.
+fn climb_to_dominators(parents: &mut [u32], semidominators: &[u32], jumps: &mut [Jump]) {
+    jumps[0] = Jump { depth: 0, to: 0 };
+    for node in 1..parents.len() {
+        let mut dominator = parents[node];
+        while dominator > semidominators[node] {
+            let far = jumps[dominator as usize].to;
+            dominator = if far >= semidominators[node] { far } else { parents[dominator as usize] };
+        }
+        parents[node] = dominator;
+        let first = jumps[dominator as usize];
+        let second = jumps[first.to as usize];
+        let is_pair = first.depth - second.depth == second.depth - jumps[second.to as usize].depth;
+        jumps[node] = Jump { depth: first.depth + 1, to: if is_pair { second.to } else { dominator } };
+    }
+}

@@ -1,0 +1,96 @@
+//! The object graph, as compressed rows.
+
+mod build;
+mod visit;
+
+pub(crate) use self::build::build;
+use crate::ObjectId;
+use crate::storage::mapping::prefetch;
+use crate::storage::{Carries, Column};
+
+/// Every reference of a heap, without the names of fields. petgraph's traversals run on it as it is.
+///
+/// An object's row holds its class too, unless that is a root: such an edge changes no path and no dominator,
+/// and most objects have one.
+#[derive(Debug)]
+pub struct Graph {
+    starts: Column<u32>,
+    start_carries: Carries,
+    targets: Column<ObjectId>,
+    /// Two bits an object: how many targets at the front of its row are weak.
+    weak_counts: Column<u8>,
+}
+
+impl Graph {
+    /// The number of objects.
+    pub fn object_count(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// What an object refers to, in no particular order.
+    pub fn targets(&self, object: ObjectId) -> &[ObjectId] {
+        self.rows().all(object)
+    }
+
+    /// What an object keeps alive: its targets without those of a `java.lang.ref.Reference`'s weak fields.
+    pub fn strong_targets(&self, object: ObjectId) -> &[ObjectId] {
+        self.rows().split(object).1
+    }
+
+    #[inline]
+    pub(crate) fn rows(&self) -> Rows<'_> {
+        Rows {
+            starts: &self.starts,
+            carries: &self.start_carries,
+            targets: &self.targets,
+            weak_counts: &self.weak_counts,
+        }
+    }
+}
+
+/// The graph's slices, taken once for a long loop.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Rows<'a> {
+    starts: &'a [u32],
+    carries: &'a Carries,
+    targets: &'a [ObjectId],
+    weak_counts: &'a [u8],
+}
+
+impl<'a> Rows<'a> {
+    #[inline]
+    pub fn all(&self, object: ObjectId) -> &'a [ObjectId] {
+        let (start, end) = (self.starts[object.index()], self.starts[object.index() + 1]);
+        &self.targets[self.carries.widen(object.index(), start) as usize..][..end.wrapping_sub(start) as usize]
+    }
+
+    #[inline]
+    pub fn weak_count(&self, object: ObjectId) -> usize {
+        usize::from(self.weak_counts[object.index() / 4] >> (object.index() % 4 * 2) & 3)
+    }
+
+    /// The weak targets and the strong ones.
+    #[inline]
+    pub fn split(&self, object: ObjectId) -> (&'a [ObjectId], &'a [ObjectId]) {
+        self.all(object).split_at(self.weak_count(object))
+    }
+
+    /// The objects that have weak targets, in order.
+    pub fn weak_referrers(self) -> impl Iterator<Item = ObjectId> {
+        let groups = self.weak_counts.iter().enumerate().filter(|(_, counts)| **counts != 0);
+        let candidates = groups.flat_map(|(group, _)| (0..4).map(move |nth| ObjectId(group as u32 * 4 + nth)));
+        candidates.filter(move |&object| self.weak_count(object) > 0)
+    }
+
+    /// Starts fetching where an object's row is.
+    #[inline]
+    pub fn prefetch_start(&self, object: ObjectId) {
+        prefetch(self.starts, object.index());
+    }
+
+    /// Starts fetching an object's row; best a while after [`prefetch_start`](Self::prefetch_start).
+    #[inline]
+    pub fn prefetch_row(&self, object: ObjectId) {
+        prefetch(self.targets, self.carries.widen(object.index(), self.starts[object.index()]) as usize);
+    }
+}

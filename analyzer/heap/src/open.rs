@@ -1,0 +1,227 @@
+//! Opens a dump: from the cache, or by building its index phase by phase.
+
+use std::fs::File;
+use std::io::Seek;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use bytemuck::Pod;
+use serde::{Deserialize, Serialize};
+
+use crate::addresses::{Addresses, Directory};
+use crate::cache::{Columns, Entry, Part};
+use crate::classes::Classes;
+use crate::dominators::{self, Marks, Reach};
+use crate::error::{Error, Result};
+use crate::graph;
+use crate::heap::{Facts, Heap};
+use crate::objects::{Chunk, ObjectId, Objects};
+use crate::paths::{self, Paths};
+use crate::progress::Progress;
+use crate::references::References;
+use crate::roots::Roots;
+use crate::scan::{Scan, scan};
+use crate::sizes::Sizes;
+use crate::source::Source;
+use crate::storage::{Carries, Frozen, Storage, system};
+use crate::tree::{DominatorTree, TreeSummary};
+
+/// Which references make an owner.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Ownership {
+    /// A weak, soft, phantom or final reference never shares ownership of a strongly reachable object.
+    /// What only such references keep is counted under them, and [marked](DominatorTree::is_weak).
+    #[default]
+    Strong,
+    /// Eclipse MAT's rules: every reference owns.
+    All,
+}
+
+/// Where indexes are kept between runs.
+#[derive(Clone, Debug)]
+pub struct CacheOptions {
+    /// Made private to the user if it does not exist.
+    pub folder: PathBuf,
+    /// The most that all indexes may take together.
+    pub limit_bytes: u64,
+}
+
+/// How to open a dump.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Which references make an owner.
+    pub ownership: Ownership,
+    /// Which heap to read from a file that holds several, counted from 1.
+    pub snapshot: u32,
+    /// With none, the index is built in the temporary folder and goes with the [`Heap`].
+    pub cache: Option<CacheOptions>,
+    /// The memory to take for columns before turning to scratch files. By default, half of what is to be had.
+    pub memory_budget: Option<u64>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { ownership: Ownership::default(), snapshot: 1, cache: None, memory_budget: None }
+    }
+}
+
+impl Heap {
+    /// Opens a dump, plain or gzipped. A damaged one opens as far as it goes: see [`problems`](Self::problems).
+    ///
+    /// The file is mapped. If it is shortened while the heap is open, reading it raises SIGBUS.
+    pub fn open(path: &Path, options: &Options, progress: &dyn Progress) -> Result<Self> {
+        let mut file = File::open(path).map_err(Error::Read)?;
+        let memory_budget = options.memory_budget.unwrap_or_else(|| system::memory_limit() / 2);
+        let mut entry = Entry::of(path, &file, options);
+        // Scratch files go to the first place that takes them all: the cache, the temporary folder, memory.
+        let temporary = std::env::temp_dir();
+        let cache_folder = options.cache.as_ref().map(|cache| Some(cache.folder.as_path()));
+        let mut folders = cache_folder.into_iter().chain([Some(temporary.as_path()), None]).peekable();
+        loop {
+            let folder = folders.next().flatten();
+            let storage = Storage::new(folder, memory_budget);
+            let usable = folder.map_or(Ok(()), system::create_private_folder).map_err(|cause| storage.error(cause));
+            match usable.and_then(|()| open_in(&file, entry.take(), options, storage, progress)) {
+                Err(error @ Error::Storage { .. })
+                    if folders.peek().is_some() && can_retry(&mut file, folders.peek(), memory_budget) =>
+                {
+                    progress.warn(&format!("{error}; going on without it"));
+                }
+                result => return result,
+            }
+        }
+    }
+}
+
+/// A pipe cannot be read twice, and memory is worth trying only if there is surely enough.
+fn can_retry(file: &mut File, next: Option<&Option<&Path>>, memory_budget: u64) -> bool {
+    let fits_memory = file.metadata().is_ok_and(|metadata| metadata.len() < memory_budget / 8);
+    file.rewind().is_ok() && (next != Some(&None) || fits_memory)
+}
+
+fn open_in(
+    file: &File,
+    entry: Option<Entry<'_>>,
+    options: &Options,
+    storage: Storage,
+    progress: &dyn Progress,
+) -> Result<Heap> {
+    let source = Source::open(file, &storage, progress)?;
+    if let Some(saved) = entry.as_ref().and_then(Saved::load) {
+        return Ok(saved.into_heap(source, storage));
+    }
+    let heap = build(scan(source, options.snapshot, &storage, progress)?, options.ownership, storage, progress)?;
+    if let Some(Err(cause)) = entry.map(|entry| save(&heap, &entry)) {
+        progress.warn(&format!("the index is not kept for next time: {cause}"));
+    }
+    Ok(heap)
+}
+
+fn build(scan: Scan, ownership: Ownership, storage: Storage, progress: &dyn Progress) -> Result<Heap> {
+    let Scan { header, snapshot, objects, lengths, size_evidence, roots, stacks, mut problems } = scan;
+    let roots = Roots::new(&roots, &objects, &stacks, ownership);
+    let references = References::new(&objects.classes, header.id_size, ownership);
+    let mut marks = Marks::new(objects.count(), &storage)?;
+    let (graph, findings) =
+        graph::build(&objects, &references, &roots, &storage, progress, |targets| marks.count_referrers(targets))?;
+    problems.append(findings.problems);
+    objects.addresses.release();
+
+    // Both searches are serial, so they run side by side. The graph goes as soon as they are done.
+    let second_round = if problems.list().is_empty() { Reach::Weak } else { Reach::Lost };
+    let class_name = |object: ObjectId| objects.classes[objects.class_of[object.index()]].name.clone();
+    let starts = paths::lasting_classes(&objects.classes, class_name);
+    let (walk, paths) = rayon::join(
+        || dominators::walk(&graph, marks, &roots, ownership, second_round, &storage, progress),
+        || Paths::find(&graph, &starts, &roots, &storage, progress),
+    );
+    drop(graph);
+    let (walk, paths) = (walk?, paths?);
+    let (shape, sizes) = rayon::join(
+        || dominators::arrange(&walk, &storage, progress),
+        || Sizes::new(&objects.classes, header, &size_evidence),
+    );
+    drop(walk);
+
+    progress.begin("Adding up sizes", 0);
+    let (class_of, length_of) = (&*objects.class_of, &*lengths);
+    let shallow_bytes = |object: ObjectId| sizes.of(object, class_of[object.index()], length_of, &objects);
+    let tree = DominatorTree::new(shape?, objects.count(), shallow_bytes, &storage)?;
+    objects.class_of.release_all();
+
+    let dangling = findings.dangling + roots.dangling;
+    let facts = Facts { header, snapshot, layout: sizes.layout, ownership, dangling, problems, roots, stacks };
+    Ok(Heap { facts, objects, references, tree, paths, graph: OnceLock::new(), storage })
+}
+
+/// All of a [`Heap`] that is not a column, as the cache holds it.
+type Catalog = (Facts, Vec<Chunk>, Classes, Directory, Carries, TreeSummary);
+
+fn save(heap: &Heap, entry: &Entry<'_>) -> std::io::Result<()> {
+    fn part<'a, T: Pod>(name: &'static str, column: &'a Frozen<T>) -> Part<'a> {
+        (name, column.file(), column.checksum())
+    }
+    let Heap { facts, objects, tree, paths, .. } = heap;
+    let addresses = &objects.addresses;
+    let catalog =
+        (facts, &objects.chunks, &objects.classes, &addresses.directory, &objects.offset_carries, &tree.summary);
+    let parts = [
+        part("address-words", &addresses.words),
+        part("address-lists", &addresses.lists),
+        part("address-order", &addresses.object_by_rank),
+        part("classes", &objects.class_of),
+        part("offsets", &objects.offsets),
+        part("tree-objects", &tree.objects),
+        part("tree-spans", &tree.spans),
+        part("tree-totals", &tree.totals),
+        part("tree-places", &tree.places),
+        part("tree-blocks", &tree.block_ends),
+        part("paths", &paths.0),
+    ];
+    entry.save(&catalog, &parts, &heap.storage)
+}
+
+/// A heap from the cache, but for the dump itself.
+struct Saved {
+    facts: Facts,
+    chunks: Vec<Chunk>,
+    classes: Classes,
+    addresses: Addresses,
+    class_of: Frozen<crate::ClassId>,
+    offsets: Frozen<u32>,
+    offset_carries: Carries,
+    tree: DominatorTree,
+    paths: Paths,
+}
+
+impl Saved {
+    fn load(entry: &Entry<'_>) -> Option<Self> {
+        let ((facts, chunks, classes, directory, offset_carries, summary), columns): (Catalog, Columns<'_>) =
+            entry.load()?;
+        let addresses = Addresses {
+            directory,
+            words: columns.get("address-words")?,
+            lists: columns.get("address-lists")?,
+            object_by_rank: columns.get("address-order")?,
+        };
+        let tree = DominatorTree {
+            summary,
+            objects: columns.get("tree-objects")?,
+            spans: columns.get("tree-spans")?,
+            totals: columns.get("tree-totals")?,
+            places: columns.get("tree-places")?,
+            block_ends: columns.get("tree-blocks")?,
+        };
+        let (class_of, offsets, paths) =
+            (columns.get("classes")?, columns.get("offsets")?, Paths(columns.get("paths")?));
+        Some(Self { facts, chunks, classes, addresses, class_of, offsets, offset_carries, tree, paths })
+    }
+
+    fn into_heap(self, source: Source, storage: Storage) -> Heap {
+        let Self { facts, chunks, classes, addresses, class_of, offsets, offset_carries, tree, paths } = self;
+        let id_size = facts.header.id_size;
+        let references = References::new(&classes, id_size, facts.ownership);
+        let objects = Objects { source, id_size, chunks, classes, addresses, class_of, offsets, offset_carries };
+        Heap { facts, objects, references, tree, paths, graph: OnceLock::new(), storage }
+    }
+}

@@ -1,0 +1,102 @@
+//! The walk over a file's top level, which picks one heap's segments and keeps the names and stacks around them.
+
+use std::sync::Arc;
+
+use heapglass_hprof::{Frame, Id, LoadClass, Record, Records, Segment, Trace, names};
+use rustc_hash::FxHashMap;
+
+use crate::error::Problems;
+
+/// The size of HotSpot's own segments since JDK 11.
+const CHUNK_BYTES: usize = 1 << 20;
+
+/// What the top level declares for the heap records to use.
+#[derive(Debug, Default)]
+pub(crate) struct Declarations<'data> {
+    symbols: FxHashMap<Id, &'data [u8]>,
+    decoded: FxHashMap<Id, Arc<str>>,
+    pub loads: Vec<LoadClass>,
+    pub frames: Vec<Frame>,
+    pub traces: Vec<Trace>,
+}
+
+impl Declarations<'_> {
+    /// A symbol's text, shared among all who ask for it.
+    pub fn text(&mut self, symbol: Id) -> Option<Arc<str>> {
+        let bytes = *self.symbols.get(&symbol)?;
+        Some(Arc::clone(self.decoded.entry(symbol).or_insert_with(|| names::decode(bytes).into())))
+    }
+
+    pub fn class_name(&self, load: &LoadClass) -> Option<String> {
+        self.symbols.get(&load.name).map(|bytes| names::to_source(&names::decode(bytes)))
+    }
+}
+
+/// Yields the wanted heap in chunks. It reads only as far as it must, so each page is touched when it is needed.
+#[derive(Debug)]
+pub(crate) struct Outline<'data> {
+    records: Records<'data>,
+    pub declarations: Declarations<'data>,
+    pub problems: Problems,
+    wanted: u32,
+    /// How many heaps have begun.
+    pub heaps: u32,
+    in_heap: bool,
+    /// Where the wanted heap ended, if it did so properly.
+    pub end: Option<u64>,
+    pending: Option<Segment<'data>>,
+}
+
+impl<'data> Outline<'data> {
+    /// Reads up to the start of the `wanted`th heap.
+    pub fn new(records: Records<'data>, wanted: u32) -> Self {
+        let (declarations, problems) = Default::default();
+        let mut outline =
+            Self { records, declarations, problems, wanted, heaps: 0, in_heap: false, end: None, pending: None };
+        outline.pending = outline.next_segment();
+        outline
+    }
+
+    fn next_segment(&mut self) -> Option<Segment<'data>> {
+        loop {
+            match self.records.next()? {
+                Err(error) if self.end.is_some_and(|end| error.offset >= end) => {}
+                Err(error) => self.problems.add(error),
+                Ok((_, Record::Heap(segment))) => {
+                    self.heaps += u32::from(!self.in_heap);
+                    self.in_heap = true;
+                    if segment.whole_heap {
+                        self.end_heap(segment.offset + segment.bytes.len() as u64);
+                    }
+                    if self.heaps == self.wanted {
+                        return Some(segment);
+                    }
+                }
+                Ok((offset, Record::HeapEnd)) => self.end_heap(offset),
+                // What follows the next heap's start may give old ids new meanings.
+                Ok(_) if self.heaps > self.wanted => {}
+                Ok((_, Record::Symbol { id, text })) => drop(self.declarations.symbols.insert(id, text)),
+                Ok((_, Record::LoadClass(load))) => self.declarations.loads.push(load),
+                Ok((_, Record::Frame(frame))) => self.declarations.frames.push(frame),
+                Ok((_, Record::Trace(trace))) => self.declarations.traces.push(trace),
+                Ok((_, Record::Other { .. })) => {}
+            }
+        }
+    }
+
+    fn end_heap(&mut self, offset: u64) {
+        if std::mem::take(&mut self.in_heap) && self.heaps == self.wanted {
+            self.end = Some(offset);
+        }
+    }
+}
+
+impl<'data> Iterator for Outline<'data> {
+    type Item = Segment<'data>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let (chunk, rest) = self.pending.take().or_else(|| self.next_segment())?.split(CHUNK_BYTES);
+        self.pending = rest;
+        Some(chunk)
+    }
+}

@@ -1,0 +1,92 @@
+//! What differs between operating systems.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, Seek};
+use std::path::Path;
+
+use sysinfo::{MemoryRefreshKind, Process, ProcessRefreshKind, ProcessesToUpdate, System};
+
+/// The least of free memory, what the cgroup has left, and `ulimit -d`.
+pub(crate) fn memory_limit() -> u64 {
+    let (mut available, mut cgroup) = (None, None);
+    if let (Ok(mut system), Ok(pid)) = (System::new(), sysinfo::get_current_pid()) {
+        system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
+        let _ =
+            system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, ProcessRefreshKind::nothing());
+        let limits = system.process(pid).and_then(Process::cgroup_limits);
+        available = Some(system.available_memory());
+        cgroup = limits.map(|limits| limits.total_memory.saturating_sub(limits.rss));
+    }
+    #[cfg(unix)]
+    let data = rustix::process::getrlimit(rustix::process::Resource::Data).current;
+    #[cfg(not(unix))]
+    let data = None;
+    [available, cgroup, data].into_iter().flatten().min().unwrap_or(u64::MAX)
+}
+
+pub(crate) fn free_disk_bytes(folder: &Path) -> Option<u64> {
+    #[cfg(unix)]
+    return rustix::fs::statvfs(folder).ok().map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize));
+    #[cfg(not(unix))]
+    None
+}
+
+pub(crate) fn create_private_folder(folder: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)
+}
+
+pub(crate) fn unnamed_file(folder: &Path) -> io::Result<File> {
+    let file = tempfile::tempfile_in(folder)?;
+    #[cfg(unix)]
+    file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
+    Ok(file)
+}
+
+pub(crate) fn memory_file() -> io::Result<File> {
+    #[cfg(target_os = "linux")]
+    return Ok(rustix::fs::memfd_create("heapglass", rustix::fs::MemfdFlags::CLOEXEC)?.into());
+    #[cfg(not(target_os = "linux"))]
+    tempfile::tempfile()
+}
+
+/// Claims the disk space now: running out of it under a map would be a signal, not an error.
+pub(crate) fn reserve(file: &File, bytes: u64) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    match rustix::fs::fallocate(file, rustix::fs::FallocateFlags::empty(), 0, bytes) {
+        Err(rustix::io::Errno::OPNOTSUPP) => {}
+        result => return Ok(result?),
+    }
+    file.set_len(bytes)
+}
+
+/// Makes an unnamed file appear, whole, at `path`. Only Linux can do that without a copy.
+pub(crate) fn give_name(mut file: &File, path: &Path) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{AtFlags, CWD, linkat};
+        let _ = fs::remove_file(path);
+        let own = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(file));
+        if linkat(CWD, own, CWD, path, AtFlags::SYMLINK_FOLLOW).is_ok() {
+            return Ok(());
+        }
+    }
+    let mut copy = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+    file.rewind()?;
+    io::copy(&mut file, &mut copy)?;
+    copy.persist(path).map(drop).map_err(|failure| failure.error)
+}
+
+/// Text that changes whenever the file's content may have.
+pub(crate) fn change_stamp(file: &Metadata) -> String {
+    #[cfg(unix)]
+    let unforgeable = {
+        use std::os::unix::fs::MetadataExt;
+        (file.ino(), file.ctime(), file.ctime_nsec())
+    };
+    #[cfg(not(unix))]
+    let unforgeable = file.created().ok();
+    format!("{:?}", (file.len(), file.modified().ok(), unforgeable))
+}

@@ -1,0 +1,215 @@
+//! Arrays that are written front to back, and then only read.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::marker::PhantomData;
+use std::ops::{Deref, Range};
+
+use bytemuck::Pod;
+use memmap2::Mmap;
+use rayon::prelude::*;
+
+use super::mapping::{self, WINDOW_BYTES};
+use super::{Carries, Storage};
+use crate::error::Result;
+
+/// Small enough to stay in the processor's cache between being filled and being written.
+const BUFFER_BYTES: usize = 256 << 10;
+
+/// A growing array in a scratch file. A failure to write shows at [`check`](Self::check) or the end.
+#[derive(Debug)]
+pub(crate) struct Tape<T> {
+    buffer: Vec<T>,
+    file: File,
+    written: usize,
+    checksum: crc32fast::Hasher,
+    failure: Option<io::Error>,
+    storage: Storage,
+}
+
+impl Storage {
+    pub fn tape<T: Pod>(&self) -> Result<Tape<T>> {
+        Ok(Tape {
+            buffer: Vec::with_capacity(BUFFER_BYTES / size_of::<T>()),
+            file: self.scratch_file().map_err(|cause| self.error(cause))?,
+            written: 0,
+            checksum: crc32fast::Hasher::new(),
+            failure: None,
+            storage: self.clone(),
+        })
+    }
+
+    /// A copy of `items` that takes no memory until it is read.
+    pub fn freeze<T: Pod>(&self, items: &[T]) -> Result<Frozen<T>> {
+        let mut tape = self.tape()?;
+        tape.extend(items);
+        tape.finish()
+    }
+}
+
+impl<T: Pod> Tape<T> {
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.written + self.buffer.len()
+    }
+
+    #[inline]
+    pub fn push(&mut self, item: T) {
+        if self.buffer.len() == self.buffer.capacity() {
+            self.flush();
+        }
+        self.buffer.push(item);
+    }
+
+    pub fn extend(&mut self, mut items: &[T]) {
+        while !items.is_empty() {
+            let room = self.buffer.capacity() - self.buffer.len();
+            let (now, later) = items.split_at(room.min(items.len()));
+            if now.len() == self.buffer.capacity() {
+                self.write(now);
+            } else {
+                self.buffer.extend_from_slice(now);
+                if now.len() == room {
+                    self.flush();
+                }
+            }
+            items = later;
+        }
+    }
+
+    pub fn check(&mut self) -> Result<()> {
+        self.failure.take().map_or(Ok(()), |cause| Err(self.storage.error(cause)))
+    }
+
+    pub fn finish(mut self) -> Result<Frozen<T>> {
+        self.flush();
+        self.check()?;
+        let map = mapping::read_only(&self.file).map_err(|cause| self.storage.error(cause))?;
+        Ok(Frozen { map, file: self.file, checksum: self.checksum.finalize(), item: PhantomData })
+    }
+
+    #[cold]
+    fn flush(&mut self) {
+        let mut buffer = std::mem::take(&mut self.buffer);
+        self.write(&buffer);
+        buffer.clear();
+        self.buffer = buffer;
+    }
+
+    fn write(&mut self, items: &[T]) {
+        let bytes: &[u8] = bytemuck::cast_slice(items);
+        self.written += items.len();
+        self.checksum.update(bytes);
+        if self.failure.is_none() {
+            self.failure = self.storage.check_room(bytes.len() as u64).and_then(|()| self.file.write_all(bytes)).err();
+        }
+    }
+}
+
+impl Tape<u32> {
+    /// Appends the lower halves of rising values.
+    pub fn extend_rising(&mut self, values: &[u64], carries: &mut Carries) {
+        let mut lower = [0; 1024];
+        for values in values.chunks(lower.len()) {
+            carries.narrow(self.len(), values, &mut lower);
+            self.extend(&lower[..values.len()]);
+        }
+    }
+}
+
+/// A mapped file, seen as an array.
+#[derive(Debug)]
+pub(crate) struct Frozen<T> {
+    map: Mmap,
+    file: File,
+    checksum: u32,
+    item: PhantomData<T>,
+}
+
+impl<T: Pod> Frozen<T> {
+    /// Maps a saved column, if it still has its checksum.
+    pub fn verified(file: File, checksum: u32) -> Option<Self> {
+        let map = mapping::read_only(&file).ok()?;
+        let parts = map.par_chunks(WINDOW_BYTES).enumerate().map(|(number, bytes)| {
+            let mut part = crc32fast::Hasher::new();
+            part.update(bytes);
+            mapping::release(&map, number * WINDOW_BYTES..number * WINDOW_BYTES + bytes.len());
+            part
+        });
+        let whole = parts.reduce(crc32fast::Hasher::new, |mut head, tail| {
+            head.combine(&tail);
+            head
+        });
+        (whole.finalize() == checksum && map.len() % size_of::<T>() == 0).then_some(Self {
+            map,
+            file,
+            checksum,
+            item: PhantomData,
+        })
+    }
+
+    pub fn file(&self) -> &File {
+        &self.file
+    }
+
+    pub fn checksum(&self) -> u32 {
+        self.checksum
+    }
+
+    pub fn into_map(self) -> Mmap {
+        self.map
+    }
+
+    /// Gives back the memory of these items. They can still be read.
+    pub fn release(&self, items: Range<usize>) {
+        mapping::release(&self.map, items.start * size_of::<T>()..items.end * size_of::<T>());
+    }
+
+    pub fn release_all(&self) {
+        self.release(0..self.len());
+    }
+
+    /// Reads front to back, giving memory back on the way.
+    pub fn reader(&self) -> Reader<'_, T> {
+        Reader { column: self, items: self, at: 0, released: 0 }
+    }
+
+    /// The items in blocks, each of which gives back the memory of the one before.
+    pub fn blocks(&self) -> impl Iterator<Item = &[T]> {
+        let mut reader = self.reader();
+        std::iter::from_fn(move || Some(reader.take(WINDOW_BYTES / size_of::<T>())).filter(|block| !block.is_empty()))
+    }
+}
+
+impl<T: Pod> Deref for Frozen<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        bytemuck::cast_slice(&self.map)
+    }
+}
+
+/// See [`Frozen::reader`].
+#[derive(Debug)]
+pub(crate) struct Reader<'a, T> {
+    column: &'a Frozen<T>,
+    items: &'a [T],
+    at: usize,
+    released: usize,
+}
+
+impl<'a, T: Pod> Reader<'a, T> {
+    /// The next `count` items, or as many as are left.
+    #[inline]
+    pub fn take(&mut self, count: usize) -> &'a [T] {
+        let window = WINDOW_BYTES / size_of::<T>();
+        while self.released + window <= self.at {
+            self.column.release(self.released..self.released + window);
+            self.released += window;
+        }
+        let taken = &self.items[self.at..self.items.len().min(self.at + count)];
+        self.at += taken.len();
+        taken
+    }
+}

@@ -1,0 +1,172 @@
+//! The shapes that every report is made of.
+
+use crate::Value;
+
+/// The answer to one command.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Report {
+    /// What the report is about.
+    pub title: String,
+    /// What a reader must know before trusting the rest, such as damage to the input.
+    pub warnings: Vec<String>,
+    /// The parts, the most important first.
+    pub sections: Vec<Section>,
+}
+
+/// A titled part of a report.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Section {
+    /// Its key in JSON.
+    pub key: &'static str,
+    /// Its heading.
+    pub title: String,
+    /// Its content.
+    pub body: Body,
+    /// A remark for people. An empty section without one is shown only to programs.
+    pub note: Option<String>,
+}
+
+impl Section {
+    /// A section of facts.
+    pub fn facts(key: &'static str, title: impl Into<String>, facts: Vec<Fact>) -> Self {
+        Self { key, title: title.into(), body: Body::Facts(facts), note: None }
+    }
+
+    /// A section with a table or a tree.
+    pub fn table(key: &'static str, title: impl Into<String>, columns: &[Column], rows: Vec<Row>) -> Self {
+        Self { key, title: title.into(), body: Body::Table(Table { columns: columns.to_vec(), rows }), note: None }
+    }
+
+    /// Adds a remark, if there is one.
+    pub fn with_note(self, note: impl Into<Option<String>>) -> Self {
+        Self { note: note.into(), ..self }
+    }
+
+    pub(crate) fn is_shown(&self) -> bool {
+        self.note.is_some()
+            || match &self.body {
+                Body::Facts(facts) => shown(facts).next().is_some(),
+                Body::Table(table) => !table.rows.is_empty(),
+            }
+    }
+}
+
+/// The shapes of content.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Body {
+    /// Named values.
+    Facts(Vec<Fact>),
+    /// Rows, which make a tree when they have children.
+    Table(Table),
+}
+
+/// What programs and people call a value. Either may be missing, to hide the value from them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Label {
+    /// For programs.
+    pub key: Option<&'static str>,
+    /// For people.
+    pub title: Option<&'static str>,
+}
+
+/// A table's column is only its label: the values carry their types.
+pub type Column = Label;
+
+impl Label {
+    /// For programs and people.
+    pub const fn both(key: &'static str, title: &'static str) -> Self {
+        Self { key: Some(key), title: Some(title) }
+    }
+
+    /// For programs alone.
+    pub const fn key(key: &'static str) -> Self {
+        Self { key: Some(key), title: None }
+    }
+
+    /// For people alone.
+    pub const fn title(title: &'static str) -> Self {
+        Self { key: None, title: Some(title) }
+    }
+
+    /// The fact that this label has a value.
+    pub fn is(self, value: impl Into<Value>) -> Fact {
+        Fact { label: self, value: value.into() }
+    }
+}
+
+/// A named value. People are not shown one that is [`Value::None`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fact {
+    /// Its name.
+    pub label: Label,
+    /// Its value.
+    pub value: Value,
+}
+
+pub(crate) fn shown(facts: &[Fact]) -> impl Iterator<Item = (&'static str, &Value)> + Clone {
+    facts.iter().filter(|fact| fact.value != Value::None).filter_map(|fact| Some((fact.label.title?, &fact.value)))
+}
+
+/// Rows under columns. In a tree, the last column that people see is the indented one.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Table {
+    /// The columns.
+    pub columns: Vec<Column>,
+    /// The rows at the top.
+    pub rows: Vec<Row>,
+}
+
+/// A row, with a value for each column.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Row {
+    /// The values.
+    pub cells: Vec<Value>,
+    /// The rows below it, which are `children` in JSON.
+    pub children: Vec<Row>,
+}
+
+impl Row {
+    /// A row without children.
+    pub fn new(cells: impl Into<Vec<Value>>) -> Self {
+        Self { cells: cells.into(), children: Vec::new() }
+    }
+
+    /// The row with these children.
+    pub fn with_children(self, children: Vec<Row>) -> Self {
+        Self { children, ..self }
+    }
+}
+
+/// A row as people see it.
+pub(crate) struct Line<'a> {
+    /// Box-drawing characters that show its place in the tree.
+    pub branches: String,
+    pub cells: Vec<&'a Value>,
+}
+
+impl Table {
+    pub(crate) fn titles(&self) -> Vec<&'static str> {
+        self.columns.iter().filter_map(|column| column.title).collect()
+    }
+
+    /// Every row, each before its children.
+    pub(crate) fn lines(&self) -> Vec<Line<'_>> {
+        let mut lines = Vec::new();
+        self.rows.iter().for_each(|row| self.add_lines(row, String::new(), "", &mut lines));
+        lines
+    }
+
+    fn add_lines<'a>(&self, row: &'a Row, branches: String, trunk: &str, lines: &mut Vec<Line<'a>>) {
+        let cells = row.cells.iter().zip(&self.columns).filter(|(_, column)| column.title.is_some());
+        lines.push(Line { branches, cells: cells.map(|(cell, _)| cell).collect() });
+        for (index, child) in row.children.iter().enumerate() {
+            let (branch, below) = if index + 1 == row.children.len() { ("└ ", "  ") } else { ("├ ", "│ ") };
+            self.add_lines(child, format!("{trunk}{branch}"), &format!("{trunk}{below}"), lines);
+        }
+    }
+}
+
+/// For each column that people see, whether it holds numbers and so is set to the right.
+pub(crate) fn numeric_columns(lines: &[Line<'_>], columns: usize) -> Vec<bool> {
+    (0..columns).map(|column| lines.iter().any(|line| line.cells[column].is_number())).collect()
+}

@@ -1,0 +1,74 @@
+//! Text, for a terminal.
+
+use std::borrow::Cow;
+
+use anstyle::{AnsiColor, Style};
+use textwrap::core::display_width;
+
+use crate::model::{numeric_columns, shown};
+use crate::{Body, Fact, Report, Table};
+
+const HEADING: Style = Style::new().bold();
+const QUIET: Style = Style::new().dimmed();
+const WARNING: Style = AnsiColor::Yellow.on_default().bold();
+
+/// Text with its control characters spelled out, so that a name from a dump cannot command a terminal,
+/// start a line of its own or reorder what is shown.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let is_active = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(is_active) {
+        return text.into();
+    }
+    text.chars().map(|c| if is_active(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+pub(crate) fn render(report: &Report) -> String {
+    let mut lines = vec![styled(HEADING, &report.title)];
+    lines.extend(report.warnings.iter().map(|warning| styled(WARNING, warning)));
+    for section in report.sections.iter().filter(|section| section.is_shown()) {
+        lines.extend([String::new(), styled(HEADING, &section.title)]);
+        let body = match &section.body {
+            Body::Facts(list) => facts(list),
+            Body::Table(rows) => table(rows),
+        };
+        let note = section.note.iter().map(|note| styled(QUIET, note));
+        lines.extend(body.into_iter().chain(note).map(|line| format!("  {line}")));
+    }
+    lines.join("\n") + "\n"
+}
+
+fn styled(style: Style, text: &str) -> String {
+    format!("{style}{}{style:#}", printable(text))
+}
+
+fn facts(facts: &[Fact]) -> Vec<String> {
+    let width = shown(facts).map(|(title, _)| title.len()).max().unwrap_or_default();
+    shown(facts)
+        .map(|(title, value)| format!("{QUIET}{title:width$}{QUIET:#}  {}", printable(&value.to_string())))
+        .collect()
+}
+
+fn table(table: &Table) -> Vec<String> {
+    let (titles, lines) = (table.titles(), table.lines());
+    if lines.is_empty() {
+        return Vec::new();
+    }
+    let (numeric, last) = (numeric_columns(&lines, titles.len()), titles.len() - 1);
+    let mut grid = vec![titles.iter().map(ToString::to_string).collect::<Vec<_>>()];
+    for line in &lines {
+        let mut cells: Vec<String> = line.cells.iter().map(|cell| printable(&cell.to_string()).into_owned()).collect();
+        cells[last].insert_str(0, &line.branches);
+        grid.push(cells);
+    }
+    let widths: Vec<usize> =
+        (0..=last).map(|at| grid.iter().map(|row| display_width(&row[at])).max().unwrap_or(0)).collect();
+    let pad = |(column, cell): (usize, &String)| match " ".repeat(widths[column] - display_width(cell)) {
+        padding if numeric[column] => padding + cell,
+        _ if column == last => cell.clone(),
+        padding => format!("{cell}{padding}"),
+    };
+    let join = |row: &Vec<String>| row.iter().enumerate().map(pad).collect::<Vec<_>>().join("  ").trim_end().to_owned();
+    let mut text: Vec<String> = grid.iter().map(join).collect();
+    text[0] = styled(QUIET, &text[0]);
+    text
+}

@@ -1,0 +1,75 @@
+//! A typed cell, and how people read it.
+
+use std::fmt;
+
+use bytesize::ByteSize;
+use num_format::{Locale, ToFormattedString};
+
+/// A value in a report. `Display` gives it as people read it; programs get it exact.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Value {
+    /// Not known, or not applicable.
+    #[default]
+    None,
+    /// Any text. It may come from the dump, so renderers escape it.
+    Text(String),
+    /// A number of things.
+    Count(u64),
+    /// A size.
+    Bytes(u64),
+    /// A part of a whole, from 0 to 1.
+    Share(f64),
+    /// An object's address.
+    Address(u64),
+    /// Yes or no.
+    Flag(bool),
+}
+
+impl Value {
+    /// `part` as a share of `whole`.
+    pub fn share(part: u64, whole: u64) -> Self {
+        Self::Share(part as f64 / whole.max(1) as f64)
+    }
+
+    pub(crate) fn is_number(&self) -> bool {
+        matches!(self, Self::Count(_) | Self::Bytes(_) | Self::Share(_))
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::None => Ok(()),
+            Self::Text(text) => out.write_str(text),
+            Self::Count(count) => out.write_str(&count.to_formatted_string(&Locale::en)),
+            Self::Bytes(bytes) => write!(out, "{}", ByteSize(*bytes).display().iec()),
+            Self::Share(share) => write!(out, "{:.1}%", share * 100.0),
+            Self::Address(address) => write!(out, "{address:#x}"),
+            Self::Flag(flag) => out.write_str(if *flag { "yes" } else { "no" }),
+        }
+    }
+}
+
+impl From<String> for Value {
+    fn from(text: String) -> Self {
+        Self::Text(text)
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::Text(text.to_owned())
+    }
+}
+
+impl From<bool> for Value {
+    fn from(flag: bool) -> Self {
+        Self::Flag(flag)
+    }
+}
+
+impl<T: Into<Value>> From<Option<T>> for Value {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::None, Into::into)
+    }
+}

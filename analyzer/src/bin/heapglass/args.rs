@@ -1,0 +1,232 @@
+//! The command line. Help and shell completions are made from this.
+
+use std::path::PathBuf;
+
+use bytesize::ByteSize;
+use clap::builder::RangedU64ValueParser;
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+use heapglass::heap::{CacheOptions, Options, Ownership};
+use heapglass::histogram::Grouping;
+
+const AFTER_HELP: &str = "\
+Examples:
+  heapglass analyze app.hprof                 what holds the memory
+  heapglass paths app.hprof com.shop.Order    why those objects are alive
+  heapglass inspect app.hprof Shop.orders     what is in that static field
+
+Exit codes: 0 done; 1 a gate failed; 2 not done, or only in part, as for a damaged dump.";
+
+/// Opens a Java heap dump in seconds and says what holds the memory.
+#[derive(Debug, Parser)]
+#[command(name = "heapglass", version, after_help = AFTER_HELP)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Give the overview and the biggest retainers, each followed to where its memory gathers
+    #[command(
+        after_help = "Examples:\n  heapglass analyze app.hprof\n  heapglass analyze app.hprof.gz --top 5 -o report.json"
+    )]
+    Analyze(Analyze),
+    /// Count objects and bytes by class, package or class loader
+    #[command(
+        after_help = "Examples:\n  heapglass histogram app.hprof\n  heapglass histogram app.hprof --by loader --all"
+    )]
+    Histogram(Histogram),
+    /// Show the dominator tree: what each object alone keeps alive
+    #[command(after_help = "Examples:\n  heapglass tree app.hprof\n  heapglass tree app.hprof Shop.orders --depth 6")]
+    Tree(Tree),
+    /// Show an object's fields, content and referrers; this prints the heap's strings
+    #[command(
+        after_help = "Examples:\n  heapglass inspect app.hprof 0x7ff0012a8\n  heapglass inspect app.hprof com.shop.Order"
+    )]
+    Inspect(Inspect),
+    /// Show the paths from roots to an object, or merged for all instances of a class
+    #[command(after_help = "Examples:\n  heapglass paths app.hprof 0x7ff0012a8\n  heapglass paths app.hprof 'byte[]'")]
+    Paths(Paths),
+    /// Show stacks, with each frame's locals and what they retain
+    #[command(after_help = "Example:\n  heapglass threads app.hprof --top 3")]
+    Threads(Threads),
+    /// Print a script that completes these commands in a shell
+    #[command(after_help = "Example:\n  source <(heapglass completions bash)")]
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Debug, Args)]
+pub struct Analyze {
+    #[command(flatten)]
+    pub common: OnDump,
+    /// How many retainers to list
+    #[arg(long, value_name = "N", default_value_t = 20)]
+    pub top: usize,
+}
+
+#[derive(Debug, Args)]
+pub struct Histogram {
+    #[command(flatten)]
+    pub common: OnDump,
+    #[command(flatten)]
+    pub rows: Rows,
+    /// What a row stands for
+    #[arg(long, value_enum, ignore_case = true, default_value_t = By::Class)]
+    pub by: By,
+}
+
+#[derive(Debug, Args)]
+pub struct Tree {
+    #[command(flatten)]
+    pub common: OnDump,
+    /// An address, a class (its instances) or Class.staticField [default: the whole heap]
+    pub object: Option<String>,
+    /// How many levels to open
+    #[arg(long, value_name = "N", default_value_t = 4, value_parser = RangedU64ValueParser::<usize>::new().range(..=200))]
+    pub depth: usize,
+    /// How many children of each object to list
+    #[arg(long, value_name = "N", default_value_t = 5)]
+    pub top: usize,
+}
+
+#[derive(Debug, Args)]
+pub struct Inspect {
+    #[command(flatten)]
+    pub common: OnDump,
+    /// An address, a class or Class.staticField [default: where most memory gathers]
+    pub object: Option<String>,
+    /// How many entries, instances and referrers to list
+    #[arg(long, value_name = "N", default_value_t = 20)]
+    pub top: usize,
+}
+
+#[derive(Debug, Args)]
+pub struct Paths {
+    #[command(flatten)]
+    pub common: OnDump,
+    /// An address, a class (its instances) or Class.staticField [default: where most memory gathers]
+    pub object: Option<String>,
+    /// How many paths to list; for a class, how many at each fork
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
+    pub top: usize,
+}
+
+#[derive(Debug, Args)]
+pub struct Threads {
+    #[command(flatten)]
+    pub common: OnDump,
+    #[command(flatten)]
+    pub rows: Rows,
+}
+
+#[derive(Debug, Args)]
+pub struct Rows {
+    /// How many to list
+    #[arg(long, value_name = "N", default_value_t = 30)]
+    top: usize,
+    /// List them all
+    #[arg(long, conflicts_with = "top")]
+    all: bool,
+}
+
+impl Rows {
+    pub fn count(&self) -> usize {
+        if self.all { usize::MAX } else { self.top }
+    }
+}
+
+/// What every command on one dump takes.
+#[derive(Debug, Args)]
+pub struct OnDump {
+    /// An HPROF heap dump, plain or gzipped
+    #[arg(value_hint = ValueHint::FilePath)]
+    pub dump: PathBuf,
+    #[command(flatten)]
+    pub reading: Reading,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Debug, Args)]
+pub struct Reading {
+    /// Which references make an owner
+    #[arg(long, value_enum, ignore_case = true, default_value_t = Refs::Strong, help_heading = "Reading")]
+    refs: Refs,
+    /// Which heap to read from a file that holds several
+    #[arg(long, value_name = "N", default_value_t = 1, help_heading = "Reading")]
+    snapshot: u32,
+    /// Where to keep indexes and scratch files [default: the user's cache folder]
+    #[arg(long, value_name = "FOLDER", env = "HEAPGLASS_CACHE_DIR", value_hint = ValueHint::DirPath, help_heading = "Reading")]
+    cache_dir: Option<PathBuf>,
+    /// The most that all kept indexes may take
+    #[arg(long, value_name = "SIZE", env = "HEAPGLASS_CACHE_LIMIT", default_value = "16GiB", help_heading = "Reading")]
+    cache_limit: ByteSize,
+    /// Neither use nor keep an index
+    #[arg(long, help_heading = "Reading")]
+    no_cache: bool,
+}
+
+impl Reading {
+    pub fn options(&self) -> Options {
+        let folder =
+            self.cache_dir.clone().or_else(|| Some(dirs::cache_dir()?.join("heapglass"))).filter(|_| !self.no_cache);
+        Options {
+            ownership: if self.refs == Refs::All { Ownership::All } else { Ownership::Strong },
+            snapshot: self.snapshot,
+            cache: folder.map(|folder| CacheOptions { folder, limit_bytes: self.cache_limit.as_u64() }),
+            ..Options::default()
+        }
+    }
+}
+
+#[derive(Debug, Args)]
+pub struct Output {
+    /// [default: by the ending of the output file, else text]
+    #[arg(long, value_enum, ignore_case = true, help_heading = "Output")]
+    pub format: Option<Format>,
+    /// Write the report to this file, not to standard output
+    #[arg(short, long = "output", value_name = "FILE", value_hint = ValueHint::FilePath, help_heading = "Output")]
+    pub file: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+enum Refs {
+    /// Weak, soft, phantom and final references share ownership of nothing
+    Strong,
+    /// Every reference owns, as in Eclipse MAT
+    All,
+}
+
+/// The aliases are the endings of files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    #[value(alias = "txt")]
+    Text,
+    Json,
+}
+
+impl From<Format> for heapglass::report::Format {
+    fn from(format: Format) -> Self {
+        match format {
+            Format::Text => Self::Text,
+            Format::Json => Self::Json,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum By {
+    Class,
+    Package,
+    Loader,
+}
+
+impl From<By> for Grouping {
+    fn from(by: By) -> Self {
+        match by {
+            By::Class => Self::Class,
+            By::Package => Self::Package,
+            By::Loader => Self::Loader,
+        }
+    }
+}

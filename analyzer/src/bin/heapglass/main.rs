@@ -1,0 +1,27 @@
+//! The `heapglass` command.
+
+mod args;
+mod commands;
+mod output;
+mod progress;
+mod signals;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// How a command that ran to its end went. The discriminant is the exit code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Outcome {
+    Done = 0,
+    /// The job could not be done, or only in part.
+    Incomplete = 2,
+}
+
+fn main() -> ExitCode {
+    let outcome = commands::run(args::Cli::parse().command).unwrap_or_else(|error| {
+        output::complain("error", &format!("{error:#}"));
+        Outcome::Incomplete
+    });
+    ExitCode::from(outcome as u8)
+}

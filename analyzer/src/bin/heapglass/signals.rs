@@ -1,0 +1,33 @@
+//! The two signals that files can raise. Ctrl-C needs no handler: scratch files have no names.
+
+/// From now on, a mapped file that shrinks ends the program with a message and exit code 2,
+/// and a file that passes `ulimit -f` is an error like a full disk.
+#[cfg(unix)]
+#[expect(unsafe_code)]
+pub fn guard(dump: &std::path::Path) {
+    use std::sync::OnceLock;
+    static MESSAGE: OnceLock<String> = OnceLock::new();
+
+    extern "C" fn report_and_exit(_signal: libc::c_int) {
+        let message = MESSAGE.get().map_or("", String::as_str);
+        // SAFETY: both calls are async-signal-safe, and the pointer and length are those of a live string.
+        unsafe {
+            libc::write(libc::STDERR_FILENO, message.as_ptr().cast(), message.len());
+            libc::_exit(crate::Outcome::Incomplete as libc::c_int);
+        }
+    }
+
+    let name = heapglass::report::printable(&dump.to_string_lossy()).into_owned();
+    MESSAGE.get_or_init(|| {
+        format!("error: {name}: the dump or another mapped file was shortened, or its disk failed, while being read\n")
+    });
+    // SAFETY: the handler only reads a string that is never changed again, and does not return.
+    unsafe {
+        libc::signal(libc::SIGBUS, report_and_exit as *const () as libc::sighandler_t);
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+    }
+}
+
+/// Windows lets nobody shorten a mapped file.
+#[cfg(not(unix))]
+pub fn guard(_dump: &std::path::Path) {}

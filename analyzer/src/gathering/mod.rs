@@ -1,0 +1,71 @@
+//! Where memory gathers: the collections, arrays and linked structures below an object that account for its size.
+//!
+//! The top 20 and the leak search both start from here.
+
+mod members;
+mod search;
+
+use heapglass_heap::{ClassId, Node, ObjectId};
+use heapglass_report::Value::Count;
+
+pub use self::search::Search;
+use crate::java::{Java, names};
+use crate::rows::counted;
+
+/// What kind of thing holds the memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Container {
+    /// A collection, with any wrappers around it.
+    Collection,
+    /// An array of objects.
+    Array,
+    /// Objects of one class that lead to each other: a hand-made list, tree or graph.
+    Linked,
+    /// Many objects of one class that have several owners, none of them a collection that could be named.
+    Crowd,
+    /// One object, such as a big array of bytes, or one with many different small parts.
+    Single,
+}
+
+/// A place where memory gathers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Gathering {
+    /// The container; for a crowd, one of its objects.
+    pub object: ObjectId,
+    /// That object's node.
+    pub node: Node,
+    /// What kind of container it is.
+    pub container: Container,
+    /// What it accounts for: what it retains, less gatherings inside it, plus `shared_bytes`.
+    pub bytes: u64,
+    /// The bytes of entries that it holds but something else holds too.
+    pub shared_bytes: u64,
+    /// Its entries, elements or objects.
+    pub entries: u64,
+    /// The class of key, value or element that retains most.
+    pub member_class: Option<ClassId>,
+}
+
+impl Gathering {
+    /// The way there and what is there: `static Shop.orders → HashMap, 823,529 entries of Order`.
+    pub fn describe(&self, java: &Java<'_>) -> String {
+        let name = |class: ClassId| names::simple(&java.classes()[class].name);
+        let (own, count) = (name(java.class_id(self.object)), Count(self.entries));
+        let is_map =
+            || java.entries(self.object).is_none_or(|mut entries| entries.next().is_some_and(|it| it.value.is_some()));
+        let content = match (self.container, self.member_class.map(name)) {
+            (Container::Collection, Some(member)) if is_map() => {
+                format!("{own}, {} of {member}", counted(self.entries, "entry", "entries"))
+            }
+            (Container::Collection, Some(member)) => format!("{own}, {count} × {member}"),
+            (Container::Array, Some(member)) => format!("{}, {count} × {member}", java.short_label(self.object)),
+            (Container::Linked, Some(member)) => format!("{count} linked {own} with {member}"),
+            (Container::Linked, None) => format!("{count} linked {own}"),
+            (Container::Crowd, _) => format!("{count} × {own}"),
+            _ => java.short_label(self.object),
+        };
+        let shared = if self.shared_bytes > self.bytes / 2 { ", shared with other owners" } else { "" };
+        let way = java.way(self.object).summary(java).map(|way| way + " → ").unwrap_or_default();
+        format!("{way}{content}{shared}")
+    }
+}

@@ -1,0 +1,99 @@
+//! Objects and bytes by class, package or class loader.
+
+use std::cmp::Reverse;
+
+use heapglass_heap::{ClassId, GroupTotals, Node, ObjectId};
+use heapglass_report::{Label, Row, Section, Value};
+use rustc_hash::FxHashMap;
+
+use crate::java::{Java, names};
+use crate::rows::{RETAINED, SHARE, address, more};
+
+/// What a row of a histogram stands for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Grouping {
+    /// A class. Two loaders' classes of one name are two rows.
+    #[default]
+    Class,
+    /// A package, without those below it.
+    Package,
+    /// A loader: itself, its classes, and their instances.
+    Loader,
+}
+
+/// One row.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Group {
+    /// The class's or package's name, or that of the loader's class.
+    pub name: String,
+    /// The class's loader, or the loader itself; none for the boot loader and for packages.
+    pub loader: Option<ObjectId>,
+    /// What its members add up to.
+    pub totals: GroupTotals,
+}
+
+/// The groups of the objects at and below `top`, those with the most bytes of their own first.
+pub fn histogram(java: &Java<'_>, top: Node, grouping: Grouping) -> Vec<Group> {
+    let (mut groups, mut numbers) = (Vec::new(), FxHashMap::default());
+    let mut number_of = |(id, class): (ClassId, &heapglass_heap::Class)| {
+        let (key, name, loader) = match grouping {
+            Grouping::Class => (Some(id), class.name.as_str(), class.loader),
+            Grouping::Package if names::package(&class.name).is_empty() => (None, "(no package)", None),
+            Grouping::Package => (None, names::package(&class.name), None),
+            Grouping::Loader => {
+                (None, class.loader.map_or("(boot loader)", |it| &java.class_of(it).name), class.loader)
+            }
+        };
+        *numbers.entry((key, name.to_owned(), loader)).or_insert_with(|| {
+            groups.push(Group { name: name.to_owned(), loader, totals: GroupTotals::default() });
+            groups.len() - 1
+        })
+    };
+    let by_class: Vec<usize> = java.classes().iter().map(&mut number_of).collect();
+
+    // A class object, with its statics, goes with the package and loader of the class that it stands for.
+    let (mut exceptions, mut has_exceptions) = (FxHashMap::default(), vec![false; by_class.len()]);
+    for (id, class) in java.classes().iter().filter(|_| grouping != Grouping::Class) {
+        for object in class.object.into_iter().chain(class.loader.filter(|_| grouping == Grouping::Loader)) {
+            exceptions.insert(object, by_class[id.index()]);
+            has_exceptions[java.class_id(object).index()] = true;
+        }
+    }
+    let totals = java.tree().totals_by(top, groups.len(), |object| {
+        let class = java.class_id(object).index();
+        has_exceptions[class].then(|| exceptions.get(&object).copied()).flatten().unwrap_or(by_class[class])
+    });
+    groups.iter_mut().zip(totals).for_each(|(group, totals)| group.totals = totals);
+    groups.retain(|group| group.totals.objects > 0);
+    groups.sort_by(|a, b| {
+        (Reverse(a.totals.shallow_bytes), &a.name, a.loader).cmp(&(Reverse(b.totals.shallow_bytes), &b.name, b.loader))
+    });
+    groups
+}
+
+/// The first `count` groups as a report's table.
+pub fn section(java: &Java<'_>, groups: &[Group], grouping: Grouping, count: usize) -> Section {
+    let (key, name, loader) = match grouping {
+        Grouping::Class => ("classes", Label::both("class", "Class"), Label::key("loader")),
+        Grouping::Package => ("packages", Label::both("package", "Package"), Label { key: None, title: None }),
+        Grouping::Loader => ("loaders", Label::both("class", "Loader"), Label::both("address", "Address")),
+    };
+    let columns =
+        [Label::both("objects", "Objects"), Label::both("shallow_bytes", "Shallow"), SHARE, RETAINED, loader, name];
+    let row = |Group { name, loader, totals }: &Group| {
+        Row::new([
+            Value::Count(totals.objects),
+            Value::Bytes(totals.shallow_bytes),
+            Value::share(totals.shallow_bytes, java.live_bytes()),
+            Value::Bytes(totals.retained_bytes),
+            loader.map(|loader| address(java, loader)).into(),
+            name.as_str().into(),
+        ])
+    };
+    let rows = groups.iter().take(count).map(row).collect();
+    Section::table(key, format!("Reachable objects in {key}"), &columns, rows).with_note(more(
+        count,
+        groups.len() as u64,
+        key,
+    ))
+}

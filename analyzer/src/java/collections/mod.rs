@@ -1,0 +1,142 @@
+//! Collections: the JDK's by a table of their fields, and other libraries' by their shape.
+
+mod entries;
+mod shapes;
+
+use heapglass_heap::{Classes, ObjectId};
+
+pub use self::entries::Entry;
+pub use self::shapes::{Names, Shape};
+use super::{Java, names};
+
+/// A dump lists no interfaces, so a collection is known by a superclass, or by its name within a collection library.
+const SUPERCLASSES: [&str; 3] =
+    ["java.util.AbstractMap", "java.util.AbstractCollection", "scala.collection.AbstractIterable"];
+const ENDINGS: [&str; 12] =
+    ["Map", "Set", "List", "Queue", "Deque", "Collection", "Cache", "Table", "Multimap", "Multiset", "Vector", "Bag"];
+/// What collections call their number of entries.
+const SIZE_FIELDS: Names =
+    &["size", "elementCount", "count", "baseCount", "contentSize", "size0", "_size", "occupied", "len"];
+
+/// The part that a class plays in collections.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Role {
+    /// None.
+    #[default]
+    Plain,
+    /// One of the JDK's, whose entries can be listed.
+    Known(Shape),
+    /// A collection whose fields are not known.
+    Other,
+    /// A node, segment or table inside a collection.
+    Part,
+}
+
+impl Role {
+    /// Whether the class has nothing to do with collections.
+    pub fn is_plain(self) -> bool {
+        self == Self::Plain
+    }
+
+    /// Whether the class is a collection.
+    pub fn is_collection(self) -> bool {
+        matches!(self, Self::Known(_) | Self::Other)
+    }
+}
+
+pub(super) fn roles(classes: &Classes) -> Vec<Role> {
+    classes.inherit(|id, &inherited: &Role| {
+        let name = classes[id].name.trim_end_matches("[]");
+        let is_library = names::is_collection_library(name);
+        let is_named_part =
+            ["Node", "Entry", "Bin", "Index", "Segment", "Link"].iter().any(|ending| name.ends_with(ending));
+        let is_jdk_part = (matches!(names::package(name), "java.util" | "java.util.concurrent")
+            && name.contains('$')
+            && is_named_part)
+            || matches!(
+                name,
+                "java.util.concurrent.atomic.AtomicReferenceArray" | "java.lang.ThreadLocal$ThreadLocalMap$Entry"
+            );
+        let is_named_collection = is_library && ENDINGS.iter().any(|ending| name.ends_with(ending));
+        match shapes::shape_of(&classes[id]) {
+            Some(shape) => Role::Known(shape),
+            // A segment of an old ConcurrentHashMap or a library's node may extend anything.
+            None if is_jdk_part => Role::Part,
+            None if inherited != Role::Plain => inherited,
+            None if classes[id].element.is_none() && (is_named_collection || SUPERCLASSES.contains(&name)) => {
+                Role::Other
+            }
+            None if is_library => Role::Part,
+            None => Role::Plain,
+        }
+    })
+}
+
+impl Java<'_> {
+    /// How many entries a collection has. None for other objects, and for a library's that does not say.
+    ///
+    /// A few of the JDK's keep no count, and are walked.
+    pub fn entry_count(&self, collection: ObjectId) -> Option<u64> {
+        let (inner, _) = self.unwrap(collection);
+        match self.role(self.class_id(inner)) {
+            Role::Known(_) => self.stated_size(inner).or_else(|| Some(self.entries(inner)?.count() as u64)),
+            Role::Other => self.stated_size(inner),
+            Role::Plain | Role::Part => None,
+        }
+    }
+
+    /// The number in an object's `size` field, or whatever it calls that.
+    pub fn stated_size(&self, object: ObjectId) -> Option<u64> {
+        // An application's subclass may have a field of such a name with another meaning.
+        let classes = self.classes();
+        let mut lineage = classes.lineage(self.class_id(object));
+        let class = lineage.find(|&class| self.role(class).is_plain() || !names::is_application(&classes[class].name));
+        let class = class
+            .filter(|_| matches!(self.role(self.class_id(object)), Role::Known(_)))
+            .unwrap_or(self.class_id(object));
+        let value = SIZE_FIELDS.iter().find_map(|name| self.read(object, classes.field(class, name)?))?;
+        let size = value.integer().or_else(|| self.unbox(self.target(value)?)?.integer())?;
+        // Under contention a ConcurrentHashMap counts in cells as well.
+        let cells = self.follow(object, "counterCells").and_then(|cells| self.entries(cells)).into_iter().flatten();
+        u64::try_from(cells.filter_map(|cell| self.integer(cell.key?, "value")).fold(size, i64::wrapping_add)).ok()
+    }
+
+    /// The collection that one of the JDK's wrappers or sets hands its work to.
+    pub fn wrapped(&self, collection: ObjectId) -> Option<ObjectId> {
+        let Role::Known(Shape::Wraps(field) | Shape::KeysOf(field)) = self.role(self.class_id(collection)) else {
+            return None;
+        };
+        self.follow_any(collection, field)
+    }
+
+    /// The collection inside all such wrappers, and whether one of them shows only its keys.
+    pub fn unwrap(&self, collection: ObjectId) -> (ObjectId, bool) {
+        const DEEPEST: usize = 1000;
+        let layers = std::iter::successors(Some(collection), |&outer| self.wrapped(outer)).take(DEEPEST);
+        layers.fold((collection, false), |(_, keys_only), layer| {
+            (layer, keys_only || matches!(self.role(self.class_id(layer)), Role::Known(Shape::KeysOf(_))))
+        })
+    }
+
+    /// The array in which one of the JDK's collections keeps its entries.
+    pub fn backing_array(&self, collection: ObjectId) -> Option<ObjectId> {
+        match self.role(self.class_id(collection)) {
+            Role::Known(Shape::List(array) | Shape::Slots(array) | Shape::Ring(array, _) | Shape::Pairs(array)) => {
+                self.follow_any(collection, array)
+            }
+            Role::Known(Shape::Table) => self.follow_any(collection, &["table", "segments", "elementData"]),
+            _ => None,
+        }
+    }
+
+    /// The first of these fields that the object has, as the JDK declares it if a subclass has one too.
+    fn field_any(&self, object: ObjectId, fields: Names) -> Option<heapglass_heap::Value> {
+        let classes = self.classes();
+        let class = classes.lineage(self.class_id(object)).find(|&class| names::is_platform(&classes[class].name))?;
+        self.read(object, fields.iter().find_map(|name| classes.field(class, name))?)
+    }
+
+    fn follow_any(&self, object: ObjectId, fields: Names) -> Option<ObjectId> {
+        self.target(self.field_any(object, fields)?)
+    }
+}

@@ -1,0 +1,140 @@
+//! Paths from roots, with the names that lead to a line of code.
+
+use heapglass_heap::{ClassId, Link, ObjectId, RootKind};
+
+use super::{Java, names};
+
+/// One object on a path, and the reference that leads to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Step {
+    /// The object.
+    pub object: ObjectId,
+    /// The object before it and how that refers to it; none at the root.
+    pub from: Option<(ObjectId, Link)>,
+    /// How many steps this one stands for: more than one along a linked list, where `object` is the last.
+    pub times: u64,
+}
+
+/// A path from a root to an object. It is empty if no surviving root reaches the object.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Way {
+    /// The root first.
+    pub steps: Vec<Step>,
+}
+
+impl Java<'_> {
+    /// The [best path](heapglass_heap::Heap::path_to_root) to an object.
+    pub fn way(&self, object: ObjectId) -> Way {
+        self.way_along(self.path_to_root(object))
+    }
+
+    /// A path that is given from its end back to its root.
+    pub fn way_along(&self, backwards: impl Iterator<Item = ObjectId>) -> Way {
+        let (mut backwards, mut steps) = (backwards.peekable(), Vec::<Step>::new());
+        while let Some(object) = backwards.next() {
+            let from = backwards.peek().and_then(|&from| Some((from, self.link(from, object)?)));
+            let same_field =
+                |later: &Step| later.from.zip(from).is_some_and(|(a, b)| a.1 == b.1 && matches!(a.1, Link::Field(..)));
+            match steps.last_mut().filter(|later| same_field(later)) {
+                Some(later) => later.times += 1,
+                None => steps.push(Step { object, from, times: 1 }),
+            }
+        }
+        steps.reverse();
+        Way { steps }
+    }
+
+    /// The class that declares the field behind a link, and the field's name.
+    pub fn linked_field(&self, link: Link) -> Option<(ClassId, &str)> {
+        match link {
+            Link::Field(class, index) | Link::Weak(class, index) => {
+                Some((class, &self.classes()[class].fields.get(usize::from(index))?.name))
+            }
+            Link::Static(class, index) => Some((class, &self.classes()[class].statics.get(usize::from(index))?.name)),
+            _ => None,
+        }
+    }
+
+    /// A reference in words: `static Cache.entries`, `Order.lines`, `[3]`, `Demo.main() line 9`.
+    pub fn link_text(&self, from: ObjectId, link: Link) -> String {
+        let field = self
+            .linked_field(link)
+            .map(|(class, field)| format!("{}.{field}", names::simple(&self.classes()[class].name)));
+        match link {
+            Link::Field(..) => field.unwrap_or_default(),
+            Link::Weak(..) => format!("{} (not strong)", field.unwrap_or_default()),
+            Link::Static(..) => format!("static {}", field.unwrap_or_default()),
+            Link::Element(index) => format!("[{index}]"),
+            Link::Local(depth) => {
+                let frame =
+                    self.thread(from).zip(depth).and_then(|(thread, depth)| self.frames(thread).nth(depth as usize));
+                frame.map_or("its stack".to_owned(), Self::short_frame_text)
+            }
+            Link::Class => "its class".to_owned(),
+            Link::Superclass => "its superclass".to_owned(),
+            Link::Loader => "its loader".to_owned(),
+            Link::Signers => "its signers".to_owned(),
+            Link::ProtectionDomain => "its protection domain".to_owned(),
+        }
+    }
+
+    /// Why a path may start at this object.
+    pub fn root_text(&self, object: ObjectId) -> &'static str {
+        match self.root_kinds(object).min_by_key(|&kind| kind != RootKind::Thread) {
+            None | Some(RootKind::StickyClass) => "a class that never unloads",
+            Some(RootKind::Thread) => "a live thread",
+            Some(RootKind::JniGlobal) => "held by the JVM or native code",
+            Some(RootKind::JniLocal | RootKind::NativeStack) => "on a native stack",
+            Some(RootKind::JavaFrame) => "on a thread's stack",
+            Some(RootKind::MonitorUsed | RootKind::JniMonitor | RootKind::ThreadBlock) => "a monitor in use",
+            Some(RootKind::InternedString) => "an interned string",
+            Some(RootKind::Finalizing) => "waiting for its finalizer",
+            Some(RootKind::Debugger) => "held by a debugger",
+            Some(RootKind::ReferenceCleanup | RootKind::VmInternal | RootKind::Unknown) => "held by the JVM",
+        }
+    }
+}
+
+impl Way {
+    /// The steps behind the last class or thread on the way, and that object.
+    pub fn after_origin(&self, java: &Java<'_>) -> Option<(ObjectId, &[Step])> {
+        let leaves_origin = |step: &Step| {
+            step.from.is_some_and(|(from, link)| matches!(link, Link::Static(..)) || java.thread(from).is_some())
+        };
+        let first = self.steps.iter().rposition(leaves_origin).unwrap_or(1);
+        Some((self.steps.get(first - 1)?.object, &self.steps[first..]))
+    }
+
+    /// The way in one line, up to its last object: `static Shop.INSTANCE → Shop.orders`. None for a root.
+    ///
+    /// It keeps the start and the application's fields, for those are what a reader can find and change.
+    pub fn summary(&self, java: &Java<'_>) -> Option<String> {
+        let (origin, steps) = self.after_origin(java)?;
+        let links: Vec<(ObjectId, Link)> = steps.iter().filter_map(|step| step.from).collect();
+        let (&(from, first), later) = links.split_first()?;
+        let start = match first {
+            Link::Static(..) => java.link_text(from, first),
+            _ => format!("{}, {}", java.short_label(origin), java.link_text(from, first)),
+        };
+        let declarer = |link| java.linked_field(link).map(|(class, _)| class);
+        let mut telling: Vec<_> = later
+            .iter()
+            .filter(|(_, link)| declarer(*link).is_some_and(|class| names::is_application(&java.classes()[class].name)))
+            .collect();
+        if telling.is_empty() {
+            telling.extend(
+                later.last().filter(|(_, link)| declarer(*link).is_none_or(|class| java.role(class).is_plain())),
+            );
+        }
+        let skipped = telling.len().saturating_sub(2);
+        let words = telling[skipped..].iter().map(|&&(from, link)| java.link_text(from, link));
+        Some(
+            [start]
+                .into_iter()
+                .chain((skipped > 0).then(|| "…".to_owned()))
+                .chain(words)
+                .collect::<Vec<_>>()
+                .join(" → "),
+        )
+    }
+}

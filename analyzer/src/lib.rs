@@ -1,0 +1,32 @@
+//! Says what holds the memory in a Java heap dump.
+//!
+//! [`heap`] opens the dump. [`java`] reads it as a Java programmer would: strings, collections, threads. Each
+//! question then has a module, with a typed answer and that answer as a [`report`].
+//!
+//! ```no_run
+//! use heapglass::heap::{Heap, Options, Silent};
+//! use heapglass::java::Java;
+//!
+//! let heap = Heap::open("app.hprof".as_ref(), &Options::default(), &Silent)?;
+//! let java = Java::new(&heap);
+//! for retainer in heapglass::retainers::top(&java, 20) {
+//!     for gathering in &retainer.gatherings {
+//!         println!("{} bytes: {}", gathering.bytes, gathering.describe(&java));
+//!     }
+//! }
+//! # Ok::<(), heapglass::heap::Error>(())
+//! ```
+
+pub use {heapglass_heap as heap, heapglass_report as report};
+
+pub mod gathering;
+pub mod histogram;
+pub mod inspect;
+pub mod java;
+pub mod overview;
+pub mod paths;
+pub mod retainers;
+mod rows;
+pub mod select;
+pub mod threads;
+pub mod tree;

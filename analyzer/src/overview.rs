@@ -1,0 +1,115 @@
+//! The facts of a dump as a whole.
+
+use heapglass_heap::{ClassId, Heap, Ownership};
+use heapglass_report::{Label, Section, Value};
+
+use crate::java::{Java, jvm, names};
+use crate::rows::counted;
+
+/// The totals of a heap, and what is known of its JVM.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Overview {
+    /// The version of Java.
+    pub java_version: Option<String>,
+    /// Reachable objects.
+    pub objects: u64,
+    /// Their bytes.
+    pub bytes: u64,
+    /// Of those, the bytes that only weak, soft, phantom or final references keep.
+    pub weak_bytes: u64,
+    /// Reachable classes.
+    pub classes: u64,
+    /// Live threads.
+    pub threads: u64,
+    /// Of those, the virtual ones.
+    pub virtual_threads: u64,
+    /// The thread that threw `OutOfMemoryError`, and its innermost frame outside the JDK.
+    pub out_of_memory: Option<(String, Option<String>)>,
+}
+
+impl Overview {
+    /// Gathers the facts.
+    pub fn of(java: &Java<'_>) -> Self {
+        let (tree, threads) = (java.tree(), java.java_threads());
+        let is_reachable =
+            |(_, class): &(ClassId, &heapglass_heap::Class)| class.object.and_then(|it| tree.node(it)).is_some();
+        let out_of_memory = java.out_of_memory_thread().map(|thread| {
+            let frame = java
+                .frames(thread)
+                .find(|frame| !names::is_platform(&frame.class))
+                .or_else(|| java.frames(thread).nth(1));
+            (java.thread_name(thread.object), frame.map(Java::frame_text))
+        });
+        Self {
+            java_version: jvm::version(java),
+            objects: tree.retained_objects(tree.root()),
+            bytes: java.live_bytes(),
+            weak_bytes: java.live_bytes() - tree.strong_bytes(tree.root()),
+            classes: java.classes().iter().filter(is_reachable).count() as u64,
+            threads: threads.len() as u64,
+            virtual_threads: threads.iter().filter(|thread| thread.is_virtual).count() as u64,
+            out_of_memory,
+        }
+    }
+
+    /// The facts as a report's `summary`.
+    pub fn section(&self, heap: &Heap) -> Section {
+        let (layout, (unreachable, unreachable_bytes)) = (heap.layout(), heap.tree().unreachable());
+        let amount = |objects, bytes| format!("{} in {}", Value::Bytes(bytes), counted(objects, "object", "objects"));
+        let millis = i64::try_from(heap.header().timestamp_millis).ok().filter(|&millis| millis > 0);
+        let taken = millis.and_then(|millis| jiff::Timestamp::from_second(millis / 1000).ok());
+        let virtuals =
+            (self.virtual_threads > 0).then(|| format!(", {} of them virtual", Value::Count(self.virtual_threads)));
+        let thrower = self.out_of_memory.as_ref().map(|(thread, frame)| {
+            format!(
+                "thrown in thread {thread}{}",
+                frame.as_ref().map(|frame| format!(", at {frame}")).unwrap_or_default()
+            )
+        });
+        let facts = vec![
+            Label::both("java_version", "Java").is(self.java_version.clone()),
+            Label::both("taken", "Taken").is(taken.map(|time| time.to_string())),
+            Label::title("Layout").is(format!(
+                "{}-byte headers, {}-byte references, {}-byte alignment",
+                layout.header_bytes, layout.reference_bytes, layout.alignment
+            )),
+            Label::key("header_bytes").is(Value::Bytes(layout.header_bytes.into())),
+            Label::key("reference_bytes").is(Value::Bytes(layout.reference_bytes.into())),
+            Label::key("alignment").is(Value::Bytes(layout.alignment.into())),
+            Label::title(if heap.is_complete() { "Live" } else { "Recovered" }).is(amount(self.objects, self.bytes)),
+            Label::key("objects").is(Value::Count(self.objects)),
+            Label::key("shallow_bytes").is(Value::Bytes(self.bytes)),
+            Label::title("Not strongly held")
+                .is((self.weak_bytes > 0).then(|| format!("{} of that", Value::Bytes(self.weak_bytes)))),
+            Label::key("weakly_held_bytes").is(Value::Bytes(self.weak_bytes)),
+            Label::title("Unreachable")
+                .is(heap.is_complete().then(|| amount(unreachable.len() as u64, unreachable_bytes))),
+            Label::key("unreachable_objects").is(Value::Count(unreachable.len() as u64)),
+            Label::key("unreachable_bytes").is(Value::Bytes(unreachable_bytes)),
+            Label::both("classes", "Classes").is(Value::Count(self.classes)),
+            Label::title("Threads").is(format!("{}{}", Value::Count(self.threads), virtuals.unwrap_or_default())),
+            Label::key("threads").is(Value::Count(self.threads)),
+            Label::key("virtual_threads").is(Value::Count(self.virtual_threads)),
+            Label::title("OutOfMemoryError").is(thrower),
+            Label::key("out_of_memory_thread").is(self.out_of_memory.as_ref().map(|(thread, _)| thread.as_str())),
+            Label::both("dangling_references", "Dangling ids").is(Value::Count(heap.dangling_references())),
+            Label::key("refs").is(if heap.ownership() == Ownership::All { "all" } else { "strong" }),
+            Label::key("snapshot").is(Value::Count(heap.snapshot().number.into())),
+            Label::key("snapshots").is(Value::Count(heap.snapshot().of.into())),
+            Label::key("complete").is(heap.is_complete()),
+        ];
+        Section::facts("summary", "Overview", facts)
+    }
+}
+
+/// What the reader of any report on this heap must be told.
+pub fn warnings(heap: &Heap) -> Vec<String> {
+    let snapshot = heap.snapshot();
+    let incomplete = heap.problems().first().map(|problem| {
+        format!("Incomplete dump: {problem}. Objects and references are missing, so sizes and owners may be wrong.")
+    });
+    let more = (snapshot.of > 1).then(|| {
+        format!("This is snapshot {} of {} in the file; --snapshot picks another.", snapshot.number, snapshot.of)
+    });
+    incomplete.into_iter().chain(more).collect()
+}

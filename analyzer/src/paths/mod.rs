@@ -1,0 +1,45 @@
+//! Why objects are alive: the paths to one object, or the merged paths to many.
+
+pub mod merged;
+
+use heapglass_heap::{Error, ObjectId, Progress};
+use heapglass_report::{Row, Section, Value};
+
+use crate::java::{Java, Way};
+use crate::rows::{WAY_COLUMNS, way_rows};
+
+/// So many referrers are compared, by so much of their paths. One object may have millions, at any depth.
+const COMPARED_REFERRERS: usize = 2000;
+const COMPARED_STEPS: usize = 500;
+
+/// Up to `count` paths to an object, each through a different referrer: the best first, then by length.
+pub fn paths(java: &Java<'_>, object: ObjectId, count: usize, progress: &dyn Progress) -> Result<Vec<Way>, Error> {
+    let Some(node) = java.tree().node(object).filter(|_| java.path_to_root(object).next().is_some()) else {
+        return Ok(Vec::new());
+    };
+    let (tree, best) = (java.tree(), java.path_to_root(object).nth(1));
+    let mut others = if count > 1 { java.referrers(object, progress)? } else { Vec::new() };
+    others.retain(|&it| Some(it) != best && tree.node(it).is_some_and(|referrer| !tree.dominates(node, referrer)));
+    others.truncate(COMPARED_REFERRERS);
+    others.sort_by_cached_key(|&referrer| java.path_to_root(referrer).take(COMPARED_STEPS).count());
+    let is_a_way_in = |&referrer: &ObjectId| {
+        java.path_to_root(referrer).next().is_some() && java.path_to_root(referrer).all(|it| it != object)
+    };
+    let through = |referrer| java.way_along([object].into_iter().chain(java.path_to_root(referrer)));
+    Ok([java.way(object)].into_iter().chain(others.into_iter().filter(is_a_way_in).map(through)).take(count).collect())
+}
+
+/// The paths as a report's tree: each root, with the steps from it below.
+pub fn section(java: &Java<'_>, object: ObjectId, ways: &[Way]) -> Section {
+    let under_root = |way| -> Option<Row> {
+        let mut rows = way_rows(java, way).into_iter();
+        Some(rows.next()?.with_children(rows.collect()))
+    };
+    let why_none = match java.tree().node(object) {
+        None => "No root reaches this object: it is garbage, or held where a dump does not look.",
+        Some(_) => "No surviving root reaches this object; its path is among what the dump lost.",
+    };
+    let title = format!("Paths to {} at {}", java.label(object), Value::Address(java.address(object)));
+    Section::table("paths", title, &WAY_COLUMNS, ways.iter().filter_map(under_root).collect())
+        .with_note(ways.is_empty().then(|| why_none.to_owned()))
+}

@@ -1,0 +1,73 @@
+//! The objects that retain most, each followed down to where its memory gathers.
+
+use heapglass_heap::Node;
+use heapglass_report::{Row, Section};
+
+use crate::gathering::{Container, Gathering, Search};
+use crate::java::Java;
+use crate::rows::{LOST_ROOTS, group_row, node_columns, node_row};
+
+/// A gathering is named if it has this part of its retainer.
+const NAMED_PART: u64 = 12;
+
+/// A child of the dominator tree's top.
+#[derive(Clone, Debug)]
+pub struct Retainer {
+    /// Its node.
+    pub node: Node,
+    /// Where its memory gathers, the biggest first.
+    pub gatherings: Vec<Gathering>,
+}
+
+/// The `count` biggest retainers.
+pub fn top(java: &Java<'_>, count: usize) -> Vec<Retainer> {
+    let tree = java.tree();
+    let follow = |node| Retainer { node, gatherings: search_in(java, node).below(node) };
+    tree.biggest(tree.children(tree.root()), count).into_iter().map(follow).collect()
+}
+
+/// Big crowds of small retainers: memory that several roots share, so that no one object accounts for it.
+pub fn shared(java: &Java<'_>) -> Vec<Gathering> {
+    search_in(java, java.tree().root()).shared_under(java.tree().root())
+}
+
+fn search_in<'a>(java: &'a Java<'a>, node: Node) -> Search<'a> {
+    Search { java, least_bytes: java.tree().retained_bytes(node).div_ceil(NAMED_PART), strong_only: false }
+}
+
+/// The retainers as a report's table.
+pub fn section(java: &Java<'_>, retainers: &[Retainer]) -> Section {
+    let rows = retainers.iter().map(|retainer| retainer.row(java)).collect();
+    Section::table("top_objects", "Biggest retainers", &node_columns("What holds the memory"), rows)
+}
+
+/// The result of [`shared`] as a report's table.
+pub fn shared_section(java: &Java<'_>, shared: &[Gathering]) -> Section {
+    let rows = shared.iter().map(|gathering| gathering_row(java, gathering)).collect();
+    Section::table("shared", "Shared by several retainers", &node_columns("What holds the memory"), rows)
+}
+
+impl Retainer {
+    fn row(&self, java: &Java<'_>) -> Row {
+        let bytes = java.tree().retained_bytes(self.node);
+        if let [only] = &self.gatherings[..]
+            && only.bytes >= bytes - bytes / 5
+            && java.tree().object(self.node).is_some()
+        {
+            return node_row(java, self.node, bytes, only.describe(java));
+        }
+        let label = java.tree().object(self.node).map_or(LOST_ROOTS.to_owned(), |object| {
+            java.way(object).summary(java).map(|way| way + " → ").unwrap_or_default() + &java.short_label(object)
+        });
+        node_row(java, self.node, bytes, label)
+            .with_children(self.gatherings.iter().map(|it| gathering_row(java, it)).collect())
+    }
+}
+
+fn gathering_row(java: &Java<'_>, gathering: &Gathering) -> Row {
+    if gathering.container == Container::Crowd {
+        group_row(java, gathering.bytes, gathering.describe(java))
+    } else {
+        node_row(java, gathering.node, gathering.bytes, gathering.describe(java))
+    }
+}

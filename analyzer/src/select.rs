@@ -1,0 +1,127 @@
+//! Turns what a user types into objects: an address, a class, or `Class.staticField`.
+
+use heapglass_heap::{ClassId, ObjectId};
+
+use crate::java::{Java, names};
+
+/// What a user has named.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Selection {
+    /// One object.
+    Object(ObjectId),
+    /// The classes of one name: several if several loaders have it.
+    Classes(Vec<ClassId>),
+}
+
+/// Why text names nothing.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages say it")]
+pub enum Error {
+    #[error("no object has the address {0}")]
+    NoObject(String),
+    #[error("there is no class or static field `{wanted}`{}", suggest(nearest.as_deref()))]
+    NoClass { wanted: String, nearest: Option<String> },
+    #[error("`{wanted}` could be {}", names.join(" or "))]
+    Ambiguous { wanted: String, names: Vec<String> },
+    #[error("{class} has no static field `{wanted}`{}", suggest(nearest.as_deref()))]
+    NoField { class: String, wanted: String, nearest: Option<String> },
+    #[error("{field} refers to no object: it is {value}")]
+    NoReference { field: String, value: String },
+}
+
+fn suggest(nearest: Option<&str>) -> String {
+    nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
+}
+
+/// Reads an address in hexadecimal, a class with or without its package, or such a class and a static field.
+pub fn select(java: &Java<'_>, text: &str) -> Result<Selection, Error> {
+    let text = text.trim().trim_start_matches("static ").trim_start_matches("class ").trim_start_matches('@');
+    if let Some(digits) = text.strip_prefix("0x").or_else(|| text.strip_prefix("0X")) {
+        let object = u64::from_str_radix(digits, 16).ok().and_then(|address| java.find(address));
+        return object.map(Selection::Object).ok_or_else(|| Error::NoObject(text.to_owned()));
+    }
+    let field =
+        text.rsplit_once('.').and_then(|(class, field)| Some(static_field(java, &classes(java, class).ok()?, field)));
+    match (field, classes(java, text)) {
+        // `Foo.instance` the field is meant sooner than `Foo$Instance` the class.
+        (Some(Ok(object)), _) => Ok(Selection::Object(object)),
+        (Some(Err(error)), Err(Error::NoClass { .. })) => Err(error),
+        (_, classes) => classes.map(Selection::Classes),
+    }
+}
+
+/// The classes that a name means, trying the strictest reading first.
+pub fn classes(java: &Java<'_>, wanted: &str) -> Result<Vec<ClassId>, Error> {
+    let dotted = heapglass_heap::source_name(wanted);
+    let is_suffix = |name: &str, end: &str| {
+        name.strip_suffix(end).is_some_and(|rest| rest.is_empty() || rest.ends_with(['.', '$']))
+    };
+    let loose = |name: &str| name.replace('$', ".").to_lowercase();
+    let loosely_wanted = loose(&dotted);
+    let readings: [&dyn Fn(&str) -> bool; 4] =
+        [&|name| name == dotted, &|name| names::simple(name) == dotted, &|name| is_suffix(name, &dotted), &|name| {
+            is_suffix(&loose(name), &loosely_wanted)
+        }];
+    for matches in readings {
+        let found: Vec<ClassId> =
+            java.classes().iter().filter(|(_, class)| matches(&class.name)).map(|(id, _)| id).collect();
+        let mut names: Vec<String> = found.iter().map(|&id| java.classes()[id].name.clone()).collect();
+        names.sort_unstable();
+        names.dedup();
+        match names.len() {
+            0 => {}
+            1 => return Ok(found),
+            _ => {
+                return Err(Error::Ambiguous { wanted: wanted.to_owned(), names: names.into_iter().take(10).collect() });
+            }
+        }
+    }
+    let spellings = java.classes().iter().flat_map(|(_, class)| [class.name.as_str(), names::simple(&class.name)]);
+    Err(Error::NoClass { wanted: wanted.to_owned(), nearest: nearest(wanted, spellings) })
+}
+
+/// Of several loaders' copies of the field, the one that retains most.
+fn static_field(java: &Java<'_>, classes: &[ClassId], wanted: &str) -> Result<ObjectId, Error> {
+    let class = &java.classes()[classes[0]];
+    let values: Vec<_> = classes.iter().filter_map(|&id| java.classes()[id].static_value(wanted)).collect();
+    let Some(&first) = values.first() else {
+        let nearest = nearest(wanted, class.statics.iter().map(|field| &*field.name));
+        return Err(Error::NoField { class: class.name.clone(), wanted: wanted.to_owned(), nearest });
+    };
+    let object = values.iter().filter_map(|&value| java.target(value)).max_by_key(|&object| java.retained(object));
+    let value = if first.ty() == heapglass_heap::Type::Object { "null" } else { "a primitive" };
+    object.ok_or_else(|| Error::NoReference { field: format!("{}.{wanted}", class.name), value: value.to_owned() })
+}
+
+fn nearest<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> Option<String> {
+    let (wanted, limit) = (wanted.to_lowercase(), wanted.len() / 3 + 1);
+    let close = names.filter(|name| name.len().abs_diff(wanted.len()) <= limit);
+    let distances = close.map(|name| (strsim::damerau_levenshtein(&wanted, &name.to_lowercase()), name));
+    distances.min().filter(|(distance, _)| *distance <= limit).map(|(_, name)| name.to_owned())
+}
+
+impl Selection {
+    /// The object itself; for classes their reachable instances, or the class objects if there are none.
+    pub fn objects(&self, java: &Java<'_>) -> Vec<ObjectId> {
+        match self {
+            Self::Object(object) => vec![*object],
+            Self::Classes(classes) => match java.reachable_instances(|class| classes.contains(&class)) {
+                instances if instances.is_empty() => {
+                    classes.iter().filter_map(|&class| java.classes()[class].object).collect()
+                }
+                instances => instances,
+            },
+        }
+    }
+
+    /// What to look at when the user names nothing: the place where most memory gathers.
+    pub fn biggest(java: &Java<'_>) -> Option<Self> {
+        let retainer = crate::retainers::top(java, 1).pop()?;
+        retainer
+            .gatherings
+            .first()
+            .map(|gathering| gathering.object)
+            .or(java.tree().object(retainer.node))
+            .map(Self::Object)
+    }
+}

@@ -1,0 +1,104 @@
+//! Compressed dumps: HotSpot's many small members, inflated in parallel, and plain gzip.
+
+use std::io::Read;
+
+use flate2::bufread::GzDecoder;
+use rayon::prelude::*;
+
+/// The most that HotSpot puts in one member, and the most that one [`Block`] holds.
+const BLOCK_BYTES: usize = 1 << 20;
+/// The magic number and the one compression method.
+const MAGIC: &[u8] = b"\x1f\x8b\x08";
+
+/// Whether `data` is compressed with gzip.
+pub fn is_gzip(data: &[u8]) -> bool {
+    data.starts_with(MAGIC)
+}
+
+/// The next bytes of the inflated file.
+#[derive(Debug)]
+pub struct Block {
+    /// The bytes.
+    pub bytes: Vec<u8>,
+    /// How much of the compressed file is used up.
+    pub consumed: usize,
+}
+
+/// The compressed stream is cut or corrupt. All that came before it has been yielded.
+#[derive(Debug, thiserror::Error)]
+#[error("the gzip stream is cut or corrupt (at compressed byte {offset}): {cause}")]
+pub struct Error {
+    /// How far the compressed file could be read.
+    pub offset: usize,
+    cause: std::io::Error,
+}
+
+/// Inflates `data` in batches of blocks. A batch is made on rayon's threads if the members allow it.
+pub fn inflate(data: &[u8]) -> Inflate<'_> {
+    Inflate { data, at: 0, streaming: None, failure: None }
+}
+
+/// See [`inflate`].
+#[derive(Debug)]
+pub struct Inflate<'data> {
+    data: &'data [u8],
+    /// Where the next member starts.
+    at: usize,
+    /// A member too big for one block, part-way through.
+    streaming: Option<GzDecoder<&'data [u8]>>,
+    failure: Option<Error>,
+}
+
+impl Iterator for Inflate<'_> {
+    type Item = Result<Vec<Block>, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if let Some(decoder) = self.streaming.take() {
+            return Some(Ok(vec![self.stream(decoder)]));
+        }
+        // Like gzip itself, ignore the zeros with which tapes and disks pad a file.
+        if self.data[self.at..].iter().all(|&byte| byte == 0) {
+            return self.failure.take().map(Err);
+        }
+        let members = self.small_members();
+        Some(Ok(if members.is_empty() { vec![self.stream(GzDecoder::new(&self.data[self.at..]))] } else { members }))
+    }
+}
+
+impl<'data> Inflate<'data> {
+    /// The file has no index, so guess where members start, and keep those that start where the last one ended.
+    fn small_members(&mut self) -> Vec<Block> {
+        let (data, batch) = (self.data, 4 * rayon::current_num_threads());
+        let window = &data[self.at..data.len().min(self.at + batch * BLOCK_BYTES)];
+        let guesses: Vec<usize> = memchr::memmem::find_iter(window, MAGIC).take(batch).map(|at| self.at + at).collect();
+        let inflated: Vec<_> = guesses.into_par_iter().filter_map(|at| Some((at, small_member(data, at)?))).collect();
+        let mut blocks = Vec::new();
+        for (start, block) in inflated {
+            if start == self.at {
+                self.at = block.consumed;
+                blocks.push(block);
+            }
+        }
+        blocks
+    }
+
+    fn stream(&mut self, mut decoder: GzDecoder<&'data [u8]>) -> Block {
+        let mut bytes = Vec::with_capacity(BLOCK_BYTES);
+        let result = decoder.by_ref().take(BLOCK_BYTES as u64).read_to_end(&mut bytes);
+        let consumed = self.data.len() - decoder.get_ref().len();
+        match result {
+            Ok(BLOCK_BYTES) => self.streaming = Some(decoder),
+            Ok(_) => self.at = consumed,
+            Err(cause) => (self.at, self.failure) = (self.data.len(), Some(Error { offset: consumed, cause })),
+        }
+        Block { bytes, consumed }
+    }
+}
+
+/// The member at `start`, if there is one that fits a block and passes its checksum.
+fn small_member(data: &[u8], start: usize) -> Option<Block> {
+    let mut decoder = GzDecoder::new(&data[start..]);
+    let mut bytes = Vec::with_capacity(BLOCK_BYTES + 1);
+    let length = decoder.by_ref().take(BLOCK_BYTES as u64 + 1).read_to_end(&mut bytes).ok()?;
+    (length <= BLOCK_BYTES).then(|| Block { bytes, consumed: data.len() - decoder.get_ref().len() })
+}
