@@ -1,6 +1,6 @@
 //! The objects that retain most, each followed down to where its memory gathers.
 
-use heapglass_heap::Node;
+use heapglass_heap::{ClassId, Node};
 use heapglass_report::{Row, Section};
 
 use crate::gathering::{Container, Gathering, Search};
@@ -9,6 +9,8 @@ use crate::rows::{LOST_ROOTS, group_row, node_columns, node_row};
 
 /// A gathering is named if it has this part of its retainer.
 const NAMED_PART: u64 = 12;
+/// A retainer gets a row for each gathering if it has this part of the heap.
+const BRANCHING_PART: u64 = 50;
 
 /// A child of the dominator tree's top.
 #[derive(Clone, Debug)]
@@ -28,7 +30,10 @@ pub fn top(java: &Java<'_>, count: usize) -> Vec<Retainer> {
 
 /// Big crowds of small retainers: memory that several roots share, so that no one object accounts for it.
 pub fn shared(java: &Java<'_>) -> Vec<Gathering> {
-    search_in(java, java.tree().root()).shared_under(java.tree().root())
+    let mut crowds = search_in(java, java.tree().root()).shared_under(java.tree().root());
+    // Classes are at the top because they are roots, not because they are shared.
+    crowds.retain(|crowd| crowd.member_class != Some(ClassId::CLASS));
+    crowds
 }
 
 fn search_in<'a>(java: &'a Java<'a>, node: Node) -> Search<'a> {
@@ -44,21 +49,28 @@ pub fn section(java: &Java<'_>, retainers: &[Retainer]) -> Section {
 /// The result of [`shared`] as a report's table.
 pub fn shared_section(java: &Java<'_>, shared: &[Gathering]) -> Section {
     let rows = shared.iter().map(|gathering| gathering_row(java, gathering)).collect();
-    Section::table("shared", "Shared by several retainers", &node_columns("What holds the memory"), rows)
+    Section::table(
+        "shared",
+        "Many small retainers, which several roots share",
+        &node_columns("What holds the memory"),
+        rows,
+    )
 }
 
 impl Retainer {
     fn row(&self, java: &Java<'_>) -> Row {
         let bytes = java.tree().retained_bytes(self.node);
-        if let [only] = &self.gatherings[..]
-            && only.bytes >= bytes - bytes / 5
-            && java.tree().object(self.node).is_some()
-        {
+        let first = self.gatherings.first().filter(|_| java.tree().object(self.node).is_some());
+        if let Some(only) = first.filter(|it| it.bytes >= bytes - bytes / 5) {
             return node_row(java, self.node, bytes, only.describe(java));
         }
-        let label = java.tree().object(self.node).map_or(LOST_ROOTS.to_owned(), |object| {
-            java.way(object).summary(java).map(|way| way + " → ").unwrap_or_default() + &java.short_label(object)
-        });
+        if let Some(biggest) = first.filter(|_| bytes < java.live_bytes() / BRANCHING_PART) {
+            return node_row(java, self.node, bytes, biggest.describe(java) + ", among others");
+        }
+        let label = java
+            .tree()
+            .object(self.node)
+            .map_or(LOST_ROOTS.to_owned(), |object| java.way(object).leading_to(java, &java.short_label(object)));
         node_row(java, self.node, bytes, label)
             .with_children(self.gatherings.iter().map(|it| gathering_row(java, it)).collect())
     }

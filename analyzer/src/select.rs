@@ -72,7 +72,10 @@ pub fn classes(java: &Java<'_>, wanted: &str) -> Result<Vec<ClassId>, Error> {
             0 => {}
             1 => return Ok(found),
             _ => {
-                return Err(Error::Ambiguous { wanted: wanted.to_owned(), names: names.into_iter().take(10).collect() });
+                return Err(Error::Ambiguous {
+                    wanted: wanted.to_owned(),
+                    names: names.into_iter().take(10).collect(),
+                });
             }
         }
     }

@@ -60,7 +60,7 @@ pub struct ObjectArray<'data> {
     pub id: Id,
     /// The trace of its allocation.
     pub trace: u32,
-    /// The array's class. The old agent gives the elements' class instead.
+    /// The array's class, not that of its elements.
     pub class: Id,
     /// The width of each element in `bytes`.
     pub id_size: IdSize,

@@ -39,8 +39,20 @@ struct Page {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Directory {
     pages: FxHashMap<u64, Page>,
+    /// The key and start of crowded pages, by the key's low bits. A heap is one stretch, so few collide.
+    shortcuts: Vec<(u64, usize)>,
     /// What to add to a rank to get the object, when the file is in address order.
     shift: u32,
+}
+
+impl Directory {
+    fn new(pages: FxHashMap<u64, Page>, shift: u32) -> Self {
+        let crowded = || pages.iter().filter(|(_, page)| !page.is_list);
+        let mut shortcuts = vec![(u64::MAX, 0); (4 * crowded().count()).next_power_of_two()];
+        let mask = shortcuts.len() - 1;
+        crowded().for_each(|(&key, page)| shortcuts[key as usize & mask] = (key, page.start));
+        Self { pages, shortcuts, shift }
+    }
 }
 
 #[derive(Debug)]
@@ -53,8 +65,14 @@ pub(crate) struct Addresses {
 }
 
 impl Addresses {
+    #[inline]
     pub fn finder(&self) -> Finder<'_> {
-        Finder::new(&self.directory, &self.words, &self.lists, &self.object_by_rank)
+        Finder {
+            directory: &self.directory,
+            words: &self.words,
+            lists: &self.lists,
+            object_by_rank: &self.object_by_rank,
+        }
     }
 
     pub fn release(&self) {
@@ -64,38 +82,52 @@ impl Addresses {
     }
 }
 
-/// Looks addresses up, remembering the last page.
-#[derive(Clone, Debug)]
+/// The slices of [`Addresses`], taken once for many look-ups.
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Finder<'a> {
     directory: &'a Directory,
     words: &'a [Word],
     lists: &'a [u16],
     object_by_rank: &'a [u32],
-    last: (u64, Page),
 }
 
-impl<'a> Finder<'a> {
-    fn new(directory: &'a Directory, words: &'a [Word], lists: &'a [u16], object_by_rank: &'a [u32]) -> Self {
-        Self { directory, words, lists, object_by_rank, last: (u64::MAX, Page::default()) }
+impl Finder<'_> {
+    #[inline(always)]
+    #[expect(clippy::inline_always, reason = "runs for every reference in the heap")]
+    pub fn find(&self, address: Id) -> Option<u32> {
+        let rank = match self.shortcut(address) {
+            Some(word) => self.rank_in_word(word, address as u16),
+            None => self.rank_by_map(address),
+        }?;
+        Some(self.object_by_rank.get(rank as usize).copied().unwrap_or(rank + self.directory.shift))
     }
 
+    /// The index of the address's word.
     #[inline]
-    pub fn find(&mut self, address: Id) -> Option<u32> {
-        if address >> PAGE_BITS != self.last.0 {
-            self.last = (address >> PAGE_BITS, *self.directory.pages.get(&(address >> PAGE_BITS))?);
-        }
-        let rank = self.rank(self.last.1, address as u16)?;
-        Some(self.object_by_rank.get(rank as usize).copied().unwrap_or(rank + self.directory.shift))
+    fn shortcut(&self, address: Id) -> Option<usize> {
+        let (key, shortcuts) = (address >> PAGE_BITS, &self.directory.shortcuts);
+        let (found, start) = shortcuts[key as usize & (shortcuts.len() - 1)];
+        (found == key).then_some(start + word_of(address as u16))
+    }
+
+    #[inline(never)]
+    fn rank_by_map(&self, address: Id) -> Option<u32> {
+        self.rank(*self.directory.pages.get(&(address >> PAGE_BITS))?, address as u16)
     }
 
     #[inline]
     fn rank(&self, page: Page, low: u16) -> Option<u32> {
-        if page.is_list {
-            let list = &self.lists[page.start..][..page.objects as usize];
-            let at = list.partition_point(|&other| other < low);
-            return (list.get(at) == Some(&low)).then_some(page.first_rank + at as u32);
+        if !page.is_list {
+            return self.rank_in_word(page.start + word_of(low), low);
         }
-        let (word, bit) = (self.words[page.start + word_of(low)], bit_of(low));
+        let list = &self.lists[page.start..][..page.objects as usize];
+        let at = list.partition_point(|&other| other < low);
+        (list.get(at) == Some(&low)).then_some(page.first_rank + at as u32)
+    }
+
+    #[inline]
+    fn rank_in_word(&self, word: usize, low: u16) -> Option<u32> {
+        let (word, bit) = (self.words[word], bit_of(low));
         (word.taken & bit != 0 && low.is_multiple_of(8)).then(|| word.rank + (word.taken & (bit - 1)).count_ones())
     }
 }
@@ -206,10 +238,13 @@ impl AddressesBuilder {
 
         let by_key = self.page_numbers.iter().map(|(&key, &number)| (key, pages[number as usize])).collect();
         let shift = if self.unordered { 0 } else { self.shift.unwrap_or(0) };
-        let directory = Directory { pages: by_key, shift };
+        let directory = Directory::new(by_key, shift);
         let mut object_by_rank = storage.column(if self.unordered { lows.len() } else { 0 })?;
         if self.unordered {
-            let (finder, object_by_rank) = (Finder::new(&directory, &words, &lists, &[]), &mut *object_by_rank);
+            let (finder, object_by_rank) = (
+                Finder { directory: &directory, words: &words, lists: &lists, object_by_rank: &[] },
+                &mut *object_by_rank,
+            );
             replay(&runs, &lows, |run, lows| {
                 let ranks = lows.iter().filter_map(|&low| finder.rank(pages[run.page as usize], low));
                 ranks.zip(run.first_object..).for_each(|(rank, object)| object_by_rank[rank as usize] = object);

@@ -247,7 +247,7 @@ impl Heap {
 
     /// Visits all that an object refers to, its class last.
     pub fn for_each_reference(&self, object: ObjectId, mut visit: impl FnMut(Link, ObjectId)) {
-        let mut resolver = self.objects.resolver();
+        let resolver = self.objects.resolver();
         self.for_each_address(object, |link, address| {
             resolver.find(address).into_iter().for_each(|it| visit(link, it))
         });

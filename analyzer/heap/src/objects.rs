@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::addresses::{Addresses, Finder};
 use crate::classes::{ClassId, Classes};
 use crate::source::Source;
+use crate::storage::mapping::prefetch;
 use crate::storage::{Carries, Frozen};
 
 /// The most objects that a dump may hold: what 32 bits count, less a few values with meanings of their own.
@@ -84,6 +85,7 @@ impl Objects {
                 && record.object_id().is_some()
                 && let Some(object) = objects.next()
             {
+                read_ahead(&segment, offset);
                 visit(ObjectId(object), offset, &record);
             }
         }
@@ -91,19 +93,31 @@ impl Objects {
     }
 }
 
-/// Finds many objects by address, faster when they lie near each other.
-#[derive(Clone, Debug)]
+/// The processor's own read-ahead stops at the end of each page.
+#[inline]
+pub(crate) fn read_ahead(segment: &Segment<'_>, offset: u64) {
+    prefetch(segment.bytes, (offset - segment.offset) as usize + 2048);
+}
+
+/// Finds many objects by address.
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Resolver<'a> {
     finder: Finder<'a>,
     classes: &'a Classes,
 }
 
 impl Resolver<'_> {
-    #[inline]
-    pub fn find(&mut self, address: Id) -> Option<ObjectId> {
+    #[inline(always)]
+    #[expect(clippy::inline_always, reason = "runs for every reference in the heap")]
+    pub fn find(&self, address: Id) -> Option<ObjectId> {
         if address == 0 {
             return None;
         }
-        self.finder.find(address).map(ObjectId).or_else(|| self.classes[self.classes.at(address)?].object)
+        self.finder.find(address).map(ObjectId).or_else(|| self.find_class(address))
+    }
+
+    #[cold]
+    fn find_class(&self, address: Id) -> Option<ObjectId> {
+        self.classes[self.classes.at(address)?].object
     }
 }

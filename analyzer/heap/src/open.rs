@@ -136,17 +136,15 @@ fn build(scan: Scan, ownership: Ownership, storage: Storage, progress: &dyn Prog
         || Paths::find(&graph, &starts, &roots, &storage, progress),
     );
     drop(graph);
-    let (walk, paths) = (walk?, paths?);
+    let ((walk, edges), paths) = (walk?, paths?);
     let (shape, sizes) = rayon::join(
-        || dominators::arrange(&walk, &storage, progress),
+        || dominators::arrange(&walk, edges, &storage, progress),
         || Sizes::new(&objects.classes, header, &size_evidence),
     );
     drop(walk);
 
     progress.begin("Adding up sizes", 0);
-    let (class_of, length_of) = (&*objects.class_of, &*lengths);
-    let shallow_bytes = |object: ObjectId| sizes.of(object, class_of[object.index()], length_of, &objects);
-    let tree = DominatorTree::new(shape?, objects.count(), shallow_bytes, &storage)?;
+    let tree = DominatorTree::new(shape?, objects.count(), |batch| sizes.of(batch, &lengths, &objects), &storage)?;
     objects.class_of.release_all();
 
     let dangling = findings.dangling + roots.dangling;

@@ -21,7 +21,7 @@ pub(crate) struct Roots {
 
 impl Roots {
     pub fn new(records: &[Root], objects: &Objects, stacks: &Stacks, ownership: Ownership) -> Self {
-        let (mut roots, mut resolver) = (Self::default(), objects.resolver());
+        let (mut roots, resolver) = (Self::default(), objects.resolver());
         let mut thread_by_serial = FxHashMap::default();
         for record in records {
             let Some(object) = resolver.find(record.object) else {

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::dominators::{Reach, Shape};
 use crate::error::Result;
 use crate::objects::ObjectId;
+use crate::pipeline::in_order;
 use crate::storage::{Carries, Frozen, Storage};
 
 /// In place of an object, for the top and the stand-in.
@@ -63,7 +64,7 @@ impl DominatorTree {
     pub(crate) fn new(
         shape: Shape,
         count: usize,
-        shallow_bytes: impl Fn(ObjectId) -> u64 + Sync,
+        shallow_bytes: impl Fn(&[ObjectId]) -> Vec<u64> + Sync,
         storage: &Storage,
     ) -> Result<Self> {
         let Shape { objects: order, spans, late, second_round } = shape;
@@ -264,15 +265,14 @@ impl DominatorTree {
 
 fn running_totals(
     order: &[ObjectId],
-    shallow_bytes: impl Fn(ObjectId) -> u64 + Sync,
+    shallow_bytes: impl Fn(&[ObjectId]) -> Vec<u64> + Sync,
     storage: &Storage,
 ) -> Result<(Frozen<u32>, Carries)> {
     let (mut totals, mut carries, mut total) = (storage.tape()?, Carries::default(), 0);
     totals.push(0);
-    let size = |&object: &ObjectId| if object == NO_OBJECT { 0 } else { shallow_bytes(object) };
-    crate::pipeline::in_order(
+    in_order(
         order.chunks(1 << 14),
-        |objects| Ok(objects.iter().map(size).collect::<Vec<u64>>()),
+        |objects| Ok(shallow_bytes(objects)),
         |mut sizes| {
             for size in &mut sizes {
                 total += *size;

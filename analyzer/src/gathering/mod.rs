@@ -65,7 +65,6 @@ impl Gathering {
             _ => java.short_label(self.object),
         };
         let shared = if self.shared_bytes > self.bytes / 2 { ", shared with other owners" } else { "" };
-        let way = java.way(self.object).summary(java).map(|way| way + " → ").unwrap_or_default();
-        format!("{way}{content}{shared}")
+        java.way(self.object).leading_to(java, &(content + shared))
     }
 }

@@ -105,6 +105,17 @@ impl Way {
         Some((self.steps.get(first - 1)?.object, &self.steps[first..]))
     }
 
+    /// The way in one line, ending in words for its last object.
+    pub fn leading_to(&self, java: &Java<'_>, end: &str) -> String {
+        match (self.summary(java), &self.steps[..]) {
+            (Some(summary), _) => format!("{summary} → {end}"),
+            (None, [root]) if java.as_class(root.object).is_none() && java.thread(root.object).is_none() => {
+                format!("{end} ({})", java.root_text(root.object))
+            }
+            (None, _) => end.to_owned(),
+        }
+    }
+
     /// The way in one line, up to its last object: `static Shop.INSTANCE → Shop.orders`. None for a root.
     ///
     /// It keeps the start and the application's fields, for those are what a reader can find and change.

@@ -5,11 +5,11 @@ use std::ops::Range;
 use super::marks::VISITED;
 use super::semi_nca;
 use super::skeleton::{self, Skeleton};
-use super::walk::{Reach, Walk};
+use super::walk::{Edge, Reach, Walk};
 use crate::error::Result;
 use crate::objects::ObjectId;
 use crate::progress::Progress;
-use crate::storage::{Column, Storage};
+use crate::storage::{Column, Frozen, Storage};
 
 /// The tree's shape. The unreachable objects follow the top's span.
 #[derive(Debug)]
@@ -21,10 +21,12 @@ pub(crate) struct Shape {
     pub second_round: Reach,
 }
 
-pub(crate) fn arrange(walk: &Walk, storage: &Storage, progress: &dyn Progress) -> Result<Shape> {
+pub(crate) fn arrange(walk: &Walk, edges: Frozen<Edge>, storage: &Storage, progress: &dyn Progress) -> Result<Shape> {
     progress.begin("Finding dominators", walk.joints.len() as u64);
     let numbers = skeleton::renumber(walk, storage)?;
-    let dominators = semi_nca::dominators(Skeleton::new(walk, &numbers, storage)?, storage, progress)?;
+    let skeleton = Skeleton::new(walk, &edges, &numbers, storage)?;
+    drop(edges);
+    let dominators = semi_nca::dominators(skeleton, storage, progress)?;
     let (numbers, dominators) = (&*numbers, &*dominators);
 
     let (mut span_column, mut free_column) = (storage.column::<u32>(numbers.len())?, storage.column(numbers.len())?);

@@ -2,18 +2,30 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::skeleton::Skeleton;
+use super::skeleton::{Predecessors, Skeleton};
 use crate::error::Result;
+use crate::pipeline::in_order;
 use crate::progress::Progress;
 use crate::storage::mapping::prefetch;
 use crate::storage::{Column, Storage};
 
 /// Each node's immediate dominator, which always has a lower number.
-pub(super) fn dominators(mut skeleton: Skeleton, storage: &Storage, progress: &dyn Progress) -> Result<Column<u32>> {
-    let mut scratch = storage.column::<[u32; 2]>(skeleton.parents.len())?;
-    find_semidominators(&mut skeleton, bytemuck::cast_slice_mut(&mut scratch), progress)?;
-    let Skeleton { mut parents, least_earlier: semidominators, .. } = skeleton;
-    climb_to_dominators(&mut parents, &semidominators, bytemuck::cast_slice_mut(&mut scratch));
+pub(super) fn dominators(skeleton: Skeleton, storage: &Storage, progress: &dyn Progress) -> Result<Column<u32>> {
+    let Skeleton { mut parents, edges } = skeleton;
+    let (mut semidominators, mut scratch) =
+        (storage.column(parents.len())?, storage.column::<[u32; 2]>(parents.len())?);
+    in_order(
+        (0..edges.range_count()).rev(),
+        |range| edges.predecessors(range, storage),
+        |range| {
+            find_semidominators(&range, &parents, &mut semidominators, bytemuck::cast_slice_mut(&mut scratch));
+            progress.step((parents.len() - range.nodes.start) as u64)
+        },
+    )?;
+    rayon::join(
+        || climb_to_dominators(&mut parents, &semidominators, bytemuck::cast_slice_mut(&mut scratch)),
+        || drop(edges),
+    );
     Ok(parents)
 }
 
@@ -25,26 +37,22 @@ struct Shortcut {
     least: u32,
 }
 
-/// Turns `least_earlier` into the semidominators.
-fn find_semidominators(skeleton: &mut Skeleton, forest: &mut [Shortcut], progress: &dyn Progress) -> Result<()> {
-    let (parents, ends, later) = (&*skeleton.parents, &*skeleton.later_ends, &*skeleton.later);
-    let semidominators = &mut *skeleton.least_earlier;
-    for node in (1..parents.len()).rev() {
-        let mut least = semidominators[node];
-        for edge in (ends[node - 1] as usize..ends[node] as usize).rev() {
-            if let Some(coming) = edge.checked_sub(16) {
+/// Does a range of nodes, all those with higher numbers being done.
+fn find_semidominators(range: &Predecessors, parents: &[u32], semidominators: &mut [u32], forest: &mut [Shortcut]) {
+    const AHEAD: usize = 12;
+    let (least_earlier, starts, later) = (&*range.least, &*range.starts, &*range.later);
+    for (at, node) in range.nodes.clone().enumerate().rev() {
+        let mut least = parents[node].min(least_earlier[at]);
+        for edge in (starts[at] as usize..starts[at + 1] as usize).rev() {
+            if let Some(coming) = edge.checked_sub(2 * AHEAD) {
                 prefetch(forest, later[coming] as usize);
-                prefetch(forest, forest[later[coming + 8] as usize].ancestor as usize);
+                prefetch(forest, forest[later[coming + AHEAD] as usize].ancestor as usize);
             }
             least = least.min(least_above(forest, later[edge], node as u32));
         }
         semidominators[node] = least;
         forest[node] = Shortcut { ancestor: parents[node], least };
-        if node.is_multiple_of(1 << 16) {
-            progress.step((parents.len() - node) as u64)?;
-        }
     }
-    Ok(())
 }
 
 /// The least semidominator among `from` and its ancestors above `limit`. Halves the path, which needs no stack.

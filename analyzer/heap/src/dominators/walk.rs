@@ -54,7 +54,7 @@ pub(super) struct Run {
 /// An edge outside the search tree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Edge {
+pub(crate) struct Edge {
     pub joint: u32,
     pub target: ObjectId,
 }
@@ -68,7 +68,6 @@ pub(crate) struct Walk {
     /// In postorder.
     pub(super) pendants: Frozen<Pendant>,
     pub(super) runs: Frozen<Run>,
-    pub(super) edges: Frozen<Edge>,
     pub(super) marks: Marks,
 }
 
@@ -80,7 +79,7 @@ pub(crate) fn walk(
     second_round: Reach,
     storage: &Storage,
     progress: &dyn Progress,
-) -> Result<Walk> {
+) -> Result<(Walk, Frozen<Edge>)> {
     progress.begin("Tracing ownership", graph.object_count() as u64);
     let (rows, mut stack) = (graph.rows(), storage.column(graph.object_count() + 1)?);
     let mut walker = Walker::new(rows, &mut marks.0, &mut stack, storage, progress)?;
@@ -117,7 +116,7 @@ pub(crate) fn walk(
     }
     let Walker { joints, pendants, runs, edges, .. } = walker;
     let (joints, pendants, runs, edges) = (joints.finish()?, pendants.finish()?, runs.finish()?, edges.finish()?);
-    Ok(Walk { joints, first_round, second_round, pendants, runs, edges, marks })
+    Ok((Walk { joints, first_round, second_round, pendants, runs, marks }, edges))
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -200,8 +199,11 @@ impl<'a> Walker<'a> {
                 anchor -= 1;
                 // On the way back up a deep search, every row has long left the cache.
                 if top > 64 {
-                    self.rows.prefetch_start(self.stack[top - 12].object);
-                    self.rows.prefetch_row(self.stack[top - 6].object);
+                    self.rows.prefetch_start(self.stack[top - 24].object);
+                    self.rows.prefetch_row(self.stack[top - 16].object);
+                    let coming = self.rows.all(self.stack[top - 8].object);
+                    let left = &coming[coming.len() - self.stack[top - 8].left as usize..];
+                    left.iter().take(8).for_each(|target| prefetch(self.marks, target.index()));
                 }
             }
             top -= 1;
@@ -243,6 +245,7 @@ impl<'a> Walker<'a> {
 
     #[inline]
     fn prefetched(&self, row: &'a [ObjectId]) -> &'a [ObjectId] {
+        row.iter().take(2).for_each(|&target| self.rows.prefetch_row_blindly(target));
         for &target in row.iter().take(8) {
             prefetch(self.marks, target.index());
             self.rows.prefetch_start(target);

@@ -2,7 +2,7 @@
 
 use heapglass_hprof::{HeapRecord, Type};
 
-use super::Graph;
+use super::{Graph, MILESTONE};
 use crate::classes::ClassId;
 use crate::error::{Problems, Result};
 use crate::objects::{Chunk, ObjectId, Objects};
@@ -12,7 +12,7 @@ use crate::references::{Link, References};
 use crate::roots::Roots;
 use crate::storage::{Carries, Column, Storage};
 
-/// Rows this long are sorted, so that traversals walk a hash table's entries in memory order.
+/// Rows this long are sorted if need be, so that traversals walk a hash table's entries in memory order.
 const LONG_ROW: usize = 256;
 
 /// What the pass learns besides the graph.
@@ -41,6 +41,7 @@ pub(crate) fn build(
         start_carries: Carries::default(),
         targets: storage.column(objects.chunks.iter().map(|chunk| reader.room(chunk)).sum())?,
         weak_counts: storage.column(objects.count().div_ceil(4))?,
+        milestones: vec![0],
     };
     let (mut findings, mut edges) = (Findings::default(), 0);
     in_order(
@@ -50,6 +51,8 @@ pub(crate) fn build(
             let (after_first, targets) = (chunk.objects.start as usize + 1, &rows.targets[..rows.filled]);
             rows.ends.iter_mut().for_each(|end| *end += edges as u64);
             graph.start_carries.narrow(after_first, &rows.ends, &mut graph.starts[after_first..]);
+            let to_milestone = after_first.next_multiple_of(MILESTONE) - after_first;
+            graph.milestones.extend(rows.ends.iter().skip(to_milestone).step_by(MILESTONE).map(|&end| end as usize));
             graph.targets[edges..][..targets.len()].copy_from_slice(targets);
             edges += targets.len();
             observe(targets);
@@ -61,8 +64,16 @@ pub(crate) fn build(
             progress.step(chunk.bytes.end as u64)
         },
     )?;
+    graph.milestones.push(edges);
     objects.source.release(0..objects.source.bytes().len());
     Ok((graph, findings))
+}
+
+/// Whether, going by a sample, most neighbours in a row lie far apart in the file.
+fn is_scattered(row: &[ObjectId]) -> bool {
+    const SAMPLES: usize = 64;
+    row.windows(2).step_by(row.len() / SAMPLES).filter(|pair| pair[0].0.abs_diff(pair[1].0) > 1024).count()
+        > SAMPLES / 4
 }
 
 struct RowReader<'a> {
@@ -97,7 +108,7 @@ impl RowReader<'_> {
         let mut findings = Findings::default();
         let arrays_have_edges = self.class_edges[..Type::PRIMITIVES.len()].iter().any(Option::is_some);
         if self.room(chunk) > chunk.objects.len() || arrays_have_edges {
-            let (classes, targets, mut resolver) = (&self.objects.classes, &mut *column, self.objects.resolver());
+            let (classes, targets, resolver) = (&self.objects.classes, &mut *column, self.objects.resolver());
             let mut threads = self.roots.threads_from(ObjectId(chunk.objects.start));
             self.objects.read_chunk(chunk, |object, offset, record| {
                 let (class, start, mut weak) = (self.class_of(record), filled, 0);
@@ -125,7 +136,7 @@ impl RowReader<'_> {
                 }
                 if weak > 0 {
                     weak_counts.push((object, weak.min(3)));
-                } else if filled - start >= LONG_ROW {
+                } else if filled - start >= LONG_ROW && is_scattered(&targets[start..filled]) {
                     targets[start..filled].sort_unstable();
                 }
                 ends.push(filled as u64);

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::addresses::AddressBatch;
 use crate::classes::ClassId;
 use crate::error::Problems;
+use crate::objects::read_ahead;
 
 /// An array whose record comes this close to 4 GiB was shortened to fit it.
 const LONGEST_ARRAY_BYTES: usize = u32::MAX as usize - 40;
@@ -70,6 +71,7 @@ impl Batch {
                     continue;
                 }
             };
+            read_ahead(segment, offset);
             known.note_gap(previous, (address, class));
             previous = (address, class);
             batch.addresses.push(address, batch.classes.len());

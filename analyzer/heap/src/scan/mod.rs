@@ -71,7 +71,7 @@ pub(crate) fn scan(source: Source, wanted: u32, storage: &Storage, progress: &dy
     let snapshot = Snapshot { number: wanted, of: outline.heaps };
     let (mut declarations, alignment) = (outline.declarations, columns.addresses.alignment());
     let addresses = columns.addresses.finish(storage)?;
-    let mut finder = addresses.finder();
+    let finder = addresses.finder();
     columns.classes.declare(&declarations, declared_first);
     let (classes, stated_bytes) =
         columns.classes.finish(&mut declarations, header.id_size, |address| finder.find(address).map(ObjectId));

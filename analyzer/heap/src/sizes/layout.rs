@@ -49,7 +49,13 @@ impl Layout {
                 packing,
             })
         });
-        candidates.min_by_key(|layout| -layout.agreement(classes, evidence)).expect("there are always shapes")
+        // Before JDK 15, wide references meant wide headers.
+        let existed =
+            |it: &Self| it.packing == Packing::HoleFilling || it.reference_bytes == 4 || it.header_bytes == 16;
+        candidates
+            .filter(existed)
+            .min_by_key(|layout| -layout.agreement(classes, evidence))
+            .expect("there are always shapes")
     }
 
     /// Each class's instance size, going by the fields that the dump shows.

@@ -9,28 +9,27 @@ pub use self::layout::Layout;
 use crate::classes::{Class, ClassId, Classes, FieldSlot};
 use crate::objects::{ObjectId, Objects};
 
-/// JDK classes whose instances are bigger than their fields, and by how much at most. Subclasses inherit that.
+/// JDK classes whose instances are bigger than their fields: by how much usually, and at most.
 ///
-/// The JVM injects fields or pads `@Contended` ones, differently in each version, so the addresses decide how much.
-const HIDDEN_BYTES: [(&str, u64); 18] = [
-    ("java.lang.Class", 64),
-    ("java.lang.ClassLoader", 16),
-    ("java.lang.InternalError", 8),
-    ("java.lang.Module", 16),
-    ("java.lang.StackFrameInfo", 16),
-    ("java.lang.Thread", 400),
-    ("java.lang.invoke.CallSite", 24),
-    ("java.lang.invoke.MemberName", 32),
-    ("java.lang.invoke.MethodHandleNatives$CallSiteContext", 24),
-    ("java.lang.invoke.ResolvedMethodName", 24),
-    ("java.util.concurrent.ConcurrentHashMap$CounterCell", 272),
-    ("java.util.concurrent.Exchanger$Node", 272),
-    ("java.util.concurrent.Exchanger$Slot", 272),
-    ("java.util.concurrent.ForkJoinPool", 272),
-    ("java.util.concurrent.ForkJoinPool$WorkQueue", 400),
-    ("java.util.concurrent.SubmissionPublisher$BufferedSubscription", 528),
-    ("java.util.concurrent.atomic.Striped64$Cell", 272),
-    ("jdk.internal.vm.Continuation", 16),
+/// The JVM injects fields or pads `@Contended` ones, differently in each version, so the addresses decide if they can.
+const HIDDEN_BYTES: [(&str, u64, u64); 17] = [
+    ("java.lang.Class", 32, 64),
+    ("java.lang.ClassLoader", 8, 8),
+    ("java.lang.InternalError", 0, 8),
+    ("java.lang.Module", 8, 8),
+    ("java.lang.StackFrameInfo", 0, 16),
+    ("java.lang.Thread", 0, 400),
+    ("java.lang.invoke.CallSite", 0, 16),
+    ("java.lang.invoke.MemberName", 8, 32),
+    ("java.lang.invoke.MethodHandleNatives$CallSiteContext", 16, 16),
+    ("java.lang.invoke.ResolvedMethodName", 8, 16),
+    ("java.util.concurrent.ConcurrentHashMap$CounterCell", 256, 264),
+    ("java.util.concurrent.Exchanger$Node", 256, 264),
+    ("java.util.concurrent.Exchanger$Slot", 256, 264),
+    ("java.util.concurrent.ForkJoinPool", 256, 272),
+    ("java.util.concurrent.ForkJoinPool$WorkQueue", 256, 400),
+    ("java.util.concurrent.SubmissionPublisher$BufferedSubscription", 512, 528),
+    ("java.util.concurrent.atomic.Striped64$Cell", 256, 264),
 ];
 
 /// What the first pass saw that bears on sizes.
@@ -51,17 +50,12 @@ impl SizeEvidence {
 
 #[derive(Clone, Copy, Debug)]
 enum Rule {
-    Instance(u64),
-    Array {
-        header: u32,
-        element: u32,
-    },
+    /// An array, or an instance: its length is 0.
+    Linear { base: u64, element: u64 },
     /// An instance of `Class` with the static fields behind it.
     ClassObject(u64),
     /// A parked virtual thread's frames, which the dump leaves out but for their size.
-    StackChunk {
-        words: FieldSlot,
-    },
+    StackChunk { words: FieldSlot },
 }
 
 #[derive(Debug)]
@@ -83,14 +77,14 @@ impl Sizes {
         };
         let rule = |((id, class), size): ((ClassId, &Class), u64)| match class.element {
             Some(ty) => {
-                let element = ty.bytes(layout.reference_bytes as usize) as u32;
-                Rule::Array { header: layout.array_header_bytes.next_multiple_of(element), element }
+                let element = ty.bytes(layout.reference_bytes as usize) as u64;
+                Rule::Linear { base: u64::from(layout.array_header_bytes).next_multiple_of(element), element }
             }
             None if id == ClassId::CLASS => Rule::ClassObject(size),
-            None if class.name == "jdk.internal.vm.StackChunk" => {
-                classes.field(id, "size").map_or(Rule::Instance(size), |words| Rule::StackChunk { words })
-            }
-            None => Rule::Instance(size),
+            None if class.name == "jdk.internal.vm.StackChunk" => classes
+                .field(id, "size")
+                .map_or(Rule::Linear { base: size, element: 0 }, |words| Rule::StackChunk { words }),
+            None => Rule::Linear { base: size, element: 0 },
         };
         let static_bytes = |class: &Class| {
             let real = class.statics.iter().filter(|field| !field.is_made_up());
@@ -103,20 +97,24 @@ impl Sizes {
         }
     }
 
-    /// `lengths` is the first pass's column.
-    #[inline]
-    pub fn of(&self, object: ObjectId, class: ClassId, lengths: &[u32], objects: &Objects) -> u64 {
-        let length = || lengths[object.index()];
-        match self.rules[class.index()] {
-            Rule::Instance(bytes) => bytes,
-            Rule::Array { header, element } => {
-                self.layout.align(u64::from(header) + u64::from(length()) * u64::from(element))
+    /// The sizes of a batch of objects, 0 for what is none. `lengths` is the first pass's column.
+    pub fn of(&self, batch: &[ObjectId], lengths: &[u32], objects: &Objects) -> Vec<u64> {
+        // Gathering first, with no branch in the way, lets the cache misses overlap.
+        let class_of = &*objects.class_of;
+        let gather =
+            |object: &ObjectId| class_of.get(object.index()).copied().zip(lengths.get(object.index()).copied());
+        let gathered: Vec<_> = batch.iter().map(gather).collect();
+        let size = |(&object, found): (&ObjectId, Option<(ClassId, u32)>)| {
+            let Some((class, length)) = found else { return 0 };
+            match self.rules[class.index()] {
+                Rule::Linear { base, element } => self.layout.align(base + u64::from(length) * element),
+                Rule::ClassObject(bytes) => {
+                    self.layout.align(bytes + self.static_bytes.get(length as usize).unwrap_or(&0))
+                }
+                Rule::StackChunk { words } => self.stack_chunk(object, words, objects),
             }
-            Rule::ClassObject(bytes) => {
-                self.layout.align(bytes + self.static_bytes.get(length() as usize).unwrap_or(&0))
-            }
-            Rule::StackChunk { words } => self.stack_chunk(object, words, objects),
-        }
+        };
+        batch.iter().zip(gathered).map(size).collect()
     }
 
     #[cold]
@@ -132,11 +130,14 @@ impl Sizes {
 }
 
 fn with_hidden_bytes(visible: Vec<u64>, classes: &Classes, evidence: &SizeEvidence) -> Vec<u64> {
-    // For each class, the most that may be hidden and the best guess at what is.
-    let hidden = classes.inherit(|id, &(inherited_most, inherited): &(u64, u64)| {
-        let most = HIDDEN_BYTES.iter().find(|row| row.0 == classes[id].name).map_or(inherited_most, |row| row.1);
-        let measured = evidence.least_gap(id).checked_sub(visible[id.index()]).filter(|&bytes| bytes <= most);
-        (most, measured.unwrap_or(inherited))
+    let hidden = classes.inherit(|id, &inherited: &Option<u64>| {
+        let listed = HIDDEN_BYTES.iter().find(|row| row.0 == classes[id].name).map(|row| (row.1, row.2));
+        // A subclass hides the same fields, give or take padding.
+        let (usual, most) = listed.or(inherited.map(|bytes| (bytes, bytes + u64::from(evidence.alignment))))?;
+        Some(evidence.least_gap(id).checked_sub(visible[id.index()]).filter(|&bytes| bytes <= most).unwrap_or(usual))
     });
-    visible.into_iter().zip(hidden).map(|(visible, (_, hidden))| visible + hidden).collect()
+    let size = |(visible, hidden): (u64, Option<u64>)| {
+        (visible + hidden.unwrap_or(0)).next_multiple_of(evidence.alignment.into())
+    };
+    visible.into_iter().zip(hidden).map(size).collect()
 }

@@ -20,6 +20,11 @@ impl Carries {
 
     #[inline]
     pub fn widen(&self, index: usize, lower: u32) -> u64 {
-        (self.0.partition_point(|&carry| carry as usize <= index) as u64) << 32 | u64::from(lower)
+        if self.0.is_empty() { lower.into() } else { self.upper(index) << 32 | u64::from(lower) }
+    }
+
+    #[inline(never)]
+    fn upper(&self, index: usize) -> u64 {
+        self.0.partition_point(|&carry| carry as usize <= index) as u64
     }
 }

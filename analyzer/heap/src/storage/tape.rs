@@ -10,7 +10,7 @@ use memmap2::Mmap;
 use rayon::prelude::*;
 
 use super::mapping::{self, WINDOW_BYTES};
-use super::{Carries, Storage};
+use super::{Carries, Storage, system};
 use crate::error::Result;
 
 /// Small enough to stay in the processor's cache between being filled and being written.
@@ -167,6 +167,24 @@ impl<T: Pod> Frozen<T> {
 
     pub fn release_all(&self) {
         self.release(0..self.len());
+    }
+
+    /// Reads pieces from all over the file. Through the map, each would make megabytes resident.
+    pub fn read_pieces(
+        &self,
+        pieces: impl Iterator<Item = Range<usize>>,
+        storage: &Storage,
+        mut visit: impl FnMut(&[T]),
+    ) -> Result<()> {
+        let mut buffer = Vec::new();
+        for piece in pieces.filter(|piece| !piece.is_empty()) {
+            buffer.resize(buffer.len().max(piece.len()), T::zeroed());
+            let (items, offset) = (&mut buffer[..piece.len()], (piece.start * size_of::<T>()) as u64);
+            system::read_at(&self.file, bytemuck::cast_slice_mut(items), offset)
+                .map_err(|cause| storage.error(cause))?;
+            visit(items);
+        }
+        Ok(())
     }
 
     /// Reads front to back, giving memory back on the way.
