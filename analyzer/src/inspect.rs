@@ -98,7 +98,13 @@ fn fields(java: &Java<'_>, object: ObjectId) -> Section {
         let name = if is_hidden { format!("{}.{}", classes[owner].name, field.name) } else { field.name.to_string() };
         Some(value_row(java, name, java.read(object, field.slot)?))
     };
-    Section::table("fields", "Fields", &value_columns("Name"), classes.fields(class).filter_map(row).collect())
+    // Up to JDK 20, dumps list each class's fields backwards. `String` shows which way this one does.
+    let string = classes.named("java.lang.String").next().and_then(|string| classes[string].fields.first());
+    let mut fields: Vec<_> = classes.fields(class).collect();
+    if string.is_some_and(|field| &*field.name != "value") {
+        fields.chunk_by_mut(|a, b| a.0 == b.0).for_each(<[_]>::reverse);
+    }
+    Section::table("fields", "Fields", &value_columns("Name"), fields.into_iter().filter_map(row).collect())
 }
 
 fn statics(java: &Java<'_>, object: ObjectId) -> Section {

@@ -79,7 +79,9 @@ pub fn classes(java: &Java<'_>, wanted: &str) -> Result<Vec<ClassId>, Error> {
             }
         }
     }
-    let spellings = java.classes().iter().flat_map(|(_, class)| [class.name.as_str(), names::simple(&class.name)]);
+    let spellings = java.classes().iter().flat_map(|(_, class)| {
+        [class.name.as_str(), names::simple(&class.name), class.name.rsplit('$').next().unwrap_or_default()]
+    });
     Err(Error::NoClass { wanted: wanted.to_owned(), nearest: nearest(wanted, spellings) })
 }
 

@@ -22,14 +22,14 @@ pub struct DumpBuilder {
     class_names: BTreeMap<String, Id>,
     loads: Vec<LoadClass>,
     classes: BTreeMap<Id, ClassDump>,
-    objects: BTreeMap<Id, Object>,
+    objects: BTreeMap<Id, Content>,
     stacks: Vec<Record<'static>>,
     roots: Vec<Root>,
     next_address: Id,
 }
 
 #[derive(Clone, Debug)]
-enum Object {
+enum Content {
     Instance { class: Id, values: Vec<u8> },
     ObjectArray { class: Id, bytes: Vec<u8> },
     PrimitiveArray { element: Type, bytes: Vec<u8> },
@@ -98,7 +98,7 @@ impl DumpBuilder {
     pub fn instance(&mut self, class: Id, values: &[(&str, Value)]) -> Id {
         let bytes = self.classes[&class].instance_bytes as usize;
         let id = self.allocate(bytes);
-        self.objects.insert(id, Object::Instance { class, values: vec![0; bytes] });
+        self.objects.insert(id, Content::Instance { class, values: vec![0; bytes] });
         for &(name, value) in values {
             self.set(id, name, value);
         }
@@ -107,14 +107,14 @@ impl DumpBuilder {
 
     /// Changes a field of an instance: the way to close a cycle.
     pub fn set(&mut self, object: Id, name: &str, value: impl Into<Value>) {
-        let Object::Instance { class, .. } = self.objects[&object] else { panic!("{object:#x} is an array") };
+        let Content::Instance { class, .. } = self.objects[&object] else { panic!("{object:#x} is an array") };
         let (symbol, value) = (self.symbols[name], value.into());
         let field = self.fields(class).find(|field| field.name == symbol);
         assert_eq!(field.map(|field| field.ty), Some(value.ty()), "the type of {name}");
         let before = self.fields(class).take_while(|field| field.name != symbol);
         let offset: usize = before.map(|field| field.ty.bytes(ID_SIZE.bytes())).sum();
         let bytes = encode([value]);
-        if let Some(Object::Instance { values, .. }) = self.objects.get_mut(&object) {
+        if let Some(Content::Instance { values, .. }) = self.objects.get_mut(&object) {
             values[offset..offset + bytes.len()].copy_from_slice(&bytes);
         }
     }
@@ -124,7 +124,7 @@ impl DumpBuilder {
         let class = self.class("java.lang.Object[]", &[]);
         let bytes = encode(elements.iter().copied().map(Value::Object));
         let id = self.allocate(bytes.len());
-        self.objects.insert(id, Object::ObjectArray { class, bytes });
+        self.objects.insert(id, Content::ObjectArray { class, bytes });
         id
     }
 
@@ -132,7 +132,7 @@ impl DumpBuilder {
     pub fn primitive_array(&mut self, element: Type, bytes: &[u8]) -> Id {
         self.class(&format!("{}[]", element.spelling().0), &[]);
         let id = self.allocate(bytes.len());
-        self.objects.insert(id, Object::PrimitiveArray { element, bytes: bytes.to_vec() });
+        self.objects.insert(id, Content::PrimitiveArray { element, bytes: bytes.to_vec() });
         id
     }
 
@@ -221,7 +221,7 @@ impl DumpBuilder {
     }
 }
 
-impl Object {
+impl Content {
     fn record(&self, id: Id) -> HeapRecord<'_> {
         let trace = NO_TRACE;
         match *self {

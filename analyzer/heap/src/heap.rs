@@ -249,7 +249,7 @@ impl Heap {
     pub fn for_each_reference(&self, object: ObjectId, mut visit: impl FnMut(Link, ObjectId)) {
         let resolver = self.objects.resolver();
         self.for_each_address(object, |link, address| {
-            resolver.find(address).into_iter().for_each(|it| visit(link, it))
+            resolver.find(address).into_iter().for_each(|it| visit(link, it));
         });
         self.unrecorded_references(object).for_each(|(link, target)| visit(link, target));
     }

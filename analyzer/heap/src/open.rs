@@ -72,6 +72,7 @@ impl Heap {
     pub fn open(path: &Path, options: &Options, progress: &dyn Progress) -> Result<Self> {
         let mut file = File::open(path).map_err(Error::Read)?;
         let memory_budget = options.memory_budget.unwrap_or_else(|| system::memory_limit() / 2);
+        let fits_memory = file.metadata().is_ok_and(|metadata| metadata.len() < memory_budget / 8);
         let mut entry = Entry::of(path, &file, options);
         // Scratch files go to the first place that takes them all: the cache, the temporary folder, memory.
         let temporary = std::env::temp_dir();
@@ -82,8 +83,9 @@ impl Heap {
             let storage = Storage::new(folder, memory_budget);
             let usable = folder.map_or(Ok(()), system::create_private_folder).map_err(|cause| storage.error(cause));
             match usable.and_then(|()| open_in(&file, entry.take(), options, storage, progress)) {
+                // A pipe cannot be read twice, and memory is worth trying only if there is surely enough.
                 Err(error @ Error::Storage { .. })
-                    if folders.peek().is_some() && can_retry(&mut file, folders.peek(), memory_budget) =>
+                    if folders.peek().is_some_and(|next| next.is_some() || fits_memory) && file.rewind().is_ok() =>
                 {
                     progress.warn(&format!("{error}; going on without it"));
                 }
@@ -91,12 +93,6 @@ impl Heap {
             }
         }
     }
-}
-
-/// A pipe cannot be read twice, and memory is worth trying only if there is surely enough.
-fn can_retry(file: &mut File, next: Option<&Option<&Path>>, memory_budget: u64) -> bool {
-    let fits_memory = file.metadata().is_ok_and(|metadata| metadata.len() < memory_budget / 8);
-    file.rewind().is_ok() && (next != Some(&None) || fits_memory)
 }
 
 fn open_in(

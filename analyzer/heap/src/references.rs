@@ -72,7 +72,7 @@ impl References {
                 }
             }
             HeapRecord::ObjectArray(array) => {
-                (0..).zip(array.elements()).for_each(|(at, id)| visit(Link::Element(at), id))
+                (0..).zip(array.elements()).for_each(|(at, id)| visit(Link::Element(at), id));
             }
             HeapRecord::Class(dump) => self.visit_class(dump, classes, &mut visit),
             _ => {}

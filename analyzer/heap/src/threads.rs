@@ -48,7 +48,7 @@ pub struct Frame {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Stacks {
     frames: Vec<Frame>,
-    stacks: Vec<Vec<u32>>,
+    distinct: Vec<Vec<u32>>,
     #[serde(skip)]
     by_trace: FxHashMap<u32, u32>,
 }
@@ -62,7 +62,8 @@ impl Stacks {
         records.sort_by_key(|frame| frame.id);
         let loads: FxHashMap<u32, _> = declarations.loads.iter().map(|load| (load.serial, *load)).collect();
 
-        let (mut all, mut frame_numbers) = (Self { stacks: vec![Vec::new()], ..Self::default() }, FxHashMap::default());
+        let (mut all, mut frame_numbers) =
+            (Self { distinct: vec![Vec::new()], ..Self::default() }, FxHashMap::default());
         let mut stack_numbers = FxHashMap::from_iter([(Vec::new(), 0)]);
         for trace in traces.iter().filter(|trace| wanted.contains(&trace.serial)) {
             let found = trace.frames.iter().filter_map(|id| records.binary_search_by_key(id, |frame| frame.id).ok());
@@ -80,8 +81,8 @@ impl Stacks {
                 })
             });
             let number = *stack_numbers.entry(stack.collect()).or_insert_with_key(|stack: &Vec<u32>| {
-                all.stacks.push(stack.clone());
-                all.stacks.len() as u32 - 1
+                all.distinct.push(stack.clone());
+                all.distinct.len() as u32 - 1
             });
             all.by_trace.insert(trace.serial, number);
         }
@@ -94,6 +95,6 @@ impl Stacks {
     }
 
     pub fn frames(&self, stack: u32) -> impl ExactSizeIterator<Item = &Frame> {
-        self.stacks[stack as usize].iter().map(|&frame| &self.frames[frame as usize])
+        self.distinct[stack as usize].iter().map(|&frame| &self.frames[frame as usize])
     }
 }

@@ -39,7 +39,7 @@ impl Java<'_> {
     pub fn thread_name(&self, thread: ObjectId) -> String {
         let name = self.thread_field(thread, "name").and_then(|name| self.text(self.target(name)?, 200));
         name.filter(|name| !name.is_empty()).unwrap_or_else(|| {
-            match self.thread_field(thread, "tid").and_then(|id| id.integer()) {
+            match self.thread_field(thread, "tid").and_then(heapglass_heap::Value::integer) {
                 Some(id) => format!("#{id}"),
                 None => format!("{:#x}", self.address(thread)),
             }

@@ -185,7 +185,7 @@ pub struct Output {
     #[arg(long, value_enum, ignore_case = true, help_heading = "Output")]
     pub format: Option<Format>,
     /// Write the report to this file, not to standard output
-    #[arg(short, long = "output", value_name = "FILE", value_hint = ValueHint::FilePath, help_heading = "Output")]
+    #[arg(short = 'o', long = "output", value_name = "FILE", value_hint = ValueHint::FilePath, help_heading = "Output")]
     pub file: Option<PathBuf>,
 }
 

@@ -1,0 +1,109 @@
+//! Running `heapglass`, and having HotSpot make dumps for it.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use heapglass_hprof::DumpBuilder;
+use serde_json::Value as Json;
+
+/// Emptied when the tests start, so that what a failed run leaves can be looked at.
+static WORK: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cli");
+    let _ = fs::remove_dir_all(&folder);
+    fs::create_dir_all(&folder).expect("a folder to work in");
+    folder
+});
+
+/// The test programs and the samples, compiled.
+pub static CLASSES: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folders = [in_package("tests/java"), in_package("../samples")];
+    let files = folders.iter().flat_map(|folder| fs::read_dir(folder).expect("a folder of sources")).flatten();
+    let sources = files.map(|file| file.path()).filter(|path| path.extension() == Some(OsStr::new("java")));
+    let classes = scratch("classes");
+    let status = jdk("javac").args(["-encoding", "UTF-8", "-d"]).arg(&classes).args(sources).status();
+    assert!(status.expect("the tests need a JDK 17; .ci/test installs one").success());
+    classes
+});
+
+pub fn in_package(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+pub fn sample() -> PathBuf {
+    in_package("../samples/order-cache.hprof.gz")
+}
+
+/// A path that is free for a test to use.
+pub fn scratch(name: &str) -> PathBuf {
+    WORK.join(name)
+}
+
+pub fn jdk(tool: &str) -> Command {
+    Command::new(std::env::var_os("JAVA_HOME").map_or(tool.into(), |home| Path::new(&home).join("bin").join(tool)))
+}
+
+/// Runs a program with the path for its dump as the last argument. `words` are flags, its class, and arguments.
+pub fn hotspot(words: &[&str]) -> PathBuf {
+    let dump = scratch(&format!("{}.hprof", words.concat().replace(|c: char| !c.is_alphanumeric(), "")));
+    let mut command = jdk("java");
+    command.args([
+        "-Xmx256m",
+        "-XX:+HeapDumpOnOutOfMemoryError",
+        &format!("-XX:HeapDumpPath={}", dump.display()),
+        "-cp",
+    ]);
+    let output = command.arg(&*CLASSES).args(words).arg(&dump).output().expect("java starts");
+    assert!(dump.exists(), "{words:?} made no dump: {}", String::from_utf8_lossy(&output.stderr));
+    dump
+}
+
+pub fn built(name: &str, dump: &DumpBuilder) -> PathBuf {
+    fs::write(scratch(name), dump.to_bytes()).expect("room for the dump");
+    scratch(name)
+}
+
+pub struct Run {
+    pub code: i32,
+    pub out: String,
+    pub err: String,
+}
+
+pub fn heapglass() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_heapglass"));
+    command.env("HEAPGLASS_CACHE_DIR", scratch("cache")).env_remove("NO_COLOR").env_remove("CLICOLOR_FORCE");
+    command
+}
+
+pub fn finish(command: &mut Command) -> Run {
+    let output = command.output().expect("heapglass starts");
+    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).expect("UTF-8"));
+    Run { code: output.status.code().expect("no signal"), out, err }
+}
+
+/// Runs `heapglass VERB FILE ARGS`.
+pub fn run(verb: &str, file: &Path, args: &[&str]) -> Run {
+    finish(heapglass().arg(verb).arg(file).args(args))
+}
+
+/// The text of a command that must succeed.
+pub fn text(verb: &str, file: &Path, args: &[&str]) -> String {
+    let run = run(verb, file, args);
+    assert_eq!((run.code, run.err.as_str()), (0, ""));
+    run.out
+}
+
+pub fn json(verb: &str, file: &Path, args: &[&str]) -> Json {
+    serde_json::from_str(&text(verb, file, &[args, &["--format", "json"]].concat())).expect("JSON")
+}
+
+pub fn rows(table: &Json) -> &[Json] {
+    table.as_array().expect("a table")
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, wanted: &str) {
+    assert!(text.contains(wanted), "{wanted:?} is not in:\n{text}");
+}
