@@ -160,7 +160,6 @@ pub struct Field {
 impl<'data> HeapRecord<'data> {
     /// Reads the record at the start of `input`, and gives what follows it as well.
     #[inline(always)]
-    #[expect(clippy::inline_always, reason = "inlined, the result never passes through memory")]
     pub fn parse(input: &'data [u8], id_size: IdSize) -> Result<(&'data [u8], Self), ErrorKind> {
         let (input, tag) = u1(input)?;
         Ok(match tag {

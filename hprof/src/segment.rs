@@ -63,7 +63,6 @@ impl<'data> Iterator for HeapRecords<'data> {
     type Item = Result<(u64, HeapRecord<'data>), Error>;
 
     #[inline(always)]
-    #[expect(clippy::inline_always, reason = "the body of every scan's inner loop")]
     fn next(&mut self) -> Option<Self::Item> {
         if self.rest.is_empty() {
             return None;

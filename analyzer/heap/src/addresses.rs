@@ -93,7 +93,6 @@ pub(crate) struct Finder<'a> {
 
 impl Finder<'_> {
     #[inline(always)]
-    #[expect(clippy::inline_always, reason = "runs for every reference in the heap")]
     pub fn find(&self, address: Id) -> Option<u32> {
         let rank = match self.shortcut(address) {
             Some(word) => self.rank_in_word(word, address as u16),

@@ -108,7 +108,6 @@ pub(crate) struct Resolver<'a> {
 
 impl Resolver<'_> {
     #[inline(always)]
-    #[expect(clippy::inline_always, reason = "runs for every reference in the heap")]
     pub fn find(&self, address: Id) -> Option<ObjectId> {
         if address == 0 {
             return None;

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use heapglass_hprof::{HeapRecord, Id, IdSize, Type, Value};
+use heapglass_hprof::{ClassDump, HeapRecord, Id, IdSize, StaticField, Type, Value};
 
 use crate::Ownership;
 use crate::classes::{ClassId, Classes};
@@ -54,7 +54,7 @@ impl References {
 
     /// Visits the ids in a record, nulls included, weak ones first. An object's class and a thread's locals are
     /// not among them. Returns false, having visited nothing, for an instance that does not fit its class.
-    #[inline]
+    #[inline(always)]
     pub fn visit(
         &self,
         record: &HeapRecord<'_>,
@@ -72,29 +72,34 @@ impl References {
                 }
             }
             HeapRecord::ObjectArray(array) => {
-                (0..).zip(array.elements()).for_each(|(at, id)| visit(Link::Element(at), id));
+                for (at, id) in (0..).zip(array.elements()) {
+                    visit(Link::Element(at), id);
+                }
             }
-            HeapRecord::Class(dump) => self.visit_class(dump, classes, &mut visit),
+            HeapRecord::Class(dump) => {
+                for (link, id) in self.of_class(dump, classes) {
+                    visit(link, id);
+                }
+            }
             _ => {}
         }
         true
     }
 
     #[cold]
-    fn visit_class(&self, dump: &heapglass_hprof::ClassDump, classes: &Classes, visit: &mut dyn FnMut(Link, Id)) {
-        let Some(class) = classes.at(dump.id) else { return };
-        for (index, field) in dump.statics.iter().enumerate() {
-            if let Value::Object(id) = field.value {
-                visit(Link::Static(class, index as u16), id);
-            }
-        }
-        visit(Link::Superclass, dump.superclass);
-        visit(Link::Loader, dump.loader);
+    fn of_class(&self, dump: &ClassDump, classes: &Classes) -> Vec<(Link, Id)> {
+        let Some(class) = classes.at(dump.id) else { return Vec::new() };
+        let reference = |(index, field): (usize, &StaticField)| match field.value {
+            Value::Object(id) => Some((Link::Static(class, index as u16), id)),
+            _ => None,
+        };
+        let mut links: Vec<_> = dump.statics.iter().enumerate().filter_map(reference).collect();
+        links.extend([(Link::Superclass, dump.superclass), (Link::Loader, dump.loader)]);
         // These are real, but Eclipse MAT leaves them out.
         if self.ownership == Ownership::Strong {
-            visit(Link::Signers, dump.signers);
-            visit(Link::ProtectionDomain, dump.protection_domain);
+            links.extend([(Link::Signers, dump.signers), (Link::ProtectionDomain, dump.protection_domain)]);
         }
+        links
     }
 }
 

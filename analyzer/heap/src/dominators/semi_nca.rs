@@ -37,21 +37,34 @@ struct Shortcut {
     least: u32,
 }
 
+impl Shortcut {
+    #[inline]
+    fn then(self, next: Self) -> Self {
+        Self { ancestor: next.ancestor, least: self.least.min(next.least) }
+    }
+}
+
 /// Does a range of nodes, all those with higher numbers being done.
 fn find_semidominators(range: &Predecessors, parents: &[u32], semidominators: &mut [u32], forest: &mut [Shortcut]) {
-    const AHEAD: usize = 12;
+    const AHEAD: usize = 16;
     let (least_earlier, starts, later) = (&*range.least, &*range.starts, &*range.later);
     for (at, node) in range.nodes.clone().enumerate().rev() {
         let mut least = parents[node].min(least_earlier[at]);
         for edge in (starts[at] as usize..starts[at + 1] as usize).rev() {
-            if let Some(coming) = edge.checked_sub(2 * AHEAD) {
-                prefetch(forest, later[coming] as usize);
-                prefetch(forest, forest[later[coming + AHEAD] as usize].ancestor as usize);
-            }
+            let coming = |distance| later[edge.saturating_sub(distance)] as usize;
+            prefetch(forest, coming(2 * AHEAD));
+            prefetch(forest, forest[coming(AHEAD)].ancestor as usize);
             least = least.min(least_above(forest, later[edge], node as u32));
         }
         semidominators[node] = least;
         forest[node] = Shortcut { ancestor: parents[node], least };
+    }
+    // While the range is in the cache, make each shortcut leave it. Later climbs then go through the few nodes at
+    // which ranges are entered, and those stay in the cache.
+    for node in range.nodes.clone() {
+        if forest[node].ancestor as usize >= range.nodes.start {
+            forest[node] = forest[node].then(forest[forest[node].ancestor as usize]);
+        }
     }
 }
 
@@ -62,8 +75,7 @@ fn least_above(forest: &mut [Shortcut], mut from: u32, limit: u32) -> u32 {
     while from > limit {
         let mut step = forest[from as usize];
         if step.ancestor > limit {
-            let next = forest[step.ancestor as usize];
-            step = Shortcut { ancestor: next.ancestor, least: step.least.min(next.least) };
+            step = step.then(forest[step.ancestor as usize]);
             forest[from as usize] = step;
         }
         (least, from) = (least.min(step.least), step.ancestor);

@@ -243,12 +243,14 @@ impl<'a> Walker<'a> {
         Ok(self.prefetched(row))
     }
 
-    #[inline]
+    #[inline(always)]
     fn prefetched(&self, row: &'a [ObjectId]) -> &'a [ObjectId] {
-        row.iter().take(2).for_each(|&target| self.rows.prefetch_row_blindly(target));
-        for &target in row.iter().take(8) {
+        for (nth, &target) in row.iter().take(8).enumerate() {
             prefetch(self.marks, target.index());
-            self.rows.prefetch_start(target);
+            if nth < 2 {
+                self.rows.prefetch_start(target);
+                self.rows.prefetch_row_blindly(target);
+            }
         }
         row
     }

@@ -112,15 +112,20 @@ impl RowReader<'_> {
             let mut threads = self.roots.threads_from(ObjectId(chunk.objects.start));
             self.objects.read_chunk(chunk, |object, offset, record| {
                 let (class, start, mut weak) = (self.class_of(record), filled, 0);
-                let fits =
-                    self.references.visit(record, class, classes, |link, address| match resolver.find(address) {
+                let fits = self.references.visit(
+                    record,
+                    class,
+                    classes,
+                    #[inline(always)]
+                    |link, address| match resolver.find(address) {
                         Some(target) => {
                             targets[filled] = target;
                             filled += 1;
                             weak += u8::from(matches!(link, Link::Weak(..)));
                         }
                         None => findings.dangling += u64::from(address != 0),
-                    });
+                    },
+                );
                 if !fits {
                     findings.problems.note(offset, "an instance does not fit its class, or the class is missing");
                 }

@@ -65,7 +65,6 @@ pub(crate) struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     #[inline(always)]
-    #[expect(clippy::inline_always, reason = "the innermost step of both searches")]
     pub fn all(&self, object: ObjectId) -> &'a [ObjectId] {
         let (start, end) = (self.starts[object.index()], self.starts[object.index() + 1]);
         &self.targets[self.carries.widen(object.index(), start) as usize..][..end.wrapping_sub(start) as usize]
