@@ -15,6 +15,8 @@ pub enum Grouping {
     /// A class. Two loaders' classes of one name are two rows.
     #[default]
     Class,
+    /// A class's name as it is in every run, whatever the loader.
+    Name,
     /// A package, without those below it.
     Package,
     /// A loader: itself, its classes, and their instances.
@@ -36,8 +38,10 @@ pub struct Group {
 pub fn histogram(java: &Java<'_>, top: Node, grouping: Grouping) -> Vec<Group> {
     let (mut groups, mut numbers) = (Vec::new(), FxHashMap::default());
     let mut number_of = |(id, class): (ClassId, &heapglass_heap::Class)| {
+        let mut stable_name = None;
         let (key, name, loader) = match grouping {
             Grouping::Class => (Some(id), class.name.as_str(), class.loader),
+            Grouping::Name => (None, stable_name.insert(names::stable(&class.name)).as_str(), None),
             Grouping::Package if names::package(&class.name).is_empty() => (None, "(no package)", None),
             Grouping::Package => (None, names::package(&class.name), None),
             Grouping::Loader => {
@@ -53,7 +57,7 @@ pub fn histogram(java: &Java<'_>, top: Node, grouping: Grouping) -> Vec<Group> {
 
     // A class object, with its statics, goes with the package and loader of the class that it stands for.
     let (mut exceptions, mut has_exceptions) = (FxHashMap::default(), vec![false; by_class.len()]);
-    for (id, class) in java.classes().iter().filter(|_| grouping != Grouping::Class) {
+    for (id, class) in java.classes().iter().filter(|_| matches!(grouping, Grouping::Package | Grouping::Loader)) {
         for object in class.object.into_iter().chain(class.loader.filter(|_| grouping == Grouping::Loader)) {
             exceptions.insert(object, by_class[id.index()]);
             has_exceptions[java.class_id(object).index()] = true;
@@ -74,7 +78,7 @@ pub fn histogram(java: &Java<'_>, top: Node, grouping: Grouping) -> Vec<Group> {
 /// The first `count` groups as a report's table.
 pub fn section(java: &Java<'_>, groups: &[Group], grouping: Grouping, count: usize) -> Section {
     let (key, name, loader) = match grouping {
-        Grouping::Class => ("classes", Label::both("class", "Class"), Label::key("loader")),
+        Grouping::Class | Grouping::Name => ("classes", Label::both("class", "Class"), Label::key("loader")),
         Grouping::Package => ("packages", Label::both("package", "Package"), Label { key: None, title: None }),
         Grouping::Loader => ("loaders", Label::both("class", "Loader"), Label::both("address", "Address")),
     };

@@ -19,10 +19,15 @@
 
 pub use {heapglass_heap as heap, heapglass_report as report};
 
+pub mod classpath;
+pub mod diff;
+pub mod gate;
 pub mod gathering;
 pub mod histogram;
+pub mod holdings;
 pub mod inspect;
 pub mod java;
+pub mod leaks;
 pub mod overview;
 pub mod paths;
 pub mod retainers;

@@ -26,7 +26,7 @@ pub enum Error {
     #[error("{class} has no static field `{wanted}`{}", suggest(nearest.as_deref()))]
     NoField { class: String, wanted: String, nearest: Option<String> },
     #[error("{field} refers to no object: it is {value}")]
-    NoReference { field: String, value: String },
+    NoReference { field: String, value: &'static str },
 }
 
 fn suggest(nearest: Option<&str>) -> String {
@@ -95,7 +95,7 @@ fn static_field(java: &Java<'_>, classes: &[ClassId], wanted: &str) -> Result<Ob
     };
     let object = values.iter().filter_map(|&value| java.target(value)).max_by_key(|&object| java.retained(object));
     let value = if first.ty() == heapglass_heap::Type::Object { "null" } else { "a primitive" };
-    object.ok_or_else(|| Error::NoReference { field: format!("{}.{wanted}", class.name), value: value.to_owned() })
+    object.ok_or_else(|| Error::NoReference { field: format!("{}.{wanted}", class.name), value })
 }
 
 fn nearest<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> Option<String> {

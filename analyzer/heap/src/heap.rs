@@ -4,15 +4,13 @@ use std::ops::DerefMut;
 use std::sync::OnceLock;
 
 use heapglass_hprof::{Header, HeapRecord, Id, RootKind, Value};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::classes::{Class, ClassId, Classes, FieldSlot};
 use crate::error::{Problem, Problems, Result};
 use crate::graph::{self, Graph};
-use crate::objects::{Chunk, ObjectId, Objects};
+use crate::objects::{ObjectId, Objects};
 use crate::paths::Paths;
-use crate::pipeline::in_order;
 use crate::references::{Link, References};
 use crate::roots::Roots;
 use crate::storage::Storage;
@@ -110,31 +108,13 @@ impl Heap {
     }
 
     /// A zeroed table with a row per object, by [`ObjectId::index`]. It goes to a scratch file if memory is short.
-    pub fn scratch_column(&self) -> Result<impl DerefMut<Target = [u32]> + use<>> {
+    pub fn scratch_column(&self) -> Result<impl DerefMut<Target = [u32]> + Send + use<>> {
         self.storage.column(self.objects.count())
     }
 
     /// Every object, reachable or not, in the file's order.
     pub fn objects(&self) -> impl ExactSizeIterator<Item = ObjectId> + use<> {
         (0..self.objects.count() as u32).map(ObjectId)
-    }
-
-    /// The objects of the classes that `wanted` picks, reachable or not, in order. This scans a column in parallel.
-    pub fn instances(&self, wanted: impl Fn(ClassId) -> bool) -> Vec<ObjectId> {
-        const BLOCK: usize = 1 << 19;
-        let (wanted, column): (Vec<bool>, _) =
-            (self.classes().iter().map(|(id, _)| wanted(id)).collect(), &self.objects.class_of);
-        if !wanted.contains(&true) {
-            return Vec::new();
-        }
-        let blocks = column.par_chunks(BLOCK).enumerate().flat_map_iter(|(block, classes)| {
-            let numbered = (block as u32 * BLOCK as u32..).zip(classes);
-            let found: Vec<_> =
-                numbered.filter(|(_, class)| wanted[class.index()]).map(|(at, _)| ObjectId(at)).collect();
-            column.release(block * BLOCK..block * BLOCK + classes.len());
-            found
-        });
-        blocks.collect()
     }
 }
 
@@ -177,11 +157,13 @@ impl Heap {
 /// Single objects.
 impl Heap {
     /// The object at an address.
+    #[inline]
     pub fn find(&self, address: Id) -> Option<ObjectId> {
         self.objects.find(address)
     }
 
     /// The object that a value refers to, unless it is null, dangling or no reference.
+    #[inline]
     pub fn target(&self, value: Value) -> Option<ObjectId> {
         if let Value::Object(address) = value { self.find(address) } else { None }
     }
@@ -277,39 +259,6 @@ impl Heap {
             *link = self.unrecorded_references(from).filter(|it| it.1 == target).last().map(|it| it.0);
         }
         links
-    }
-
-    /// The objects that refer to this one, reachable or not, in order. Instances do not count for their class.
-    ///
-    /// This searches the whole file for the address, in parallel, and so needs no index of its own.
-    pub fn referrers(&self, object: ObjectId, progress: &dyn Progress) -> Result<Vec<ObjectId>> {
-        let (wanted, objects) = (self.address(object), &self.objects);
-        progress.begin("Finding referrers", objects.source.bytes().len() as u64);
-        let mut encoded = Vec::new();
-        Value::Object(wanted).write(&mut encoded, objects.id_size);
-        let pattern = memchr::memmem::Finder::new(&encoded);
-        let holds = |thread: &&Thread| thread.locals.iter().any(|local| local.object == object);
-        let mut referrers: Vec<ObjectId> = self.threads().iter().filter(holds).map(|thread| thread.object).collect();
-        let search = |chunk: &Chunk| {
-            let mut found = Vec::new();
-            if pattern.find(&objects.source.bytes()[chunk.bytes.clone()]).is_some() {
-                objects.read_chunk(chunk, |referrer, _, record| {
-                    let mut refers = false;
-                    self.references
-                        .visit(record, self.class_id(referrer), self.classes(), |_, id| refers |= id == wanted);
-                    found.extend(refers.then_some(referrer));
-                });
-            }
-            objects.source.release(chunk.bytes.clone());
-            Ok((chunk.bytes.end, found))
-        };
-        in_order(objects.chunks.iter().filter(|chunk| chunk.reference_room > 0), search, |(end, found)| {
-            referrers.extend(found);
-            progress.step(end as u64)
-        })?;
-        referrers.sort_unstable();
-        referrers.dedup();
-        Ok(referrers)
     }
 
     fn for_each_address(&self, object: ObjectId, visit: impl FnMut(Link, Id)) {

@@ -35,6 +35,7 @@ mod scan;
 mod sizes;
 mod source;
 mod storage;
+mod sweep;
 mod threads;
 mod tree;
 

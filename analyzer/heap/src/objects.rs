@@ -66,10 +66,12 @@ impl Objects {
         HeapRecord::parse(self.source.at(self.offset(object) as usize), self.id_size).ok().map(|(_, record)| record)
     }
 
+    #[inline]
     pub fn resolver(&self) -> Resolver<'_> {
         Resolver { finder: self.addresses.finder(), classes: &self.classes }
     }
 
+    #[inline]
     pub fn find(&self, address: Id) -> Option<ObjectId> {
         self.resolver().find(address)
     }

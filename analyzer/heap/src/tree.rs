@@ -167,6 +167,12 @@ impl DominatorTree {
         self.range(outer).contains(&inner.0)
     }
 
+    /// Sorts nodes, and drops each that lies below another.
+    pub fn keep_outermost(&self, nodes: &mut Vec<Node>) {
+        nodes.sort_unstable();
+        nodes.dedup_by(|inner, outer| self.dominates(*outer, *inner));
+    }
+
     /// The nodes that this one dominates immediately, in no particular order.
     pub fn children(&self, node: Node) -> impl Iterator<Item = Node> {
         let (end, spans) = (self.range(node).end, &*self.spans);

@@ -1,25 +1,38 @@
 //! JSON, for programs.
 
-use serde_json::{Map, Value as Json, json};
+use serde_json::{Value as Json, json};
 
-use crate::{Body, Column, Fact, Report, Row, Value};
+use crate::{Body, Column, Fact, Finding, Report, Row, Status, Value};
 
 /// Goes up when a key changes its meaning or goes away.
 const SCHEMA: u32 = 1;
 
 pub(crate) fn render(report: &Report) -> String {
-    let mut document = json!({ "schema": SCHEMA, "warnings": report.warnings });
+    let mut document = json!({ "schema": SCHEMA, "complete": report.complete, "warnings": report.warnings });
     for section in &report.sections {
         document[section.key] = match &section.body {
-            Body::Facts(facts) => Json::Object(object(facts)),
+            Body::Facts(list) => facts(list),
             Body::Table(table) => rows(&table.rows, &table.columns),
+            Body::Findings(findings) => findings.list.iter().map(finding).collect(),
+            Body::Shares(_) => continue,
         };
     }
     format!("{document:#}\n")
 }
 
-fn object(facts: &[Fact]) -> Map<String, Json> {
-    facts.iter().filter_map(|fact| Some((fact.label.key?.to_owned(), value(&fact.value)))).collect()
+pub(crate) fn facts(facts: &[Fact]) -> Json {
+    facts.iter().filter_map(|fact| Some((fact.label.key?, value(&fact.value)))).collect()
+}
+
+fn finding(finding: &Finding) -> Json {
+    let mut object = facts(&finding.facts);
+    object["fails"] = (finding.status == Status::Failed).into();
+    object["reason"] = finding.reason().into();
+    object["description"] = finding.summary.as_str().into();
+    object["evidence"] = json!(finding.evidence);
+    object["path"] = rows(&finding.path.rows, &finding.path.columns);
+    object["fix"] = finding.fix.as_str().into();
+    object
 }
 
 fn rows(list: &[Row], columns: &[Column]) -> Json {
@@ -32,11 +45,12 @@ fn rows(list: &[Row], columns: &[Column]) -> Json {
     list.iter().map(row).collect()
 }
 
-fn value(value: &Value) -> Json {
+pub(crate) fn value(value: &Value) -> Json {
     match *value {
         Value::None => Json::Null,
         Value::Text(_) | Value::Address(_) => value.to_string().into(),
         Value::Count(number) | Value::Bytes(number) => number.into(),
+        Value::CountChange(change) | Value::BytesChange(change) => change.into(),
         Value::Share(share) => ((share * 1e4).round() / 1e4).into(),
         Value::Flag(flag) => flag.into(),
     }

@@ -1,14 +1,21 @@
 //! Reports as a few shapes, and one renderer for each format.
 //!
-//! An analysis describes its result once, as facts and tables. Each value has a key for programs, a title for
+//! An analysis describes its result once, as facts, tables, findings and shares. Each value has a key for programs, a title for
 //! people, or both. No renderer knows any analysis, and text from a dump stays text in every format.
 
+mod csv;
+mod finding;
+mod html;
 mod json;
+mod junit;
+mod markdown;
 mod model;
+mod sarif;
 mod text;
 mod value;
 
-pub use model::{Body, Column, Fact, Label, Report, Row, Section, Table};
+pub use finding::{Finding, Findings, Rule, Status, code};
+pub use model::{Body, Column, Fact, Label, Report, Row, Section, Share, Table};
 pub use text::printable;
 pub use value::Value;
 
@@ -19,14 +26,31 @@ pub enum Format {
     Text,
     /// One object, with `"schema": 1`.
     Json,
+    /// For a comment on a pull request.
+    Markdown,
+    /// One self-contained page.
+    Html,
+    /// All rows in one table.
+    Csv,
+    /// The findings as test results.
+    Junit,
+    /// The findings as SARIF 2.1.0.
+    Sarif,
 }
 
 impl Report {
     /// The report in a format. The same report gives the same bytes.
     pub fn render(&self, format: Format) -> String {
+        const IN_MEMORY: &str = "writing to memory does not fail";
+        let utf8 = |bytes| String::from_utf8(bytes).expect("only strings were written");
         match format {
             Format::Text => text::render(self),
             Format::Json => json::render(self),
+            Format::Markdown => markdown::render(self).expect(IN_MEMORY),
+            Format::Html => html::render(self),
+            Format::Csv => utf8(csv::render(self).expect(IN_MEMORY)),
+            Format::Junit => utf8(junit::render(self).expect(IN_MEMORY)),
+            Format::Sarif => sarif::render(self),
         }
     }
 }

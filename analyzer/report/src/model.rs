@@ -1,9 +1,9 @@
 //! The shapes that every report is made of.
 
-use crate::Value;
+use crate::{Finding, Findings, Rule, Status, Value};
 
 /// The answer to one command.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Report {
     /// What the report is about.
     pub title: String,
@@ -11,6 +11,27 @@ pub struct Report {
     pub warnings: Vec<String>,
     /// The parts, the most important first.
     pub sections: Vec<Section>,
+    /// Whether all of the input could be read.
+    pub complete: bool,
+}
+
+impl Report {
+    /// Whether any finding fails the gate.
+    pub fn has_failure(&self) -> bool {
+        self.findings().flat_map(|findings| &findings.list).any(|finding| finding.status == Status::Failed)
+    }
+
+    fn findings(&self) -> impl Iterator<Item = &Findings> {
+        self.sections.iter().filter_map(|section| if let Body::Findings(it) = &section.body { Some(it) } else { None })
+    }
+
+    /// Each check that was run, with its findings from all sections.
+    pub(crate) fn findings_by_rule(&self) -> impl Iterator<Item = (&Rule, Vec<&Finding>)> {
+        let all = || self.findings().flat_map(|findings| &findings.list);
+        self.findings()
+            .flat_map(|it| &it.rules)
+            .map(move |rule| (rule, all().filter(|it| it.rule == rule.id).collect()))
+    }
 }
 
 /// A titled part of a report.
@@ -18,7 +39,7 @@ pub struct Report {
 pub struct Section {
     /// Its key in JSON.
     pub key: &'static str,
-    /// Its heading.
+    /// Its heading. Here and in the note, names stand between backticks: see [`code`](crate::code).
     pub title: String,
     /// Its content.
     pub body: Body,
@@ -27,14 +48,19 @@ pub struct Section {
 }
 
 impl Section {
+    /// A section of any shape.
+    pub fn new(key: &'static str, title: impl Into<String>, body: Body) -> Self {
+        Self { key, title: title.into(), body, note: None }
+    }
+
     /// A section of facts.
     pub fn facts(key: &'static str, title: impl Into<String>, facts: Vec<Fact>) -> Self {
-        Self { key, title: title.into(), body: Body::Facts(facts), note: None }
+        Self::new(key, title, Body::Facts(facts))
     }
 
     /// A section with a table or a tree.
     pub fn table(key: &'static str, title: impl Into<String>, columns: &[Column], rows: Vec<Row>) -> Self {
-        Self { key, title: title.into(), body: Body::Table(Table { columns: columns.to_vec(), rows }), note: None }
+        Self::new(key, title, Body::Table(Table { columns: columns.to_vec(), rows }))
     }
 
     /// Adds a remark, if there is one.
@@ -47,6 +73,8 @@ impl Section {
             || match &self.body {
                 Body::Facts(facts) => shown(facts).next().is_some(),
                 Body::Table(table) => !table.rows.is_empty(),
+                Body::Findings(findings) => !findings.list.is_empty(),
+                Body::Shares(whole) => whole.bytes > 0,
             }
     }
 }
@@ -58,6 +86,21 @@ pub enum Body {
     Facts(Vec<Fact>),
     /// Rows, which make a tree when they have children.
     Table(Table),
+    /// What some checks found.
+    Findings(Findings),
+    /// A whole and its parts, for the formats that can draw.
+    Shares(Share),
+}
+
+/// A part of a whole.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Share {
+    /// What it is.
+    pub label: String,
+    /// Its size.
+    pub bytes: u64,
+    /// Its biggest parts, which need not add up to it.
+    pub parts: Vec<Share>,
 }
 
 /// What programs and people call a value. Either may be missing, to hide the value from them.
@@ -108,7 +151,7 @@ pub(crate) fn shown(facts: &[Fact]) -> impl Iterator<Item = (&'static str, &Valu
 }
 
 /// Rows under columns. In a tree, the last column that people see is the indented one.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Table {
     /// The columns.
     pub columns: Vec<Column>,

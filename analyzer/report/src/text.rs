@@ -6,16 +6,19 @@ use anstyle::{AnsiColor, Style};
 use textwrap::core::display_width;
 
 use crate::model::{numeric_columns, shown};
-use crate::{Body, Fact, Report, Table};
+use crate::{Body, Fact, Finding, Report, Status, Table};
 
 const HEADING: Style = Style::new().bold();
 const QUIET: Style = Style::new().dimmed();
+const FAILURE: Style = AnsiColor::Red.on_default().bold();
 const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 
 /// Text with its control characters spelled out, so that a name from a dump cannot command a terminal,
 /// start a line of its own or reorder what is shown.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_active = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_active = |c: char| {
+        c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+    };
     if !text.contains(is_active) {
         return text.into();
     }
@@ -26,15 +29,52 @@ pub(crate) fn render(report: &Report) -> String {
     let mut lines = vec![styled(HEADING, &report.title)];
     lines.extend(report.warnings.iter().map(|warning| styled(WARNING, warning)));
     for section in report.sections.iter().filter(|section| section.is_shown()) {
-        lines.extend([String::new(), styled(HEADING, &section.title)]);
         let body = match &section.body {
             Body::Facts(list) => facts(list),
-            Body::Table(rows) => table(rows),
+            Body::Table(rows) => table(rows, QUIET),
+            Body::Findings(findings) => {
+                let blocks: Vec<_> = findings.list.iter().map(|each| finding(each, findings.brief)).collect();
+                blocks.join(&String::new())
+            }
+            Body::Shares(_) => continue,
         };
-        let note = section.note.iter().map(|note| styled(QUIET, note));
-        lines.extend(body.into_iter().chain(note).map(|line| format!("  {line}")));
+        lines.extend([String::new(), styled(HEADING, &section.title)]);
+        lines.extend(indented(body.into_iter().chain(section.note.iter().map(|note| styled(QUIET, note)))));
     }
     lines.join("\n") + "\n"
+}
+
+fn indented(lines: impl IntoIterator<Item = String>) -> impl Iterator<Item = String> {
+    lines.into_iter().map(|line| if line.is_empty() { line } else { format!("  {line}") })
+}
+
+/// A sentence in lines that a terminal is wide enough for, the first of which has a label.
+fn wrapped(label: &str, sentence: &str) -> Vec<String> {
+    let hanging = " ".repeat(label.len());
+    let options = textwrap::Options::new(110).initial_indent(label).subsequent_indent(&hanging).break_words(false);
+    let whole_words = options.word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::wrap(&printable(sentence), whole_words).into_iter().map(Cow::into_owned).collect()
+}
+
+fn finding(finding: &Finding, brief: bool) -> Vec<String> {
+    let mut lines = vec![styled(if finding.status == Status::Failed { FAILURE } else { WARNING }, &finding.heading())];
+    lines.extend(wrapped("", &finding.summary));
+    match finding.reason() {
+        Some(reason) => lines.extend(indented(wrapped("Reason: ", reason))),
+        None if brief => {}
+        None => lines.extend(indented(details(finding, QUIET))),
+    }
+    lines
+}
+
+fn details(finding: &Finding, quiet: Style) -> Vec<String> {
+    let evidence = finding.evidence.iter().flat_map(|sentence| wrapped("- ", sentence));
+    evidence.chain(table(&finding.path, quiet)).chain(wrapped("Fix: ", &finding.fix)).collect()
+}
+
+/// A finding's evidence, path and fix, without styles.
+pub(crate) fn plain_details(finding: &Finding) -> String {
+    details(finding, Style::new()).join("\n")
 }
 
 fn styled(style: Style, text: &str) -> String {
@@ -48,7 +88,7 @@ fn facts(facts: &[Fact]) -> Vec<String> {
         .collect()
 }
 
-fn table(table: &Table) -> Vec<String> {
+fn table(table: &Table, titles_style: Style) -> Vec<String> {
     let (titles, lines) = (table.titles(), table.lines());
     if lines.is_empty() {
         return Vec::new();
@@ -69,6 +109,6 @@ fn table(table: &Table) -> Vec<String> {
     };
     let join = |row: &Vec<String>| row.iter().enumerate().map(pad).collect::<Vec<_>>().join("  ").trim_end().to_owned();
     let mut text: Vec<String> = grid.iter().map(join).collect();
-    text[0] = styled(QUIET, &text[0]);
+    text[0] = styled(titles_style, &text[0]);
     text
 }

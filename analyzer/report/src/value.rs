@@ -17,6 +17,10 @@ pub enum Value {
     Count(u64),
     /// A size.
     Bytes(u64),
+    /// A change in a number of things.
+    CountChange(i64),
+    /// A change in size.
+    BytesChange(i64),
     /// A part of a whole, from 0 to 1.
     Share(f64),
     /// An object's address.
@@ -32,17 +36,21 @@ impl Value {
     }
 
     pub(crate) fn is_number(&self) -> bool {
-        matches!(self, Self::Count(_) | Self::Bytes(_) | Self::Share(_))
+        matches!(self, Self::Count(_) | Self::Bytes(_) | Self::CountChange(_) | Self::BytesChange(_) | Self::Share(_))
     }
 }
 
 impl fmt::Display for Value {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let sign = |change| if change < 0 { '-' } else { '+' };
         match self {
             Self::None => Ok(()),
             Self::Text(text) => out.write_str(text),
             Self::Count(count) => out.write_str(&count.to_formatted_string(&Locale::en)),
             Self::Bytes(bytes) => write!(out, "{}", ByteSize(*bytes).display().iec()),
+            Self::CountChange(0) | Self::BytesChange(0) => out.write_str("0"),
+            Self::CountChange(change) => write!(out, "{}{}", sign(*change), Self::Count(change.unsigned_abs())),
+            Self::BytesChange(change) => write!(out, "{}{}", sign(*change), Self::Bytes(change.unsigned_abs())),
             Self::Share(share) => write!(out, "{:.1}%", share * 100.0),
             Self::Address(address) => write!(out, "{address:#x}"),
             Self::Flag(flag) => out.write_str(if *flag { "yes" } else { "no" }),

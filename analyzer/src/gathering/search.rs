@@ -143,18 +143,10 @@ impl Search<'_> {
     }
 
     fn collection(&self, node: Node, object: ObjectId) -> (Gathering, Members) {
-        let (java, tree) = (self.java, self.java.tree());
+        let java = self.java;
         // Its structure is the wrappers down to the entries, the array there, and nodes of any number.
-        let (mut core, mut wrappers) = (object, Vec::new());
-        while wrappers.len() < DEEPEST {
-            let inner = match java.role(java.class_id(core)) {
-                Role::Known(_) => java.wrapped(core),
-                _ => self.main_part(core),
-            };
-            let Some(inner) = inner.filter(|inner| !wrappers.contains(inner)) else { break };
-            wrappers.push(inner);
-            core = inner;
-        }
+        let mut wrappers = java.layers(object);
+        let core = wrappers[wrappers.len() - 1];
         wrappers.extend(java.backing_array(core));
         let is_known = matches!(java.role(java.class_id(core)), Role::Known(_));
         let members = self.members(node, |part, class| {
@@ -166,29 +158,9 @@ impl Search<'_> {
             let segments = java.entries(java.follow(core, "segments")?)?;
             segments.filter_map(|segment| segment.key).map(|segment| java.stated_size(segment)).sum()
         };
-        let stated = [object]
-            .iter()
-            .chain(&wrappers)
-            .filter(|it| tree.node(**it).is_some())
-            .find_map(|&it| java.entry_count(it));
+        let stated = wrappers.iter().find_map(|&it| java.entry_count(it));
         let entries = stated.or_else(in_segments).or_else(|| java.stated_size(core)).unwrap_or(0);
         (Gathering { entries, ..self.gathering(node, object, Container::Collection) }, members)
-    }
-
-    /// The collection or node of another class that makes up most of a library's collection.
-    fn main_part(&self, object: ObjectId) -> Option<ObjectId> {
-        let (java, mut best) = (self.java, None);
-        if java.class_of(object).element.is_none() {
-            java.for_each_reference(object, |_, part| {
-                let is_inner = java.class_of(part).element.is_none() && java.class_id(part) != java.class_id(object);
-                if is_inner && !java.role(java.class_id(part)).is_plain() {
-                    best = best.max(Some((java.retained(part), part)));
-                }
-            });
-        }
-        let is_entry = |part| java.role(java.class_id(part)) == Role::Part && java.stated_size(part).is_none();
-        best.filter(|&(bytes, part)| bytes > 0 && bytes <= java.retained(object) && !is_entry(part))
-            .map(|(_, part)| part)
     }
 
     fn array(&self, node: Node, object: ObjectId) -> (Gathering, Members) {

@@ -1,6 +1,8 @@
 //! The heap as a Java programmer sees it: strings, boxes, collections, threads, and names for ways through them.
 
 pub mod collections;
+mod hash;
+mod holder;
 pub mod jvm;
 pub mod names;
 mod strings;
@@ -13,6 +15,8 @@ use std::ops::Deref;
 use heapglass_heap::{ClassId, Heap, ObjectId};
 
 use self::collections::Role;
+pub use self::hash::has_specified_hash;
+pub use self::holder::{Holder, Origin};
 pub use self::threads::JavaThread;
 pub use self::way::{Step, Way};
 
@@ -33,6 +37,35 @@ impl<'heap> Java<'heap> {
     #[inline]
     pub fn role(&self, class: ClassId) -> Role {
         self.roles[class.index()]
+    }
+
+    /// Whether a class is one that users would look for in their own code or their dependencies: not the JDK's, and
+    /// not a collection library's.
+    pub fn is_application(&self, class: ClassId) -> bool {
+        let class = &self.classes()[class];
+        // Servlets, mail and JAXB share the JDK's prefixes, but not its loaders.
+        let is_borrowed_prefix = || {
+            let is_jdk_loader = |loader| {
+                ["$PlatformClassLoader", "$ExtClassLoader"].iter().any(|it| self.class_of(loader).name.ends_with(it))
+            };
+            names::may_be_library(&class.name) && !class.loader.is_none_or(is_jdk_loader)
+        };
+        !names::is_collection_library(&class.name) && (!names::is_platform(&class.name) || is_borrowed_prefix())
+    }
+
+    /// Whether `inner` would be freed with `outer`.
+    pub fn owns(&self, outer: ObjectId, inner: ObjectId) -> bool {
+        self.tree()
+            .node(outer)
+            .zip(self.tree().node(inner))
+            .is_some_and(|(outer, inner)| self.tree().dominates(outer, inner))
+    }
+
+    /// A field as the named class sees it, which a subclass may hide with one of its own.
+    pub fn declared_field(&self, object: ObjectId, class: &str, field: &str) -> Option<heapglass_heap::Value> {
+        let classes = self.classes();
+        let class = classes.lineage(self.class_id(object)).find(|&it| classes[it].name == class)?;
+        self.read(object, classes.field(class, field)?)
     }
 
     /// What an object retains; 0 if it is unreachable.

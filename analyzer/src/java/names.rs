@@ -23,6 +23,19 @@ const COLLECTION_LIBRARIES: [&str; 16] = [
     "scala.collection.",
 ];
 
+/// What follows one of these in a name differs from run to run.
+const GENERATED: [&str; 9] = [
+    "$$Lambda",
+    "$Proxy",
+    "GeneratedMethodAccessor",
+    "$$EnhancerByCGLIB",
+    "$$EnhancerBySpringCGLIB",
+    "$$FastClassBySpringCGLIB",
+    "$HibernateProxy",
+    "$MockitoMock",
+    "$ByteBuddy",
+];
+
 /// The name without its package.
 pub fn simple(name: &str) -> &str {
     name.rsplit_once('.').map_or(name, |(_, simple)| simple)
@@ -43,7 +56,29 @@ pub fn is_collection_library(name: &str) -> bool {
     COLLECTION_LIBRARIES.iter().any(|package| name.contains(package))
 }
 
-/// Whether a field of this class is one that users would look for in their own code.
-pub fn is_application(name: &str) -> bool {
-    !is_platform(name) && !is_collection_library(name)
+/// Whether libraries outside the JDK use this prefix of the platform's too.
+pub fn may_be_library(name: &str) -> bool {
+    let is_jdk_tool = ["com.sun.tools.", "com.sun.source."].iter().any(|prefix| name.starts_with(prefix));
+    (name.starts_with("javax.") || name.starts_with("com.sun.")) && !is_jdk_tool
+}
+
+/// A class's name without what the JVM or a proxy generator makes up anew in each run.
+pub fn stable(name: &str) -> String {
+    let element = name.trim_end_matches("[]");
+    let kept = GENERATED.iter().find_map(|marker| {
+        let end = element.find(marker)? + marker.len();
+        // `Outer$ProxyFactory` is an ordinary nested class.
+        (!element[end..].starts_with(char::is_alphabetic)).then_some(end)
+    });
+    let kept = kept.or_else(|| element.find("+0x")).unwrap_or(element.len());
+    format!("{}{}", &element[..kept], &name[element.len()..])
+}
+
+/// A holder's name with each number in a thread's name as `*`: they depend on timing.
+pub fn without_numbers(holder: &str) -> String {
+    if !holder.starts_with("thread ") {
+        return holder.to_owned();
+    }
+    let runs = holder.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    runs.map(|run| if run[0].is_ascii_digit() { "*".into() } else { String::from_utf8_lossy(run) }).collect()
 }

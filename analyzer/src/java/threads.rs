@@ -62,9 +62,7 @@ impl Java<'_> {
 
     /// A field of `Thread` itself, which a subclass may hide with one of its own.
     pub fn thread_field(&self, thread: ObjectId, name: &str) -> Option<heapglass_heap::Value> {
-        let classes = self.classes();
-        let class = classes.lineage(self.class_id(thread)).find(|&class| classes[class].name == "java.lang.Thread")?;
-        self.read(thread, classes.field(class, name)?)
+        self.declared_field(thread, "java.lang.Thread", name)
     }
 
     /// A frame as a stack trace shows it.

@@ -84,8 +84,8 @@ impl Java<'_> {
     fn scalar(&self, object: ObjectId, text_limit: usize) -> Option<String> {
         let class = self.class_id(object);
         if self.classes().extends(class, "java.lang.Enum") {
-            let slot = self.classes().field(self.classes().named("java.lang.Enum").next()?, "name")?;
-            let constant = self.text(self.target(self.read(object, slot)?)?, text_limit)?;
+            let constant =
+                self.text(self.target(self.declared_field(object, "java.lang.Enum", "name")?)?, text_limit)?;
             return Some(format!("{}.{constant}", names::simple(&self.classes()[class].name)));
         }
         self.text(object, text_limit).map(|text| format!("{text:?}")).or_else(|| self.unbox(object).map(primitive))

@@ -1,6 +1,6 @@
 //! Paths from roots, with the names that lead to a line of code.
 
-use heapglass_heap::{ClassId, Link, ObjectId, RootKind};
+use heapglass_heap::{ClassId, Frame, Link, ObjectId, RootKind};
 
 use super::{Java, names};
 
@@ -55,6 +55,12 @@ impl Java<'_> {
         }
     }
 
+    /// The frame behind a link from a thread.
+    pub fn linked_frame(&self, thread: ObjectId, link: Link) -> Option<&Frame> {
+        let Link::Local(Some(depth)) = link else { return None };
+        self.frames(self.thread(thread)?).nth(depth as usize)
+    }
+
     /// A reference in words: `static Cache.entries`, `Order.lines`, `[3]`, `Demo.main() line 9`.
     pub fn link_text(&self, from: ObjectId, link: Link) -> String {
         let field = self
@@ -65,11 +71,7 @@ impl Java<'_> {
             Link::Weak(..) => format!("{} (not strong)", field.unwrap_or_default()),
             Link::Static(..) => format!("static {}", field.unwrap_or_default()),
             Link::Element(index) => format!("[{index}]"),
-            Link::Local(depth) => {
-                let frame =
-                    self.thread(from).zip(depth).and_then(|(thread, depth)| self.frames(thread).nth(depth as usize));
-                frame.map_or("its stack".to_owned(), Self::short_frame_text)
-            }
+            Link::Local(_) => self.linked_frame(from, link).map_or("its stack".to_owned(), Self::short_frame_text),
             Link::Class => "its class".to_owned(),
             Link::Superclass => "its superclass".to_owned(),
             Link::Loader => "its loader".to_owned(),
@@ -128,10 +130,8 @@ impl Way {
             _ => format!("{}, {}", java.short_label(origin), java.link_text(from, first)),
         };
         let declarer = |link| java.linked_field(link).map(|(class, _)| class);
-        let mut telling: Vec<_> = later
-            .iter()
-            .filter(|(_, link)| declarer(*link).is_some_and(|class| names::is_application(&java.classes()[class].name)))
-            .collect();
+        let mut telling: Vec<_> =
+            later.iter().filter(|(_, link)| declarer(*link).is_some_and(|class| java.is_application(class))).collect();
         if telling.is_empty() {
             telling.extend(
                 later.last().filter(|(_, link)| declarer(*link).is_none_or(|class| java.role(class).is_plain())),

@@ -3,7 +3,7 @@
 pub mod merged;
 
 use heapglass_heap::{Error, ObjectId, Progress};
-use heapglass_report::{Row, Section, Value};
+use heapglass_report::{Row, Section, Value, code};
 
 use crate::java::{Java, Way};
 use crate::rows::{WAY_COLUMNS, way_rows};
@@ -39,7 +39,7 @@ pub fn section(java: &Java<'_>, object: ObjectId, ways: &[Way]) -> Section {
         None => "No root reaches this object: it is garbage, or held where a dump does not look.",
         Some(_) => "No surviving root reaches this object; its path is among what the dump lost.",
     };
-    let title = format!("Paths to {} at {}", java.label(object), Value::Address(java.address(object)));
+    let title = format!("Paths to {} at {}", code(&java.label(object)), Value::Address(java.address(object)));
     Section::table("paths", title, &WAY_COLUMNS, ways.iter().filter_map(under_root).collect())
         .with_note(ways.is_empty().then(|| why_none.to_owned()))
 }

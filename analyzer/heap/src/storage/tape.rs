@@ -165,6 +165,12 @@ impl<T: Pod> Frozen<T> {
         mapping::release(&self.map, items.start * size_of::<T>()..items.end * size_of::<T>());
     }
 
+    /// For a pass from front to back that has just read `items`: gives back each window that ends among them.
+    pub fn release_behind(&self, items: Range<usize>) {
+        let window = WINDOW_BYTES / size_of::<T>();
+        self.release(items.start - items.start % window..items.end - items.end % window);
+    }
+
     pub fn release_all(&self) {
         self.release(0..self.len());
     }

@@ -8,9 +8,12 @@ use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use heapglass::heap::{CacheOptions, Options, Ownership};
 use heapglass::histogram::Grouping;
 
+use crate::analyze::Analyze;
+
 const AFTER_HELP: &str = "\
 Examples:
   heapglass analyze app.hprof                 what holds the memory
+  heapglass analyze app.hprof --leaks         which leak it is, and the fix
   heapglass paths app.hprof com.shop.Order    why those objects are alive
   heapglass inspect app.hprof Shop.orders     what is in that static field
 
@@ -26,11 +29,11 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
-    /// Give the overview and the biggest retainers, each followed to where its memory gathers
+    /// Name the leaks and the biggest retainers; with --leaks, be a gate for CI
     #[command(
-        after_help = "Examples:\n  heapglass analyze app.hprof\n  heapglass analyze app.hprof.gz --top 5 -o report.json"
+        after_help = "Examples:\n  heapglass analyze app.hprof\n  heapglass analyze app.hprof.gz -o report.html\n  heapglass analyze app.hprof --leaks --accept leaks.toml --max-heap 512m -o leaks.sarif"
     )]
-    Analyze(Analyze),
+    Analyze(Box<Analyze>),
     /// Count objects and bytes by class, package or class loader
     #[command(
         after_help = "Examples:\n  heapglass histogram app.hprof\n  heapglass histogram app.hprof --by loader --all"
@@ -50,18 +53,28 @@ pub enum Command {
     /// Show stacks, with each frame's locals and what they retain
     #[command(after_help = "Example:\n  heapglass threads app.hprof --top 3")]
     Threads(Threads),
+    /// Show what grew between two dumps: holders first, then classes
+    #[command(after_help = "Example:\n  heapglass diff morning.hprof evening.hprof")]
+    Diff(Diff),
     /// Print a script that completes these commands in a shell
     #[command(after_help = "Example:\n  source <(heapglass completions bash)")]
     Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Debug, Args)]
-pub struct Analyze {
+pub struct Diff {
+    /// The earlier dump
+    #[arg(value_hint = ValueHint::FilePath)]
+    pub before: PathBuf,
+    /// The later dump, of the same run or another
+    #[arg(value_hint = ValueHint::FilePath)]
+    pub after: PathBuf,
     #[command(flatten)]
-    pub common: OnDump,
-    /// How many retainers to list
-    #[arg(long, value_name = "N", default_value_t = 20)]
-    pub top: usize,
+    pub rows: Rows,
+    #[command(flatten)]
+    pub reading: Reading,
+    #[command(flatten)]
+    pub output: Output,
 }
 
 #[derive(Debug, Args)]
@@ -159,8 +172,8 @@ pub struct Reading {
     #[arg(long, value_name = "FOLDER", env = "HEAPGLASS_CACHE_DIR", value_hint = ValueHint::DirPath, help_heading = "Reading")]
     cache_dir: Option<PathBuf>,
     /// The most that all kept indexes may take
-    #[arg(long, value_name = "SIZE", env = "HEAPGLASS_CACHE_LIMIT", default_value = "16GiB", help_heading = "Reading")]
-    cache_limit: ByteSize,
+    #[arg(long, value_name = "SIZE", env = "HEAPGLASS_CACHE_LIMIT", default_value = "16GiB", value_parser = size, help_heading = "Reading")]
+    cache_limit: u64,
     /// Neither use nor keep an index
     #[arg(long, help_heading = "Reading")]
     no_cache: bool,
@@ -173,7 +186,7 @@ impl Reading {
         Options {
             ownership: if self.refs == Refs::All { Ownership::All } else { Ownership::Strong },
             snapshot: self.snapshot,
-            cache: folder.map(|folder| CacheOptions { folder, limit_bytes: self.cache_limit.as_u64() }),
+            cache: folder.map(|folder| CacheOptions { folder, limit_bytes: self.cache_limit }),
             ..Options::default()
         }
     }
@@ -181,7 +194,7 @@ impl Reading {
 
 #[derive(Debug, Args)]
 pub struct Output {
-    /// [default: by the ending of the output file, else text]
+    /// junit and sarif are for gates [default: by the ending of the output file, else text]
     #[arg(long, value_enum, ignore_case = true, help_heading = "Output")]
     pub format: Option<Format>,
     /// Write the report to this file, not to standard output
@@ -203,6 +216,14 @@ pub enum Format {
     #[value(alias = "txt")]
     Text,
     Json,
+    #[value(alias = "md")]
+    Markdown,
+    #[value(alias = "htm")]
+    Html,
+    Csv,
+    #[value(alias = "xml")]
+    Junit,
+    Sarif,
 }
 
 impl From<Format> for heapglass::report::Format {
@@ -210,6 +231,11 @@ impl From<Format> for heapglass::report::Format {
         match format {
             Format::Text => Self::Text,
             Format::Json => Self::Json,
+            Format::Markdown => Self::Markdown,
+            Format::Html => Self::Html,
+            Format::Csv => Self::Csv,
+            Format::Junit => Self::Junit,
+            Format::Sarif => Self::Sarif,
         }
     }
 }
@@ -229,4 +255,15 @@ impl From<By> for Grouping {
             By::Loader => Self::Loader,
         }
     }
+}
+
+/// A size with or without a unit. A bare letter is binary, as in `-Xmx512m`.
+pub fn size(text: &str) -> Result<u64, String> {
+    let text = text.trim();
+    let spelled =
+        if text.ends_with(['k', 'm', 'g', 't', 'K', 'M', 'G', 'T']) { format!("{text}iB") } else { text.to_owned() };
+    spelled
+        .parse::<ByteSize>()
+        .map(|size| size.as_u64())
+        .map_err(|_| "it must be a size such as 512m, 1.5GiB or 200MB, with no comma".to_owned())
 }

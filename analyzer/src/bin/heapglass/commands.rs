@@ -1,25 +1,23 @@
 //! Each command: open the dump, ask the library, write the report.
 
-use std::path::Path;
-
 use anyhow::{Context, Result};
 use clap::CommandFactory;
-use heapglass::heap::{Heap, Options, Progress};
+use heapglass::diff::{Census, Diff};
+use heapglass::heap::Progress;
 use heapglass::java::Java;
-use heapglass::overview::{self, Overview};
 use heapglass::paths::merged::MergedPaths;
-use heapglass::report::{Report, Section};
+use heapglass::report::{Section, code};
 use heapglass::select::{Selection, select};
-use heapglass::{histogram, inspect, paths, retainers, threads, tree};
+use heapglass::{histogram, inspect, paths, threads, tree};
 
 use crate::args::{self, Cli, Command, OnDump};
-use crate::output::{self, Destination};
-use crate::progress::Terminal;
-use crate::{Outcome, signals};
+use crate::job::Job;
+use crate::{Outcome, output};
 
 pub fn run(command: Command) -> Result<Outcome> {
     match command {
-        Command::Analyze(args) => on_dump(&args.common, |java, _| Ok(analyze(java, &args))),
+        Command::Analyze(args) => args.run(),
+        Command::Diff(args) => diff(&args),
         Command::Histogram(args) => on_dump(&args.common, |java, _| {
             let groups = histogram::histogram(java, java.tree().root(), args.by.into());
             Ok(vec![histogram::section(java, &groups, args.by.into(), args.rows.count())])
@@ -41,21 +39,19 @@ pub fn run(command: Command) -> Result<Outcome> {
 }
 
 fn on_dump(args: &OnDump, ask: impl FnOnce(&Java<'_>, &dyn Progress) -> Result<Vec<Section>>) -> Result<Outcome> {
-    let (destination, progress) = (Destination::new(&args.output, &[&args.dump])?, Terminal::new());
-    let heap = open(&args.dump, &args.reading.options(), &progress)?;
-    let sections = ask(&Java::new(&heap), &progress).with_context(|| args.dump.display().to_string())?;
-    drop(progress);
-    let title = args.dump.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    destination.write(&Report { title, warnings: overview::warnings(&heap), sections })?;
-    Ok(if heap.is_complete() { Outcome::Done } else { Outcome::Incomplete })
+    let mut job = Job::new(&args.output, &[&args.dump], false)?;
+    let heap = job.open(&args.dump, &args.reading.options())?;
+    let sections = ask(&Java::new(&heap), &job.progress).with_context(|| args.dump.display().to_string())?;
+    job.finish(&[&args.dump], sections)
 }
 
-fn open(path: &Path, options: &Options, progress: &Terminal) -> Result<Heap> {
-    signals::guard(path);
-    let heap = Heap::open(path, options, progress).with_context(|| path.display().to_string())?;
-    heap.problems().iter().for_each(|problem| progress.warn(&format!("{}: {problem}", path.display())));
-    progress.begin("Analysing", 0);
-    Ok(heap)
+/// One heap is open at a time.
+fn diff(args: &args::Diff) -> Result<Outcome> {
+    let dumps = [args.before.as_path(), &args.after];
+    let mut job = Job::new(&args.output, &dumps, false)?;
+    let mut census = |path| job.open(path, &args.reading.options()).map(|heap| Census::of(&Java::new(&heap)));
+    let (before, after) = (census(dumps[0])?, census(dumps[1])?);
+    job.finish(&dumps, Diff::new(&before, &after).sections(args.rows.count()))
 }
 
 fn selected(java: &Java<'_>, text: Option<&str>) -> Result<Selection> {
@@ -63,14 +59,6 @@ fn selected(java: &Java<'_>, text: Option<&str>) -> Result<Selection> {
         Some(text) => Ok(select(java, text)?),
         None => Selection::biggest(java).context("the heap has no reachable object"),
     }
-}
-
-fn analyze(java: &Java<'_>, args: &args::Analyze) -> Vec<Section> {
-    vec![
-        Overview::of(java).section(java),
-        retainers::section(java, &retainers::top(java, args.top)),
-        retainers::shared_section(java, &retainers::shared(java)),
-    ]
 }
 
 fn tree(java: &Java<'_>, args: &args::Tree) -> Result<Vec<Section>> {
@@ -86,7 +74,7 @@ fn paths(java: &Java<'_>, args: &args::Paths, progress: &dyn Progress) -> Result
     Ok(vec![match selected(java, args.object.as_deref())? {
         Selection::Object(object) => paths::section(java, object, &paths::paths(java, object, args.top, progress)?),
         ref all @ Selection::Classes(ref classes) => {
-            let title = format!("Paths to every {}", java.classes()[classes[0]].name);
+            let title = format!("Paths to every {}", code(&java.classes()[classes[0]].name));
             MergedPaths::of(java, &all.objects(java), progress)?.section(java, title, args.top)
         }
     }])

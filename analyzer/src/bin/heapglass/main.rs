@@ -1,7 +1,9 @@
 //! The `heapglass` command.
 
+mod analyze;
 mod args;
 mod commands;
+mod job;
 mod output;
 mod progress;
 mod signals;
@@ -14,6 +16,7 @@ use clap::Parser;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Outcome {
     Done = 0,
+    GateFailed = 1,
     /// The job could not be done, or only in part.
     Incomplete = 2,
 }

@@ -5,11 +5,12 @@
 #[cfg(unix)]
 #[expect(unsafe_code)]
 pub fn guard(dump: &std::path::Path) {
-    use std::sync::OnceLock;
-    static MESSAGE: OnceLock<String> = OnceLock::new();
+    use std::sync::atomic::{AtomicPtr, Ordering};
+    static MESSAGE: AtomicPtr<String> = AtomicPtr::new(std::ptr::null_mut());
 
     extern "C" fn report_and_exit(_signal: libc::c_int) {
-        let message = MESSAGE.get().map_or("", String::as_str);
+        // SAFETY: a message is stored before this handler is installed, and none is ever changed or freed.
+        let message = unsafe { &*MESSAGE.load(Ordering::Acquire) };
         // SAFETY: both calls are async-signal-safe, and the pointer and length are those of a live string.
         unsafe {
             libc::write(libc::STDERR_FILENO, message.as_ptr().cast(), message.len());
@@ -18,9 +19,8 @@ pub fn guard(dump: &std::path::Path) {
     }
 
     let name = heapglass::report::printable(&dump.to_string_lossy()).into_owned();
-    MESSAGE.get_or_init(|| {
-        format!("error: {name}: the dump or another mapped file was shortened, or its disk failed, while being read\n")
-    });
+    let message = format!("error: {name}: the dump or its index was shortened, or its disk failed, while being read\n");
+    MESSAGE.store(Box::into_raw(Box::new(message)), Ordering::Release);
     // SAFETY: the handler only reads a string that is never changed again, and does not return.
     unsafe {
         libc::signal(libc::SIGBUS, report_and_exit as *const () as libc::sighandler_t);

@@ -90,7 +90,7 @@ impl Java<'_> {
         // An application's subclass may have a field of such a name with another meaning.
         let classes = self.classes();
         let mut lineage = classes.lineage(self.class_id(object));
-        let class = lineage.find(|&class| self.role(class).is_plain() || !names::is_application(&classes[class].name));
+        let class = lineage.find(|&class| self.role(class).is_plain() || !self.is_application(class));
         let class = class
             .filter(|_| matches!(self.role(self.class_id(object)), Role::Known(_)))
             .unwrap_or(self.class_id(object));
@@ -116,6 +116,45 @@ impl Java<'_> {
         layers.fold((collection, false), |(_, keys_only), layer| {
             (layer, keys_only || matches!(self.role(self.class_id(layer)), Role::Known(Shape::KeysOf(_))))
         })
+    }
+
+    /// A collection, and each one or part inside it to which it hands its work.
+    pub fn layers(&self, collection: ObjectId) -> Vec<ObjectId> {
+        const DEEPEST: usize = 100;
+        let mut layers = vec![collection];
+        while let Some(&outer) = layers.last().filter(|_| layers.len() < DEEPEST) {
+            let inner = match self.role(self.class_id(outer)) {
+                Role::Known(_) => self.wrapped(outer),
+                Role::Other | Role::Part => self.main_part(outer),
+                Role::Plain => None,
+            };
+            let Some(inner) = inner.filter(|inner| !layers.contains(inner)) else { break };
+            layers.push(inner);
+        }
+        layers
+    }
+
+    /// The collection or counted node of another class that makes up most of a library's collection.
+    fn main_part(&self, outer: ObjectId) -> Option<ObjectId> {
+        let mut best = None;
+        self.for_each_reference(outer, |_, part| {
+            let class = self.class_id(part);
+            if self.classes()[class].element.is_none() && class != self.class_id(outer) && !self.role(class).is_plain()
+            {
+                best = best.max(Some((self.retained(part), part)));
+            }
+        });
+        let is_entry = |part| self.role(self.class_id(part)) == Role::Part && self.stated_size(part).is_none();
+        best.filter(|&(bytes, part)| bytes > self.retained(outer) / 2 && !is_entry(part)).map(|(_, part)| part)
+    }
+
+    /// The set or wrapper through which the application holds a collection.
+    pub fn outermost_wrapper(&self, collection: ObjectId) -> ObjectId {
+        let pairs = self.path_to_root(collection).zip(self.path_to_root(collection).skip(1));
+        pairs
+            .take_while(|&(inner, outer)| self.wrapped(outer) == Some(inner))
+            .last()
+            .map_or(collection, |(_, outer)| outer)
     }
 
     /// The array in which one of the JDK's collections keeps its entries.

@@ -1,0 +1,66 @@
+//! CSV: the report's rows as one table, for a spreadsheet or a script.
+//!
+//! Several tables share the columns that have the same key, and `section` tells their rows apart.
+//! A tree's rows follow their parents, with a `depth`.
+
+use crate::{Body, Column, Report, Row, Value, printable};
+
+type Record = Vec<(&'static str, Value)>;
+
+pub(crate) fn render(report: &Report) -> Result<Vec<u8>, csv::Error> {
+    let (mut keys, mut records) = (Vec::new(), Vec::<Record>::new());
+    let listed: Vec<_> =
+        report.sections.iter().filter(|it| matches!(it.body, Body::Table(_) | Body::Findings(_))).collect();
+    keys.extend((listed.len() > 1).then_some("section"));
+    for section in listed {
+        let first = records.len();
+        match &section.body {
+            Body::Table(table) => {
+                keys.extend(table.columns.iter().filter_map(|column| column.key));
+                add_rows(&table.rows, &table.columns, 0, &mut records);
+            }
+            Body::Findings(findings) => records.extend(findings.list.iter().map(|finding| {
+                let facts = finding.facts.iter().filter_map(|fact| Some((fact.label.key?, fact.value.clone())));
+                facts.chain([("description", finding.summary.as_str().into())]).collect()
+            })),
+            Body::Facts(_) | Body::Shares(_) => {}
+        }
+        keys.extend(
+            records[first..]
+                .iter()
+                .flatten()
+                .filter(|cell| cell.0 != "depth" || cell.1 != Value::Count(0))
+                .map(|cell| cell.0),
+        );
+        records[first..].iter_mut().for_each(|record| record.push(("section", section.key.into())));
+    }
+    let mut seen = std::collections::HashSet::new();
+    keys.retain(|&key| seen.insert(key));
+
+    let mut out = csv::Writer::from_writer(Vec::new());
+    out.write_record(&keys)?;
+    for record in records {
+        out.write_record(
+            keys.iter()
+                .map(|key| record.iter().find(|cell| cell.0 == *key).map(|cell| text(&cell.1)).unwrap_or_default()),
+        )?;
+    }
+    out.into_inner().map_err(|error| error.into_error().into())
+}
+
+fn add_rows(rows: &[Row], columns: &[Column], depth: u64, records: &mut Vec<Record>) {
+    for row in rows {
+        let cells = columns.iter().zip(&row.cells).filter_map(|(column, cell)| Some((column.key?, cell.clone())));
+        records.push(cells.chain([("depth", Value::Count(depth))]).collect());
+        add_rows(&row.children, columns, depth + 1, records);
+    }
+}
+
+fn text(value: &Value) -> String {
+    match value {
+        // A spreadsheet runs a cell that starts like a formula, quoted or not.
+        Value::Text(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{}", printable(text)),
+        Value::None | Value::Text(_) | Value::Address(_) => printable(&value.to_string()).into_owned(),
+        exact => crate::json::value(exact).to_string(),
+    }
+}

@@ -1,0 +1,182 @@
+//! `analyze`: the overview, the leak search and the gate.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, ValueHint};
+use heapglass::classpath::ClassPath;
+use heapglass::diff::Census;
+use heapglass::gate::accepted::Accepted;
+use heapglass::gate::budgets::{self, Budget};
+use heapglass::gate::{FailOn, Gate};
+use heapglass::heap::{Heap, Options, Ownership};
+use heapglass::java::Java;
+use heapglass::leaks::{self, Thresholds};
+use heapglass::overview::Overview;
+use heapglass::report::Status;
+use heapglass::{retainers, tree};
+
+use crate::Outcome;
+use crate::args::{Format, OnDump, size};
+use crate::job::Job;
+
+const LEAKS: &str = "Leaks";
+const GATE: &str = "Gate";
+
+#[derive(Debug, Args)]
+pub struct Analyze {
+    #[command(flatten)]
+    common: OnDump,
+    /// How many retainers to list
+    #[arg(long, value_name = "N", default_value_t = 20)]
+    top: usize,
+
+    /// The application's classes, as for `java -cp`: folders, jars, `lib/*`, Spring Boot jars. None is run
+    #[arg(long, visible_alias = "cp", value_name = "PATH", help_heading = LEAKS)]
+    classpath: Option<std::ffi::OsString>,
+    /// An earlier dump: report what grew since, whatever its size, and nothing that did not
+    #[arg(long, value_name = "DUMP", value_hint = ValueHint::FilePath, help_heading = LEAKS)]
+    baseline: Option<PathBuf>,
+    /// A holder is big from this size, if it also has --min-share [default: 16MiB]
+    #[arg(long, value_name = "SIZE", value_parser = size, help_heading = LEAKS)]
+    min_size: Option<u64>,
+    /// The percentage of the heap; a holder of 16 times --min-size needs a tenth of it [default: 20]
+    #[arg(long, value_name = "PERCENT", value_parser = percent, help_heading = LEAKS)]
+    min_share: Option<f64>,
+    /// The entries that a collection must have
+    #[arg(long, value_name = "N", default_value_t = Thresholds::default().entries, help_heading = LEAKS)]
+    min_entries: u64,
+    /// What a holder must have grown by since --baseline [default: 512KiB]
+    #[arg(long, value_name = "SIZE", value_parser = size, help_heading = LEAKS)]
+    min_growth: Option<u64>,
+    /// The descriptors that must be open to one file or peer
+    #[arg(long, value_name = "N", default_value_t = Thresholds::default().descriptors, help_heading = LEAKS)]
+    min_descriptors: u64,
+
+    /// Give each finding's evidence, and exit with 1 if there is one other than an accumulation
+    #[arg(long, help_heading = GATE)]
+    leaks: bool,
+    /// As --leaks, but fail only on these: kinds of leak, `confirmed`, `suspect` (confirmed too) or `none`
+    #[arg(long, value_name = "KIND,...", value_delimiter = ',', help_heading = GATE)]
+    fail_on: Vec<FailOn>,
+    /// A TOML file of known findings, which do not fail the gate
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, help_heading = GATE)]
+    accept: Option<PathBuf>,
+    /// Add the findings that would fail to the --accept file, with this reason
+    #[arg(long, value_name = "REASON", requires = "accept", value_parser = reason, help_heading = GATE)]
+    write_accept: Option<String>,
+    /// Exit with 1 if more than this is strongly reachable, such as 512m or 1.5GiB
+    #[arg(long, value_name = "SIZE", value_parser = size, help_heading = GATE)]
+    max_heap: Option<u64>,
+    /// Exit with 1 if a class or a Class.staticField retains more than this; may be repeated
+    #[arg(long, value_name = "CLASS=SIZE", value_parser = budget, help_heading = GATE)]
+    max_retained: Vec<Budget>,
+}
+
+fn percent(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim().trim_end_matches('%').replace(',', ".").parse::<f64>().ok();
+    number.filter(|it| (0.0..=100.0).contains(it)).map(|it| it / 100.0).ok_or("it must be a percentage from 0 to 100")
+}
+
+fn reason(text: &str) -> Result<String, &'static str> {
+    Some(text.trim().to_owned()).filter(|text| !text.is_empty()).ok_or("say why the findings are acceptable")
+}
+
+fn budget(text: &str) -> Result<Budget, String> {
+    let (subject, limit) =
+        text.rsplit_once('=').ok_or("it must be a class, `=` and a size, such as com.shop.Order=50m")?;
+    Ok(Budget { subject: Some(subject.trim().to_owned()), limit_bytes: size(limit)? })
+}
+
+impl Analyze {
+    pub fn run(self) -> Result<Outcome> {
+        let mut gate = self.gate()?;
+        let heap_budget = self.max_heap.map(|limit_bytes| Budget { subject: None, limit_bytes });
+        let budgets: Vec<Budget> = heap_budget.into_iter().chain(self.max_retained.clone()).collect();
+        let inputs = [Some(&self.common.dump), self.baseline.as_ref(), self.accept.as_ref()].into_iter().flatten();
+        let is_gate = !gate.fail_on.is_empty() || !budgets.is_empty();
+        let mut job = Job::new(&self.common.output, &inputs.map(PathBuf::as_path).collect::<Vec<_>>(), is_gate)?;
+
+        let (dump, options) = (&self.common.dump, self.common.reading.options());
+        let strong = Options { ownership: Ownership::Strong, ..options.clone() };
+        let classpath = self.classpath.as_deref().map(ClassPath::open).transpose()?;
+        let baseline = self
+            .baseline
+            .as_ref()
+            .map(|path| job.open(path, &strong))
+            .transpose()?
+            .map(|heap| Census::of(&Java::new(&heap)));
+        let heap = job.open(dump, &options)?;
+        // Leaks and budgets are about strong references, whatever the rest of the report counts.
+        let mut reopened = None;
+        if options.ownership != Ownership::Strong {
+            ensure!(dump.is_file(), "{}: with --refs all the dump is read twice, so it must be a file", dump.display());
+            reopened = Some(Heap::open(dump, &strong, &job.progress).with_context(|| dump.display().to_string())?);
+        }
+        let (java, strong_java) = (Java::new(&heap), reopened.as_ref().map(Java::new));
+        let strong_java = strong_java.as_ref().unwrap_or(&java);
+
+        let mut search = leaks::Options { thresholds: self.thresholds(), classpath, baseline };
+        let findings =
+            leaks::find(strong_java, &mut search, &job.progress).with_context(|| dump.display().to_string())?;
+        if let Some((path, reason)) = self.accept.as_ref().zip(self.write_accept.as_ref()).filter(|_| job.is_complete())
+        {
+            let judge = Gate {
+                fail_on: if gate.fail_on.is_empty() { vec![FailOn::DEFAULT] } else { gate.fail_on.clone() },
+                accepted: None,
+            };
+            let accepted = gate.accepted.get_or_insert_default();
+            findings.iter().filter(|it| judge.status(it) == Status::Failed).for_each(|it| accepted.add(it, reason));
+            replace(path, &accepted.text()).with_context(|| format!("{}: cannot write it", path.display()))?;
+        }
+
+        let mut sections = vec![Overview::of(&java).section(&java)];
+        sections.extend(gate.sections(strong_java, &findings));
+        if !budgets.is_empty() {
+            sections.push(
+                budgets::section(strong_java, &budgets)
+                    .with_context(|| format!("{}: --max-retained", dump.display()))?,
+            );
+        }
+        sections.extend((job.format() == Format::Html).then(|| tree::shares_section(&java)));
+        sections.push(retainers::section(&java, &retainers::top(&java, self.top)));
+        sections.push(retainers::shared_section(&java, &retainers::shared(&java)));
+        job.finish(&[dump], sections)
+    }
+
+    fn gate(&self) -> Result<Gate> {
+        let read = |path: &PathBuf| -> Result<Accepted> {
+            let is_new = self.write_accept.is_some() && !path.exists();
+            Ok(if is_new { Accepted::default() } else { Accepted::parse(&fs::read_to_string(path)?)? })
+        };
+        let accepted =
+            self.accept.as_ref().map(|path| read(path).with_context(|| path.display().to_string())).transpose()?;
+        let fail_on = if self.leaks && self.fail_on.is_empty() { vec![FailOn::DEFAULT] } else { self.fail_on.clone() };
+        Ok(Gate { fail_on, accepted })
+    }
+
+    fn thresholds(&self) -> Thresholds {
+        let default = Thresholds::default();
+        Thresholds {
+            bytes: self.min_size.unwrap_or(default.bytes),
+            share: self.min_share.unwrap_or(default.share),
+            entries: self.min_entries,
+            growth_bytes: self.min_growth.unwrap_or(default.growth_bytes),
+            descriptors: self.min_descriptors,
+        }
+    }
+}
+
+/// Swaps a file's text in one step, so that a failure loses none of the reasons that people wrote.
+fn replace(path: &Path, text: &str) -> std::io::Result<()> {
+    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    if let Ok(old) = path.metadata() {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.write_all(text.as_bytes())?;
+    file.as_file().sync_all()?;
+    file.persist(path).map(drop).map_err(|failure| failure.error)
+}

@@ -1,0 +1,74 @@
+//! What every command does around its question: open dumps, gather warnings, write the report, pick the exit code.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use heapglass::heap::{Heap, Options, Progress};
+use heapglass::overview;
+use heapglass::report::{Report, Section, code};
+
+use crate::args::{Format, Output};
+use crate::output::Destination;
+use crate::progress::Terminal;
+use crate::{Outcome, signals};
+
+/// One command's way from its dumps to its report.
+pub struct Job<'a> {
+    destination: Destination<'a>,
+    pub progress: Terminal,
+    warnings: Vec<String>,
+    complete: bool,
+    /// With several dumps, a warning must say which it is about.
+    has_several_inputs: bool,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(output: &'a Output, inputs: &[&Path], is_gate: bool) -> Result<Self> {
+        let destination = Destination::new(output, inputs)?;
+        let is_for_gates = matches!(destination.format, Format::Junit | Format::Sarif);
+        ensure!(is_gate || !is_for_gates, "JUnit and SARIF reports are for a gate, such as `analyze --leaks`");
+        Ok(Self {
+            destination,
+            progress: Terminal::new(),
+            warnings: Vec::new(),
+            complete: true,
+            has_several_inputs: inputs.len() > 1,
+        })
+    }
+
+    pub fn format(&self) -> Format {
+        self.destination.format
+    }
+
+    /// Whether every dump so far was read whole.
+    pub fn is_complete(&self) -> bool {
+        self.complete
+    }
+
+    pub fn open(&mut self, path: &Path, options: &Options) -> Result<Heap> {
+        signals::guard(path);
+        let heap = Heap::open(path, options, &self.progress).with_context(|| path.display().to_string())?;
+        heap.problems().iter().for_each(|problem| self.progress.warn(&format!("{}: {problem}", path.display())));
+        let about = if self.has_several_inputs { format!("{}: ", code(&file_name(path))) } else { String::new() };
+        self.warnings.extend(overview::warnings(&heap).into_iter().map(|warning| format!("{about}{warning}")));
+        self.complete &= heap.is_complete();
+        self.progress.begin("Analysing", 0);
+        Ok(heap)
+    }
+
+    pub fn finish(self, dumps: &[&Path], sections: Vec<Section>) -> Result<Outcome> {
+        drop(self.progress);
+        let title = dumps.iter().map(|path| file_name(path)).collect::<Vec<_>>().join(" → ");
+        let report = Report { title, warnings: self.warnings, sections, complete: self.complete };
+        self.destination.write(&report)?;
+        Ok(match (report.complete, report.has_failure()) {
+            (false, _) => Outcome::Incomplete,
+            (true, true) => Outcome::GateFailed,
+            (true, false) => Outcome::Done,
+        })
+    }
+}
+
+fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}

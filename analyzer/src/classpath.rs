@@ -1,0 +1,176 @@
+//! The application's class files: folders, jars, wildcards, and the jars inside a Spring Boot jar or a war.
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io::{self, BufReader, Cursor, Read, Seek};
+use std::path::{Path, PathBuf};
+
+use cafebabe::attributes::AttributeData;
+use cafebabe::{MethodAccessFlags, ParseOptions};
+use zip::ZipArchive;
+use zip::result::ZipError;
+
+/// Where an archive may keep its own classes, and its libraries.
+const CLASS_FOLDERS: [&str; 3] = ["", "BOOT-INF/classes/", "WEB-INF/classes/"];
+const LIBRARY_FOLDERS: [&str; 3] = ["BOOT-INF/lib/", "WEB-INF/lib/", "WEB-INF/lib-provided/"];
+/// No real class file or nested jar comes near these.
+const LARGEST_CLASS: u64 = 64 << 20;
+const LARGEST_NESTED_JAR: u64 = 1 << 30;
+
+/// A part of the class path that cannot be read.
+#[derive(Debug, thiserror::Error)]
+#[error("class path entry {place}: {cause}")]
+pub struct Error {
+    place: String,
+    cause: String,
+}
+
+fn at<E: ToString>(place: impl std::fmt::Display) -> impl FnOnce(E) -> Error {
+    move |cause| Error { place: place.to_string(), cause: cause.to_string() }
+}
+
+trait Input: Read + Seek {}
+impl<T: Read + Seek> Input for T {}
+
+enum Entry {
+    Folder(PathBuf),
+    Archive(String, ZipArchive<Box<dyn Input>>),
+}
+
+/// An open class path. No code on it is ever run.
+#[derive(Default)]
+pub struct ClassPath {
+    entries: Vec<Entry>,
+    opened: Vec<PathBuf>,
+}
+
+/// What a class file says that a dump does not.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ClassFacts {
+    /// The names of its instance fields, by which to tell that it is the class that was dumped.
+    pub fields: Vec<String>,
+    /// If it declares `finalize()`, whether that does more than return.
+    pub finalizer: Option<bool>,
+    /// Whether it declares `removeEldestEntry`.
+    pub removes_eldest: bool,
+}
+
+impl ClassPath {
+    /// Opens a list as `java -cp` takes it.
+    pub fn open(list: &OsStr) -> Result<Self, Error> {
+        let mut all = Self::default();
+        for path in std::env::split_paths(list).filter(|path| !path.as_os_str().is_empty()) {
+            if !path.ends_with("*") && !path.ends_with("*.jar") {
+                all.add(&path)?;
+                continue;
+            }
+            let folder = path.with_file_name(".");
+            let files = fs::read_dir(&folder).map_err(at(path.display()))?.flatten().map(|file| file.path());
+            let mut jars: Vec<_> =
+                files.filter(|file| file.extension().is_some_and(|it| it.eq_ignore_ascii_case("jar"))).collect();
+            jars.sort();
+            jars.iter().try_for_each(|jar| all.add(jar))?;
+        }
+        Ok(all)
+    }
+
+    fn add(&mut self, path: &Path) -> Result<(), Error> {
+        let real = fs::canonicalize(path).map_err(at(path.display()))?;
+        if self.opened.contains(&real) {
+            return Ok(());
+        }
+        self.opened.push(real.clone());
+        if real.is_dir() {
+            self.entries.push(Entry::Folder(real));
+            return Ok(());
+        }
+        let (name, file) = (path.display().to_string(), File::open(&real).map_err(at(path.display()))?);
+        let mut archive = ZipArchive::new(Box::new(BufReader::new(file)) as Box<dyn Input>).map_err(at(&name))?;
+        let is_library = |file: &&str| {
+            LIBRARY_FOLDERS.iter().any(|it| file.starts_with(it)) && Path::new(file).extension() == Some("jar".as_ref())
+        };
+        let libraries: Vec<String> =
+            archive.file_names().flatten().filter(|it| is_library(&&**it)).map(String::from).collect();
+        let mut nested = Vec::new();
+        for library in libraries {
+            let place = format!("{name}!/{library}");
+            let bytes = read(&mut archive, &library, LARGEST_NESTED_JAR).map_err(at(&place))?.unwrap_or_default();
+            let inner = ZipArchive::new(Box::new(Cursor::new(bytes)) as Box<dyn Input>).map_err(at(&place))?;
+            nested.push(Entry::Archive(place, inner));
+        }
+        let manifest =
+            read(&mut archive, "META-INF/MANIFEST.MF", LARGEST_CLASS).map_err(at(&name))?.unwrap_or_default();
+        self.entries.push(Entry::Archive(name, archive));
+        self.entries.extend(nested);
+        // As for the JVM, what a manifest lists need not exist.
+        let listed =
+            manifest_class_path(&String::from_utf8_lossy(&manifest)).into_iter().map(|it| real.with_file_name(it));
+        listed.filter(|path| path.exists()).try_for_each(|path| self.add(&path))
+    }
+
+    /// The facts of the first class file for this name, if there is one.
+    pub fn class(&mut self, name: &str) -> Result<Option<ClassFacts>, Error> {
+        // The name comes from a dump, and must not lead out of a folder.
+        if name.split('.').any(str::is_empty) || name.contains(['/', '\\', ':', '\0']) {
+            return Ok(None);
+        }
+        let file = name.replace('.', "/") + ".class";
+        for entry in &mut self.entries {
+            let (place, found) = match entry {
+                Entry::Folder(folder) => {
+                    let path = folder.join(&file);
+                    (path.display().to_string(), path.is_file().then(|| fs::read(&path)).transpose())
+                }
+                Entry::Archive(name, archive) => {
+                    let mut places =
+                        CLASS_FOLDERS.iter().map(|folder| read(archive, &format!("{folder}{file}"), LARGEST_CLASS));
+                    (format!("{name}!/{file}"), places.find_map(Result::transpose).transpose())
+                }
+            };
+            if let Some(bytes) = found.map_err(at(&place))? {
+                return facts(&bytes).map(Some).map_err(at(place));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn read(archive: &mut ZipArchive<Box<dyn Input>>, name: &str, limit: u64) -> io::Result<Option<Vec<u8>>> {
+    let mut bytes = Vec::new();
+    match archive.by_name(name) {
+        Err(ZipError::FileNotFound) => return Ok(None),
+        file => file?.take(limit + 1).read_to_end(&mut bytes)?,
+    };
+    if bytes.len() as u64 > limit {
+        Err(io::Error::other(format!("it is over {} MiB", limit >> 20)))
+    } else {
+        Ok(Some(bytes))
+    }
+}
+
+/// A manifest's lines are folded at 72 bytes, and go on behind a space.
+fn manifest_class_path(manifest: &str) -> Vec<String> {
+    let unfolded = manifest.replace("\r\n", "\n").replace("\n ", "");
+    let value = unfolded
+        .lines()
+        .filter_map(|line| line.split_once(':'))
+        .find(|(name, _)| name.eq_ignore_ascii_case("Class-Path"));
+    value.into_iter().flat_map(|(_, value)| value.split_whitespace()).map(|url| url.replace("%20", " ")).collect()
+}
+
+fn facts(bytes: &[u8]) -> Result<ClassFacts, cafebabe::ParseError> {
+    const RETURN: &[u8] = &[0xB1];
+    let class = cafebabe::parse_class_with_options(bytes, ParseOptions::default().parse_bytecode(false))?;
+    let method = |name, parameters| {
+        let mut methods = class.methods.iter().filter(|it| !it.access_flags.contains(MethodAccessFlags::STATIC));
+        methods.find(|it| it.name == name && it.descriptor.parameters.len() == parameters)
+    };
+    let only_returns = |it: &cafebabe::attributes::AttributeInfo<'_>| matches!(&it.data, AttributeData::Code(code) if code.code == RETURN);
+    let instance_fields =
+        class.fields.iter().filter(|it| !it.access_flags.contains(cafebabe::FieldAccessFlags::STATIC));
+    Ok(ClassFacts {
+        fields: instance_fields.map(|field| field.name.to_string()).collect(),
+        finalizer: method("finalize", 0).map(|it| !it.attributes.iter().any(only_returns)),
+        removes_eldest: method("removeEldestEntry", 1).is_some(),
+    })
+}

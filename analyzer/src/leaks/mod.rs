@@ -1,0 +1,93 @@
+//! The leak search: which mistake was made, where, and how to mend it.
+//!
+//! Each kind has a file. They run from the most particular to the most general, and what one explains, the later
+//! ones leave alone. "Alive" and "retains" mean strongly throughout.
+
+mod accumulation;
+mod bounds;
+mod classloader;
+mod finalizer_backlog;
+mod finding;
+mod mutated_key;
+mod resurrected_finalizer;
+mod search;
+mod static_collection;
+pub(crate) mod thread_local;
+mod unclosed_resource;
+
+use std::cmp::Reverse;
+
+use heapglass_heap::{Ownership, Progress};
+
+pub use self::finding::{Confidence, Finding, Kind};
+use self::search::Search;
+use crate::classpath::{self, ClassPath};
+use crate::diff::Census;
+use crate::java::Java;
+
+/// From what size on a holder is reported.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Thresholds {
+    /// A holder is big from this many bytes, if it also has [`share`](Self::share) of the heap.
+    pub bytes: u64,
+    /// A part of the strongly reachable heap. A holder of 16 times `bytes` needs only a tenth of it.
+    pub share: f64,
+    /// The entries that a collection must have.
+    pub entries: u64,
+    /// With a baseline, the bytes by which a holder must have grown.
+    pub growth_bytes: u64,
+    /// The descriptors that must be open to one file or peer.
+    pub descriptors: u64,
+}
+
+impl Default for Thresholds {
+    fn default() -> Self {
+        Self { bytes: 16 << 20, share: 0.2, entries: 100, growth_bytes: 512 << 10, descriptors: 100 }
+    }
+}
+
+/// What the search has besides the dump.
+#[derive(Default)]
+pub struct Options {
+    /// What counts as big.
+    pub thresholds: Thresholds,
+    /// The application's class files.
+    pub classpath: Option<ClassPath>,
+    /// An earlier heap. With one, growth is the evidence, not size.
+    pub baseline: Option<Census>,
+}
+
+/// Why the search could not finish.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages say it")]
+pub enum Error {
+    #[error(transparent)]
+    Heap(#[from] heapglass_heap::Error),
+    #[error(transparent)]
+    ClassPath(#[from] classpath::Error),
+    #[error("the leak search needs a heap that was opened with strong ownership")]
+    Ownership,
+}
+
+/// The findings: those that are mistakes first, the biggest first.
+pub fn find(java: &Java<'_>, options: &mut Options, progress: &dyn Progress) -> Result<Vec<Finding>, Error> {
+    if java.ownership() != Ownership::Strong {
+        return Err(Error::Ownership);
+    }
+    let mut search = Search::new(java, options, progress);
+    mutated_key::find(&mut search)?;
+    progress.begin("Looking for leaks", 0);
+    resurrected_finalizer::find(&mut search)?;
+    finalizer_backlog::find(&mut search);
+    unclosed_resource::find(&mut search);
+    classloader::find(&mut search);
+    thread_local::find(&mut search);
+    for holding in search.unexplained_holdings() {
+        if !static_collection::judge(&mut search, &holding)? {
+            accumulation::judge(&mut search, &holding);
+        }
+    }
+    let mut findings = search.findings;
+    findings.sort_by_key(|finding| (finding.kind == Kind::Accumulation, Reverse(finding.retained_bytes)));
+    Ok(findings)
+}

@@ -1,0 +1,181 @@
+//! Keys that changed after they were put in a hash table, which can then neither find nor remove them.
+//!
+//! Each node keeps the hash that its key had. It proves a change if the same key is in the table again under another
+//! hash, or if the key's hash is one that the JDK specifies and is different now.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use heapglass_heap::{ClassId, FieldSlot, ObjectId};
+use heapglass_report::Value::Count;
+use heapglass_report::code;
+use rustc_hash::FxHashSet;
+
+use super::{Confidence, Error, Finding, Kind, Search};
+use crate::java::collections::Role;
+use crate::java::{Holder, Java, has_specified_hash, names};
+use crate::rows::counted;
+
+const FIX: &str = "Make the key immutable, or base `hashCode()` and `equals()` on fields that never change. \
+                   If a key must change, remove its entry first and put it back afterwards.";
+
+/// How a table turns a key's hash into the one that it stores.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Spread {
+    /// `h ^ h >>> 16`, since JDK 8.
+    Folded,
+    /// As it is.
+    Plain,
+    /// In a way that differs between versions.
+    Unknown,
+}
+
+const NODES: [(&str, Spread); 7] = [
+    ("java.util.HashMap$Node", Spread::Folded),
+    ("java.util.concurrent.ConcurrentHashMap$Node", Spread::Folded),
+    ("java.util.Hashtable$Entry", Spread::Plain),
+    ("java.util.HashMap$Entry", Spread::Unknown),
+    ("java.util.HashMap$HashMapEntry", Spread::Unknown),
+    ("java.util.Hashtable$HashtableEntry", Spread::Unknown),
+    ("java.util.concurrent.ConcurrentHashMap$HashEntry", Spread::Unknown),
+];
+/// Most keys are of these, and cannot change.
+const IMMUTABLE: [&str; 9] = ["String", "Long", "Integer", "Short", "Byte", "Character", "Double", "Float", "Class"];
+
+/// A node whose key could have changed.
+#[derive(Clone, Copy, Debug)]
+struct Filing {
+    node: ObjectId,
+    key: ObjectId,
+    /// Folded, and with the sign bit set, since a `ConcurrentHashMap` drops it.
+    hash: u32,
+    /// Whether the key is known to have another hash now.
+    is_stale: bool,
+}
+
+/// The changed keys of one class under one holder.
+#[derive(Debug, Default)]
+struct Damage {
+    tables: BTreeSet<ObjectId>,
+    keys: BTreeSet<ObjectId>,
+    filed_twice: u64,
+    stale: u64,
+    /// The values of their entries.
+    stranded: Vec<ObjectId>,
+}
+
+pub(super) fn find(search: &mut Search<'_>) -> Result<(), Error> {
+    let java = search.java;
+    let mut by_table = BTreeMap::<_, Vec<Filing>>::new();
+    for filing in suspects(search)?.into_iter().filter(|filing| search.is_alive(filing.node)) {
+        let table = java.path_to_root(filing.node).find(|&it| java.role(java.class_id(it)) != Role::Part);
+        if let Some(table) = table.filter(|&it| java.role(java.class_id(it)).is_collection()) {
+            by_table.entry(table).or_default().push(filing);
+        }
+    }
+    let mut damages = BTreeMap::<(Holder, ClassId), Damage>::new();
+    for (table, mut filings) in by_table {
+        filings.sort_by_key(|filing| filing.key);
+        let mut holder = None;
+        for same_key in filings.chunk_by(|a, b| a.key == b.key) {
+            let (key, is_twice) = (same_key[0].key, same_key.iter().any(|it| it.hash != same_key[0].hash));
+            if !is_twice && !same_key[0].is_stale {
+                continue;
+            }
+            let holder = holder.get_or_insert_with(|| java.holder(table));
+            let damage = damages.entry((holder.clone(), java.class_id(key))).or_default();
+            damage.tables.insert(table);
+            if damage.keys.insert(key) {
+                *(if is_twice { &mut damage.filed_twice } else { &mut damage.stale }) += 1;
+            }
+            let value = |node| java.follow(node, "value").or_else(|| java.follow(node, "val"));
+            damage.stranded.extend(
+                same_key
+                    .iter()
+                    .filter_map(|it| value(it.node))
+                    .filter(|&it| java.class_of(it).name != "java.lang.Object"),
+            );
+        }
+    }
+    for ((holder, class), damage) in damages {
+        report(search, holder, class, &damage);
+    }
+    Ok(())
+}
+
+/// The nodes of keys that are stale, or filed under two hashes in whatever tables.
+fn suspects(search: &Search<'_>) -> Result<Vec<Filing>, Error> {
+    let (mut column, mut suspect_keys) = (search.java.scratch_column()?, FxHashSet::default());
+    let first_hashes = &mut *column;
+    scan(search, |filing| {
+        let first = &mut first_hashes[filing.key.index()];
+        if filing.is_stale || (*first != 0 && *first != filing.hash) {
+            suspect_keys.insert(filing.key);
+        }
+        *first = filing.hash;
+    })?;
+    let mut suspects = Vec::new();
+    if !suspect_keys.is_empty() {
+        scan(search, |filing| suspects.extend(suspect_keys.contains(&filing.key).then_some(filing)))?;
+    }
+    Ok(suspects)
+}
+
+fn scan(search: &Search<'_>, consume: impl FnMut(Filing) + Send) -> Result<(), Error> {
+    let (java, classes, id_size) = (search.java, search.java.classes(), search.java.header().id_size);
+    let nodes = classes.inherit(|id, &inherited: &Option<(FieldSlot, FieldSlot, Spread)>| {
+        let listed = NODES.iter().find(|row| row.0 == classes[id].name);
+        listed.and_then(|row| Some((classes.field(id, "hash")?, classes.field(id, "key")?, row.1))).or(inherited)
+    });
+    // JDK 7 can be told to hash strings differently, with a seed.
+    let is_seeded = classes.named("java.util.Hashtable").any(|it| classes.field(it, "hashSeed").is_some());
+    let can_change = |name: &str| name.strip_prefix("java.lang.").is_none_or(|it| !IMMUTABLE.contains(&it));
+    let keys: Vec<(bool, bool)> =
+        classes.iter().map(|(_, it)| (can_change(&it.name), has_specified_hash(&it.name))).collect();
+    let fold = |hash: u32| hash ^ hash >> 16;
+    let pick = |node, class: ClassId, values: &[u8]| {
+        let (hash, key, spread) = nodes[class.index()]?;
+        let key = java.target(key.read(values, id_size)?)?;
+        let (true, is_specified) = keys[java.class_id(key).index()] else { return None };
+        let stored = hash.read(values, id_size)?.integer()? as u32;
+        let hash = if spread == Spread::Plain { fold(stored) } else { stored } | 1 << 31;
+        let now = (is_specified && spread != Spread::Unknown && !is_seeded && java.is_complete())
+            .then(|| java.hash_code(key));
+        Some(Filing { node, key, hash, is_stale: now.flatten().is_some_and(|now| fold(now as u32) | 1 << 31 != hash) })
+    };
+    Ok(java.scan_instances(|class| nodes[class.index()].is_some(), pick, consume, search.progress)?)
+}
+
+fn report(search: &mut Search<'_>, holder: Holder, class: ClassId, damage: &Damage) {
+    let java: &Java<'_> = search.java;
+    let Some(&table) = damage.tables.first() else { return };
+    let (class, count) = (names::stable(&java.classes()[class].name), damage.keys.len() as u64);
+    let keys = |count| counted(count, "key is", "keys are");
+    let evidence = [
+        (damage.filed_twice > 0)
+            .then(|| format!("{} in the table more than once, under different hashes.", keys(damage.filed_twice))),
+        (damage.stale > 0)
+            .then(|| format!("{} filed under a hash that `hashCode()` no longer gives.", keys(damage.stale))),
+        (damage.tables.len() > 1)
+            .then(|| format!("{} tables of this holder have such keys.", Count(damage.tables.len() as u64))),
+        damage.keys.first().map(|&key| format!("One of the keys is at {:#x}.", java.address(key))),
+    ];
+    let finding = Finding {
+        kind: Kind::MutatedKey,
+        confidence: Confidence::Confirmed,
+        summary: format!(
+            "{} of {} changed while in the {} of {}, which can no longer find or remove the old entries.",
+            counted(count, "key", "keys"),
+            code(&class),
+            code(names::simple(&java.class_of(java.outermost_wrapper(table)).name)),
+            code(&holder.name)
+        ),
+        holder,
+        class,
+        count,
+        retained_bytes: search.retained(damage.keys.iter().chain(&damage.stranded).copied()),
+        object: java.outermost_wrapper(table),
+        evidence: evidence.into_iter().flatten().collect(),
+        fix: FIX,
+    };
+    search.report(finding, damage.tables.iter().map(|&table| java.outermost_wrapper(table)));
+}

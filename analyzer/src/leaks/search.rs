@@ -1,0 +1,166 @@
+//! What the kinds of leak share: the heap, the rule for "big", and what is explained so far.
+
+use std::collections::BTreeMap;
+
+use heapglass_heap::{ClassId, Node, ObjectId, Progress};
+use heapglass_report::Value::{self, Bytes, Count};
+
+use super::{Error, Finding, Options};
+use crate::classpath::ClassFacts;
+use crate::diff::Census;
+use crate::gathering::Container;
+use crate::holdings::{Holding, holdings};
+use crate::java::{Holder, Java};
+
+/// A holder that grew by less than this part of itself, and by less than a big holder's bytes, has stood still.
+const STILL_PART: u64 = 20;
+/// Holders are compared by the paths to at most so many of their objects.
+const VOTERS: usize = 200;
+
+pub(super) struct Search<'a> {
+    pub java: &'a Java<'a>,
+    pub options: &'a mut Options,
+    pub progress: &'a dyn Progress,
+    pub findings: Vec<Finding>,
+    strong_bytes: u64,
+    /// Subtrees that findings account for, in order, none within another.
+    explained: Vec<Node>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(java: &'a Java<'a>, options: &'a mut Options, progress: &'a dyn Progress) -> Self {
+        let strong_bytes = java.tree().strong_bytes(java.tree().root());
+        Self { java, options, progress, findings: Vec::new(), strong_bytes, explained: Vec::new() }
+    }
+
+    /// Adds a finding, which accounts for all that these objects retain.
+    pub fn report(&mut self, finding: Finding, explains: impl IntoIterator<Item = ObjectId>) {
+        self.findings.push(finding);
+        self.explained.extend(explains.into_iter().filter_map(|object| self.java.tree().node(object)));
+        self.java.tree().keep_outermost(&mut self.explained);
+    }
+
+    /// Whether earlier findings account for most of what a node retains.
+    pub fn is_explained(&self, node: Node) -> bool {
+        let tree = self.java.tree();
+        let (before, after) = self.explained.split_at(self.explained.partition_point(|&other| other <= node));
+        let inside = after.iter().take_while(|&&other| tree.dominates(node, other));
+        before.last().is_some_and(|&other| tree.dominates(other, node))
+            || inside.map(|&other| tree.strong_bytes(other)).sum::<u64>() > tree.strong_bytes(node) / 2
+    }
+
+    /// The fewest bytes that a holder can be reported with.
+    pub fn least_reported(&self) -> u64 {
+        let limits = self.options.thresholds;
+        if self.options.baseline.is_some() {
+            return limits.growth_bytes;
+        }
+        let share = (self.strong_bytes as f64 * limits.share) as u64;
+        // In a heap of gigabytes, a few percent are already more than any table should have.
+        limits.bytes.max(share).min(limits.bytes.saturating_mul(16).max(share / 10))
+    }
+
+    /// The evidence that a holder is big or, with a baseline, that it grew; none if it is not or did not.
+    pub fn weigh(&self, holder: &Holder, entries: u64, bytes: u64) -> Option<String> {
+        let share = Value::share(bytes, self.strong_bytes);
+        let Some(baseline) = &self.options.baseline else {
+            let remark = "One dump cannot show growth; --baseline compares it with an earlier one.";
+            return (bytes >= self.least_reported())
+                .then(|| format!("It is {share} of the strongly reachable heap. {remark}"));
+        };
+        let (before, limits) = (baseline.holder(&holder.name), self.options.thresholds);
+        let grown = bytes.saturating_sub(before.retained_bytes);
+        (grown >= limits.growth_bytes.max(limits.bytes.min(bytes / STILL_PART))).then(|| {
+            let (added, more) = (Value::CountChange(entries as i64 - before.count as i64), Bytes(grown));
+            format!(
+                "It grew by {more} since the baseline, to {} entries ({added}) and {share} of the heap.",
+                Count(entries)
+            )
+        })
+    }
+
+    /// The holders' collections, without those that a finding explains.
+    pub fn unexplained_holdings(&self) -> Vec<Holding> {
+        // A holder may have its bytes in several collections. A baseline's census must see the same ones.
+        let least =
+            if self.options.baseline.is_some() { Census::least_bytes(self.java) } else { self.least_reported() / 16 };
+        let mut holdings = holdings(self.java, least);
+        for holding in &mut holdings {
+            let has_member_explained = |object| {
+                let members = self
+                    .java
+                    .entries(object)
+                    .into_iter()
+                    .flatten()
+                    .flat_map(|entry| [entry.key, entry.value.flatten()]);
+                members
+                    .take(1000)
+                    .flatten()
+                    .take(4)
+                    .filter_map(|it| self.java.tree().node(it))
+                    .any(|it| self.is_explained(it))
+            };
+            holding.gatherings.retain(|it| {
+                let shares_explained =
+                    !self.explained.is_empty() && it.shared_bytes > it.bytes / 2 && has_member_explained(it.object);
+                it.container != Container::Single && !self.is_explained(it.node) && !shares_explained
+            });
+        }
+        holdings.retain(|holding| !holding.gatherings.is_empty());
+        holdings
+    }
+
+    /// Whether a surviving root holds the object strongly.
+    pub fn is_alive(&self, object: ObjectId) -> bool {
+        let tree = self.java.tree();
+        tree.node(object)
+            .is_some_and(|node| !tree.is_weak(node) && tree.stand_in().is_none_or(|lost| !tree.dominates(lost, node)))
+    }
+
+    /// The live instances of a JDK class and its subclasses.
+    pub fn alive_extending(&self, names: &[&str]) -> Vec<ObjectId> {
+        let classes = self.java.classes();
+        let extends = classes.inherit(|id, &inherited: &bool| inherited || names.contains(&&*classes[id].name));
+        let mut instances = self.java.instances(|class| extends[class.index()]);
+        instances.retain(|&object| self.is_alive(object));
+        instances
+    }
+
+    /// What these objects retain, each byte once.
+    pub fn retained(&self, objects: impl IntoIterator<Item = ObjectId>) -> u64 {
+        let tree = self.java.tree();
+        let mut nodes: Vec<Node> = objects.into_iter().filter_map(|object| tree.node(object)).collect();
+        tree.keep_outermost(&mut nodes);
+        nodes
+            .into_iter()
+            .map(|node| if tree.is_weak(node) { tree.retained_bytes(node) } else { tree.strong_bytes(node) })
+            .sum()
+    }
+
+    /// The commonest holder of some objects, by a sample of them, and one that it holds.
+    pub fn usual_holder(objects: &[ObjectId], holder_of: impl Fn(ObjectId) -> Holder) -> Option<(Holder, ObjectId)> {
+        let mut votes = BTreeMap::<Holder, (usize, ObjectId)>::new();
+        for &object in objects.iter().step_by(objects.len().div_ceil(VOTERS).max(1)) {
+            votes.entry(holder_of(object)).or_insert((0, object)).0 += 1;
+        }
+        votes.into_iter().max_by_key(|(_, (count, _))| *count).map(|(holder, (_, object))| (holder, object))
+    }
+
+    /// The class file of an application's class, if the class path has one with the dumped class's fields.
+    pub fn class_facts(&mut self, id: ClassId) -> Result<Option<ClassFacts>, Error> {
+        let class = &self.java.classes()[id];
+        let Some(classpath) = self.options.classpath.as_mut().filter(|_| class.loader.is_some()) else {
+            return Ok(None);
+        };
+        // An agent may have added fields, but none is ever taken away.
+        let is_dumped = |name: &String| class.fields.iter().any(|field| *field.name == **name);
+        Ok(classpath.class(&class.name)?.filter(|facts| facts.fields.iter().all(is_dumped)))
+    }
+}
+
+/// The item that occurs most often.
+pub(super) fn commonest<T: Ord>(items: impl IntoIterator<Item = T>) -> Option<T> {
+    let mut counts = BTreeMap::<T, u64>::new();
+    items.into_iter().for_each(|item| *counts.entry(item).or_default() += 1);
+    counts.into_iter().max_by_key(|(_, count)| *count).map(|(item, _)| item)
+}
