@@ -33,5 +33,6 @@ pub mod paths;
 pub mod retainers;
 mod rows;
 pub mod select;
+pub mod shares;
 pub mod threads;
 pub mod tree;

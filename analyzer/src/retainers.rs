@@ -1,5 +1,7 @@
 //! The objects that retain most, each followed down to where its memory gathers.
 
+use std::cmp::Reverse;
+
 use heapglass_heap::{ClassId, Node};
 use heapglass_report::{Row, Section};
 
@@ -48,7 +50,7 @@ pub fn section(java: &Java<'_>, retainers: &[Retainer]) -> Section {
 
 /// The result of [`shared`] as a report's table.
 pub fn shared_section(java: &Java<'_>, shared: &[Gathering]) -> Section {
-    let rows = shared.iter().map(|gathering| gathering_row(java, gathering)).collect();
+    let rows = gathering_rows(java, shared);
     Section::table(
         "shared",
         "Many small retainers, which several roots share",
@@ -71,15 +73,26 @@ impl Retainer {
             .tree()
             .object(self.node)
             .map_or(LOST_ROOTS.to_owned(), |object| java.way(object).leading_to(java, &java.short_label(object)));
-        node_row(java, self.node, bytes, label)
-            .with_children(self.gatherings.iter().map(|it| gathering_row(java, it)).collect())
+        node_row(java, self.node, bytes, label).with_children(gathering_rows(java, &self.gatherings))
     }
 }
 
-fn gathering_row(java: &Java<'_>, gathering: &Gathering) -> Row {
-    if gathering.container == Container::Crowd {
-        group_row(java, gathering.bytes, gathering.describe(java))
-    } else {
-        node_row(java, gathering.node, gathering.bytes, gathering.describe(java))
+/// Gatherings that read the same, such as one static field in each of many loaders, share a row.
+fn gathering_rows(java: &Java<'_>, gatherings: &[Gathering]) -> Vec<Row> {
+    let mut alike: Vec<(String, Vec<&Gathering>)> = Vec::new();
+    for gathering in gatherings {
+        let description = gathering.describe(java);
+        match alike.iter_mut().find(|(other, _)| *other == description) {
+            Some((_, group)) => group.push(gathering),
+            None => alike.push((description, vec![gathering])),
+        }
     }
+    let bytes = |group: &[&Gathering]| group.iter().map(|it| it.bytes).sum();
+    alike.sort_by_key(|(_, group)| Reverse(bytes(group)));
+    let row = |(description, group): (String, Vec<&Gathering>)| match group[..] {
+        [one] if one.container != Container::Crowd => node_row(java, one.node, one.bytes, description),
+        [one] => group_row(java, one.bytes, description),
+        _ => group_row(java, bytes(&group), format!("{description}, {} times over", group.len())),
+    };
+    alike.into_iter().map(row).collect()
 }

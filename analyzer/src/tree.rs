@@ -1,15 +1,13 @@
 //! The upper levels of the dominator tree, from its top or from chosen objects.
 
 use heapglass_heap::{Node, ObjectId};
-use heapglass_report::{Body, Row, Section, Share};
+use heapglass_report::{Row, Section};
 
 use crate::java::Java;
 use crate::rows::{LOST_ROOTS, counted, group_row, node_columns, node_row};
 
 /// A node is opened only if it has this part of all that is shown.
 const OPENED_PART: u64 = 100;
-/// A node is drawn only if it has this part of the heap.
-const VISIBLE_PART: u64 = 400;
 
 /// How much of the tree to show.
 #[derive(Clone, Copy, Debug)]
@@ -63,53 +61,18 @@ pub fn section(java: &Java<'_>, level: &Level) -> Section {
     Section::table("tree", "Dominator tree", &node_columns("Object"), rows(java, level, None))
 }
 
-/// The heap's biggest parts, for a format that can draw them.
-pub fn shares_section(java: &Java<'_>) -> Section {
-    let level = tree(java, Vec::new(), Limits { depth: 7, width: 24 });
-    let whole = Share { label: "reachable".to_owned(), bytes: java.live_bytes(), parts: shares(java, &level, None) };
-    Section::new("shares", "Retained memory", Body::Shares(whole))
-        .with_note("Each bar is an object, above those that it alone keeps alive. A gap is many small ones.".to_owned())
-}
-
-fn shares(java: &Java<'_>, level: &Level, parent: Option<ObjectId>) -> Vec<Share> {
-    let parts = level.described(java, parent, Java::short_label).map(|(node, below, label)| Share {
-        label,
-        bytes: java.tree().retained_bytes(node),
-        parts: shares(java, below, java.tree().object(node)),
-    });
-    parts.filter(|part| part.bytes >= java.live_bytes() / VISIBLE_PART).collect()
-}
-
 fn rows(java: &Java<'_>, level: &Level, parent: Option<ObjectId>) -> Vec<Row> {
-    let shown = level.described(java, parent, Java::label).map(|(node, below, description)| {
-        node_row(java, node, java.tree().retained_bytes(node), description).with_children(rows(
-            java,
-            below,
-            java.tree().object(node),
-        ))
-    });
+    let tree = java.tree();
+    let objects: Vec<ObjectId> = level.nodes.iter().filter_map(|(node, _)| tree.object(*node)).collect();
+    let links = parent.filter(|_| !objects.is_empty()).map(|parent| java.links(parent, &objects)).unwrap_or_default();
+    let row = |(index, (node, below)): (usize, &(Node, Level))| {
+        let object = tree.object(*node);
+        let link =
+            parent.zip(links.get(index).copied().flatten()).map(|(parent, link)| java.link_text(parent, link) + " → ");
+        let description = link.unwrap_or_default() + &object.map_or(LOST_ROOTS.to_owned(), |object| java.label(object));
+        node_row(java, *node, tree.retained_bytes(*node), description).with_children(rows(java, below, object))
+    };
     let others = (level.others > 0)
         .then(|| group_row(java, level.other_bytes, counted(level.others, "more object", "more objects")));
-    shown.chain(others).collect()
-}
-
-impl Level {
-    /// Each node and the level below it, with its label behind the reference from `parent`, if that has one.
-    fn described<'a, 'heap>(
-        &'a self,
-        java: &'a Java<'heap>,
-        parent: Option<ObjectId>,
-        label: fn(&Java<'heap>, ObjectId) -> String,
-    ) -> impl Iterator<Item = (Node, &'a Level, String)> {
-        let objects: Vec<ObjectId> = self.nodes.iter().filter_map(|(node, _)| java.tree().object(*node)).collect();
-        let links =
-            parent.filter(|_| !objects.is_empty()).map(|parent| java.links(parent, &objects)).unwrap_or_default();
-        self.nodes.iter().enumerate().map(move |(index, (node, below))| {
-            let link = parent
-                .zip(links.get(index).copied().flatten())
-                .map(|(parent, link)| java.link_text(parent, link) + " → ");
-            let own = java.tree().object(*node).map_or(LOST_ROOTS.to_owned(), |object| label(java, object));
-            (*node, below, link.unwrap_or_default() + &own)
-        })
-    }
+    level.nodes.iter().enumerate().map(row).chain(others).collect()
 }

@@ -24,7 +24,7 @@ pub(crate) fn render(report: &Report) -> Result<String, std::fmt::Error> {
             ),
             Body::Table(table) => blocks.extend(md.table(table)),
             Body::Findings(findings) => {
-                blocks.extend(findings.list.iter().flat_map(|it| md.finding(it, findings.brief)))
+                blocks.extend(findings.list.iter().flat_map(|it| md.finding(it, findings.brief)));
             }
             Body::Shares(_) => {}
         }

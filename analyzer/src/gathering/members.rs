@@ -7,7 +7,7 @@ use crate::java::Java;
 
 /// The members of one class in a container.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Group {
+pub(crate) struct Group {
     pub count: u64,
     pub bytes: u64,
     /// A few members from all over the group.
@@ -15,7 +15,7 @@ pub(super) struct Group {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Members {
+pub(crate) struct Members {
     /// Those that are big by themselves.
     pub heavy: Vec<Node>,
     /// The others.

@@ -47,6 +47,12 @@ impl Search<'_> {
         found
     }
 
+    /// What a node is made of, without the structure of a container.
+    pub(crate) fn contents(&self, node: Node) -> Members {
+        let container = self.java.tree().object(node).and_then(|object| self.container(node, object));
+        container.map_or_else(|| self.members(node, |_, _| false), |(_, members)| members)
+    }
+
     fn bytes(&self, node: Node) -> u64 {
         if self.strong_only { self.java.tree().strong_bytes(node) } else { self.java.tree().retained_bytes(node) }
     }
@@ -56,25 +62,29 @@ impl Search<'_> {
     }
 
     fn explore(&self, node: Node, depth: usize) -> Vec<Gathering> {
-        let java = self.java;
-        let Some(object) = java.tree().object(node) else { return self.explore_plain(node, depth) };
-        let class = java.class_id(object);
+        let Some(object) = self.java.tree().object(node) else { return self.explore_plain(node, depth) };
         if depth >= DEEPEST {
             return vec![self.gathering(node, object, Container::Single)];
         }
-        let mut found = if java.role(class).is_collection() {
-            self.explore_container(self.collection(node, object), depth)
-        } else if java.classes()[class].element == Some(Type::Object) {
-            self.explore_container(self.array(node, object), depth)
-        } else if let Some(linked) = self.linked(node, object) {
-            self.explore_container(linked, depth)
-        } else {
-            self.explore_plain(node, depth)
+        let mut found = match self.container(node, object) {
+            Some(container) => self.explore_container(container, depth),
+            None => self.explore_plain(node, depth),
         };
         if found.is_empty() {
             found.push(self.gathering(node, object, Container::Single));
         }
         found
+    }
+
+    /// The object as a collection, an array or a linked structure, if it is one.
+    fn container(&self, node: Node, object: ObjectId) -> Option<(Gathering, Members)> {
+        if self.java.role(self.java.class_id(object)).is_collection() {
+            Some(self.collection(node, object))
+        } else if self.java.class_of(object).element == Some(Type::Object) {
+            Some(self.array(node, object))
+        } else {
+            self.linked(node, object)
+        }
     }
 
     fn explore_plain(&self, node: Node, depth: usize) -> Vec<Gathering> {

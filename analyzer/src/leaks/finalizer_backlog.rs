@@ -28,7 +28,9 @@ pub(super) fn find(search: &mut Search<'_>) -> Option<()> {
     let running = |thread| Some((thread, java.frames(thread).filter(|frame| &*frame.method == "finalize").last()?));
     let (thread, frame) = finalizer_threads(java).into_iter().find_map(running)?;
 
-    let next = |&finalizer: &_| java.follow(finalizer, "next").filter(|&next| next != finalizer);
+    // `Finalizer` has a `next` of its own, for the list of all that are registered.
+    let next =
+        |&it: &_| java.target(java.declared_field(it, "java.lang.ref.Reference", "next")?).filter(|&next| next != it);
     let queued = std::iter::successors(java.follow(queue, "head"), next).take(java.objects().len().min(count as usize));
     let waiting: Vec<_> = queued.filter_map(|finalizer| java.follow(finalizer, "referent")).collect();
     let class = names::stable(&java.classes()[commonest(waiting.iter().map(|&it| java.class_id(it)))?].name);

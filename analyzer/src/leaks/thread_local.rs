@@ -57,11 +57,13 @@ pub(crate) fn groups(java: &Java<'_>) -> Vec<Group> {
                 continue;
             }
             let key = entry.key.filter(|&key| tree.node(key).is_some_and(|key| !tree.is_weak(key)));
-            let holder =
-                key.map(|key| holders.entry(key).or_insert_with(|| java.holder(key)).clone()).unwrap_or_else(|| {
+            let holder = key.map_or_else(
+                || {
                     let name = format!("(a dead ThreadLocal of {})", names::stable(&java.class_of(object).name));
                     Holder { name, class: None, origin: Origin::Thread }
-                });
+                },
+                |key| holders.entry(key).or_insert_with(|| java.holder(key)).clone(),
+            );
             let new = Group { holder, values: Vec::new(), bytes: 0, is_dead: key.is_none() };
             groups.entry(names::without_numbers(&new.holder.name)).or_insert(new).values.push(Local {
                 thread,

@@ -99,7 +99,7 @@ fn objects_can_be_named_as_people_type_them() {
         ("Holders.byNumbre", "did you mean `byNumber`"),
         ("Itme", "did you mean `Item`"),
         ("0x8", "no object"),
-        ("KeyIterator", "could be"),
+        ("Entry", "could be"),
     ] {
         let run = run("inspect", &HOLDERS, &[wrong]);
         assert_eq!(run.code, 2);

@@ -1,6 +1,9 @@
 //! The `heapglass` command as users run it, on dumps by a real HotSpot and on built ones.
 
 mod commands;
+mod formats;
+mod gate;
 mod hotspot;
+mod leaks;
 mod manners;
 mod support;

@@ -1,10 +1,11 @@
 //! Running `heapglass`, and having HotSpot make dumps for it.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock, Mutex, Once};
 
 use heapglass_hprof::DumpBuilder;
 use serde_json::Value as Json;
@@ -45,18 +46,18 @@ pub fn jdk(tool: &str) -> Command {
     Command::new(std::env::var_os("JAVA_HOME").map_or(tool.into(), |home| Path::new(&home).join("bin").join(tool)))
 }
 
-/// Runs a program with the path for its dump as the last argument. `words` are flags, its class, and arguments.
+/// Runs a program, once for all tests, with the path for its dump as the last argument.
+/// `words` are flags, its class, and arguments.
 pub fn hotspot(words: &[&str]) -> PathBuf {
+    static RUNS: Mutex<BTreeMap<PathBuf, Arc<Once>>> = Mutex::new(BTreeMap::new());
     let dump = scratch(&format!("{}.hprof", words.concat().replace(|c: char| !c.is_alphanumeric(), "")));
-    let mut command = jdk("java");
-    command.args([
-        "-Xmx256m",
-        "-XX:+HeapDumpOnOutOfMemoryError",
-        &format!("-XX:HeapDumpPath={}", dump.display()),
-        "-cp",
-    ]);
-    let output = command.arg(&*CLASSES).args(words).arg(&dump).output().expect("java starts");
-    assert!(dump.exists(), "{words:?} made no dump: {}", String::from_utf8_lossy(&output.stderr));
+    let once = Arc::clone(RUNS.lock().expect("no panic").entry(dump.clone()).or_insert_with(|| Arc::new(Once::new())));
+    once.call_once(|| {
+        let mut command = jdk("java");
+        command.args(["-Xmx256m", "-XX:+HeapDumpOnOutOfMemoryError", &format!("-XX:HeapDumpPath={}", dump.display())]);
+        let output = command.arg("-cp").arg(&*CLASSES).args(words).arg(&dump).output().expect("java starts");
+        assert!(dump.exists(), "{words:?} made no dump: {}", String::from_utf8_lossy(&output.stderr));
+    });
     dump
 }
 

@@ -16,7 +16,7 @@ use heapglass::java::Java;
 use heapglass::leaks::{self, Thresholds};
 use heapglass::overview::Overview;
 use heapglass::report::Status;
-use heapglass::{retainers, tree};
+use heapglass::{retainers, shares};
 
 use crate::Outcome;
 use crate::args::{Format, OnDump, size};
@@ -140,7 +140,7 @@ impl Analyze {
                     .with_context(|| format!("{}: --max-retained", dump.display()))?,
             );
         }
-        sections.extend((job.format() == Format::Html).then(|| tree::shares_section(&java)));
+        sections.extend((job.format() == Format::Html).then(|| shares::section(&java)));
         sections.push(retainers::section(&java, &retainers::top(&java, self.top)));
         sections.push(retainers::shared_section(&java, &retainers::shared(&java)));
         job.finish(&[dump], sections)
