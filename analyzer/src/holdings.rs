@@ -28,7 +28,7 @@ impl Holding {
 
     /// The entries of the gatherings that are like the biggest.
     pub fn entries(&self) -> u64 {
-        self.gatherings.iter().filter(|it| it.member_class == self.main().member_class).map(|it| it.entries).sum()
+        self.gatherings.iter().filter(|it| it.member_class() == self.main().member_class()).map(|it| it.entries).sum()
     }
 
     /// The class of key, value or element that retains most; failing that, of the container.
@@ -38,7 +38,7 @@ impl Holding {
         let class = if main.container == Container::Linked && java.is_application(own) {
             own
         } else {
-            main.member_class.unwrap_or(own)
+            main.member_class().unwrap_or(own)
         };
         names::stable(&java.classes()[class].name)
     }
@@ -48,6 +48,10 @@ impl Holding {
 pub fn holdings(java: &Java<'_>, least_bytes: u64) -> Vec<Holding> {
     let mut by_holder = BTreeMap::<_, Holding>::new();
     for gathering in (Search { java, least_bytes: least_bytes.max(1), strong_only: true }).below(java.tree().root()) {
+        // No one holder has a crowd, and the path to one of its objects would accuse that object's.
+        if gathering.container == Container::Crowd && java.tree().stand_in().is_none() {
+            continue;
+        }
         let holder = java.holder(gathering.object);
         // A pool's threads differ only in their numbers, and hold alike.
         let key = (names::without_numbers(&holder.name), holder.class.is_some());

@@ -35,8 +35,11 @@ pub fn sections(
     };
     let mut sections = Vec::new();
     if let Some(object) = object {
+        let copies = if let Selection::Classes(classes) = selection { classes.len() } else { 1 };
+        let note = (copies > 1)
+            .then(|| format!("{copies} loaders have a class of this name; this is the one that retains most."));
         sections.extend([
-            facts(java, object),
+            facts(java, object).with_note(note),
             fields(java, object),
             statics(java, object),
             content(java, object, count),

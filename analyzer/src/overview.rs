@@ -1,7 +1,10 @@
 //! The facts of a dump as a whole.
 
+use std::cmp::Reverse;
+
 use heapglass_heap::{ClassId, Heap, Ownership};
-use heapglass_report::{Label, Section, Value};
+use heapglass_report::{Label, Row, Section, Value};
+use rustc_hash::FxHashMap;
 
 use crate::java::{Java, jvm, names};
 use crate::rows::counted;
@@ -23,6 +26,8 @@ pub struct Overview {
     pub threads: u64,
     /// Of those, the virtual ones.
     pub virtual_threads: u64,
+    /// Of those, the ones whose stacks the dump leaves out, as JDK 21 does for parked ones.
+    pub stackless_threads: u64,
     /// The thread that threw `OutOfMemoryError`, and its innermost frame outside the JDK.
     pub out_of_memory: Option<(String, Option<String>)>,
 }
@@ -48,6 +53,7 @@ impl Overview {
             classes: java.classes().iter().filter(is_reachable).count() as u64,
             threads: threads.len() as u64,
             virtual_threads: threads.iter().filter(|thread| thread.is_virtual).count() as u64,
+            stackless_threads: threads.iter().filter(|thread| thread.stack.is_none()).count() as u64,
             out_of_memory,
         }
     }
@@ -99,6 +105,29 @@ impl Overview {
             Label::key("complete").is(heap.is_complete()),
         ];
         Section::facts("summary", "Overview", facts)
+    }
+
+    /// The biggest classes among the unreachable objects, if those are a quarter of the dump.
+    pub fn unreachable_section(&self, heap: &Heap) -> Section {
+        let (objects, bytes) = heap.tree().unreachable();
+        let mut totals = FxHashMap::<ClassId, (u64, u64)>::default();
+        for &object in if bytes * 3 >= self.bytes { objects } else { &[] } {
+            let (bytes, count) = totals.entry(heap.class_id(object)).or_default();
+            (*bytes, *count) = (*bytes + heap.tree().shallow_bytes(object), *count + 1);
+        }
+        let mut totals: Vec<_> =
+            totals.into_iter().map(|(class, sums)| (Reverse(sums), heap.classes()[class].name.as_str())).collect();
+        totals.sort_unstable();
+        let row = |&(Reverse((bytes, count)), name): &(Reverse<(u64, u64)>, &str)| {
+            Row::new([Value::Bytes(bytes), Value::Count(count), name.into()])
+        };
+        let note = (self.stackless_threads > 0).then(|| {
+            let threads = counted(self.stackless_threads, "parked virtual thread", "parked virtual threads");
+            format!("This JVM does not dump the stacks of its {threads}, so what only they hold counts as unreachable. JDK 25 does.")
+        });
+        let columns =
+            [Label::both("shallow_bytes", "Shallow"), Label::both("objects", "Objects"), Label::both("class", "Class")];
+        Section::table("unreachable", "Unreachable", &columns, totals.iter().take(5).map(row).collect()).with_note(note)
     }
 }
 

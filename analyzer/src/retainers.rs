@@ -9,8 +9,9 @@ use crate::gathering::{Container, Gathering, Search};
 use crate::java::Java;
 use crate::rows::{LOST_ROOTS, group_row, node_columns, node_row};
 
-/// A gathering is named if it has this part of its retainer.
-const NAMED_PART: u64 = 12;
+/// A gathering is found if it has this part of its retainer, and a row is shown if it has the second.
+const FOUND_PART: u64 = 64;
+const SHOWN_PART: u64 = 25;
 /// A retainer gets a row for each gathering if it has this part of the heap.
 const BRANCHING_PART: u64 = 50;
 
@@ -34,12 +35,12 @@ pub fn top(java: &Java<'_>, count: usize) -> Vec<Retainer> {
 pub fn shared(java: &Java<'_>) -> Vec<Gathering> {
     let mut crowds = search_in(java, java.tree().root()).shared_under(java.tree().root());
     // Classes are at the top because they are roots, not because they are shared.
-    crowds.retain(|crowd| crowd.member_class != Some(ClassId::CLASS));
+    crowds.retain(|crowd| java.class_id(crowd.object) != ClassId::CLASS);
     crowds
 }
 
 fn search_in<'a>(java: &'a Java<'a>, node: Node) -> Search<'a> {
-    Search { java, least_bytes: java.tree().retained_bytes(node).div_ceil(NAMED_PART), strong_only: false }
+    Search { java, least_bytes: java.tree().retained_bytes(node).div_ceil(FOUND_PART), strong_only: false }
 }
 
 /// The retainers as a report's table.
@@ -50,7 +51,7 @@ pub fn section(java: &Java<'_>, retainers: &[Retainer]) -> Section {
 
 /// The result of [`shared`] as a report's table.
 pub fn shared_section(java: &Java<'_>, shared: &[Gathering]) -> Section {
-    let rows = gathering_rows(java, shared);
+    let rows = gathering_rows(java, shared, java.live_bytes() / 10);
     Section::table(
         "shared",
         "Many small retainers, which several roots share",
@@ -73,12 +74,16 @@ impl Retainer {
             .tree()
             .object(self.node)
             .map_or(LOST_ROOTS.to_owned(), |object| java.way(object).leading_to(java, &java.short_label(object)));
-        node_row(java, self.node, bytes, label).with_children(gathering_rows(java, &self.gatherings))
+        node_row(java, self.node, bytes, label).with_children(gathering_rows(
+            java,
+            &self.gatherings,
+            bytes / SHOWN_PART,
+        ))
     }
 }
 
 /// Gatherings that read the same, such as one static field in each of many loaders, share a row.
-fn gathering_rows(java: &Java<'_>, gatherings: &[Gathering]) -> Vec<Row> {
+fn gathering_rows(java: &Java<'_>, gatherings: &[Gathering], least_bytes: u64) -> Vec<Row> {
     let mut alike: Vec<(String, Vec<&Gathering>)> = Vec::new();
     for gathering in gatherings {
         let description = gathering.describe(java);
@@ -87,7 +92,8 @@ fn gathering_rows(java: &Java<'_>, gatherings: &[Gathering]) -> Vec<Row> {
             None => alike.push((description, vec![gathering])),
         }
     }
-    let bytes = |group: &[&Gathering]| group.iter().map(|it| it.bytes).sum();
+    let bytes = |group: &[&Gathering]| group.iter().map(|it| it.bytes).sum::<u64>();
+    alike.retain(|(_, group)| bytes(group) >= least_bytes);
     alike.sort_by_key(|(_, group)| Reverse(bytes(group)));
     let row = |(description, group): (String, Vec<&Gathering>)| match group[..] {
         [one] if one.container != Container::Crowd => node_row(java, one.node, one.bytes, description),

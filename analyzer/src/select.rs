@@ -2,6 +2,7 @@
 
 use heapglass_heap::{ClassId, ObjectId};
 
+use crate::gathering::Search;
 use crate::java::{Java, names};
 
 /// What a user has named.
@@ -121,12 +122,10 @@ impl Selection {
 
     /// What to look at when the user names nothing: the place where most memory gathers.
     pub fn biggest(java: &Java<'_>) -> Option<Self> {
-        let retainer = crate::retainers::top(java, 1).pop()?;
-        retainer
-            .gatherings
-            .first()
-            .map(|gathering| gathering.object)
-            .or(java.tree().object(retainer.node))
+        let search = Search { java, least_bytes: java.live_bytes().div_ceil(100), strong_only: false };
+        let biggest = search.below(java.tree().root()).first().map(|gathering| gathering.object);
+        biggest
+            .or_else(|| java.tree().children(java.tree().root()).find_map(|node| java.tree().object(node)))
             .map(Self::Object)
     }
 }

@@ -15,8 +15,8 @@ pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error("cannot read the file: {0}")]
     Read(io::Error),
-    #[error("{}", .0.kind)]
-    NotADump(#[from] heapglass_hprof::Error),
+    #[error("{0}")]
+    NotADump(heapglass_hprof::ErrorKind),
     #[error("the file holds no heap{}", .0.as_ref().map(|problem| format!(": {problem}")).unwrap_or_default())]
     NoHeap(Option<Problem>),
     #[error("there is no snapshot {wanted}: the file holds {held}")]
@@ -27,6 +27,12 @@ pub enum Error {
     Storage { folder: PathBuf, cause: io::Error },
     #[error("cancelled")]
     Cancelled,
+}
+
+impl From<heapglass_hprof::Error> for Error {
+    fn from(error: heapglass_hprof::Error) -> Self {
+        Self::NotADump(error.kind)
+    }
 }
 
 /// Damage that the reader got past. Some of the heap is lost with it.

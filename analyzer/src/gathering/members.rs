@@ -10,8 +10,20 @@ use crate::java::Java;
 pub(crate) struct Group {
     pub count: u64,
     pub bytes: u64,
+    /// The first, second, fourth, eighth and so on.
+    samples: Vec<ObjectId>,
+}
+
+impl Group {
     /// A few members from all over the group.
-    pub samples: Vec<ObjectId>,
+    pub fn spread_samples(&self) -> &[ObjectId] {
+        &self.samples[self.samples.len().saturating_sub(6)..]
+    }
+
+    /// One from the middle, away from whatever is special about a structure's ends.
+    pub fn typical(&self) -> ObjectId {
+        self.samples[self.samples.len().saturating_sub(2)]
+    }
 }
 
 #[derive(Debug, Default)]
@@ -64,8 +76,9 @@ impl Members {
         }
     }
 
-    /// The class of light members that retains most.
-    pub fn dominant(&self) -> Option<(ClassId, &Group)> {
-        self.light.iter().max_by_key(|&(&class, group)| (group.bytes, class)).map(|(&class, group)| (class, group))
+    /// The class of light members that retains most, among those that `is_eligible` allows.
+    pub fn dominant(&self, is_eligible: impl Fn(&Group) -> bool) -> Option<(ClassId, &Group)> {
+        let eligible = self.light.iter().filter(|(_, group)| is_eligible(group));
+        eligible.max_by_key(|&(&class, group)| (group.bytes, class)).map(|(&class, group)| (class, group))
     }
 }

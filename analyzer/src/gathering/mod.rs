@@ -2,6 +2,8 @@
 //!
 //! The top 20 and the leak search both start from here.
 
+mod containers;
+mod crowds;
 mod members;
 mod search;
 
@@ -42,18 +44,23 @@ pub struct Gathering {
     pub shared_bytes: u64,
     /// Its entries, elements or objects.
     pub entries: u64,
-    /// The class of key, value or element that retains most.
-    pub member_class: Option<ClassId>,
+    /// The class of key, value or element that retains most, and one of them.
+    pub member: Option<(ClassId, ObjectId)>,
 }
 
 impl Gathering {
+    /// The class of key, value or element that retains most.
+    pub fn member_class(&self) -> Option<ClassId> {
+        self.member.map(|(class, _)| class)
+    }
+
     /// The way there and what is there: `static Shop.orders → HashMap, 823,529 entries of Order`.
     pub fn describe(&self, java: &Java<'_>) -> String {
         let name = |class: ClassId| names::simple(&java.classes()[class].name);
         let (own, count) = (name(java.class_id(self.object)), Count(self.entries));
         let is_map =
             || java.entries(self.object).is_none_or(|mut entries| entries.next().is_some_and(|it| it.value.is_some()));
-        let content = match (self.container, self.member_class.map(name)) {
+        let content = match (self.container, self.member_class().map(name)) {
             (Container::Collection, Some(member)) if is_map() => {
                 format!("{own}, {} of {member}", counted(self.entries, "entry", "entries"))
             }
@@ -61,10 +68,20 @@ impl Gathering {
             (Container::Array, Some(member)) => format!("{}, {count} × {member}", java.short_label(self.object)),
             (Container::Linked, Some(member)) => format!("{count} linked {own} with {member}"),
             (Container::Linked, None) => format!("{count} linked {own}"),
-            (Container::Crowd, _) => format!("{count} × {own}"),
+            (Container::Crowd, _) => {
+                return format!("{count} × {own}, such as {}", self.typical_part(java).describe(java));
+            }
             _ => java.short_label(self.object),
         };
         let shared = if self.shared_bytes > self.bytes / 2 { ", shared with other owners" } else { "" };
         java.way(self.object).leading_to(java, &(content + shared))
+    }
+
+    /// Where the memory of a crowd's one object gathers.
+    fn typical_part(&self, java: &Java<'_>) -> Self {
+        let search =
+            Search { java, least_bytes: java.tree().retained_bytes(self.node).div_ceil(4), strong_only: false };
+        let part = search.below(self.node).into_iter().find(|it| it.container != Container::Crowd);
+        part.unwrap_or_else(|| search.gathering(self.node, self.object, Container::Single))
     }
 }

@@ -1,7 +1,8 @@
 //! What a class's name tells.
 
-/// The packages of the platform.
-const PLATFORM: [&str; 8] = ["java.", "javax.", "jdk.", "sun.", "com.sun.", "android.", "dalvik.", "libcore."];
+/// The packages of the platform, and of other languages' standard libraries.
+const PLATFORM: [&str; 10] =
+    ["kotlin.", "scala.", "java.", "javax.", "jdk.", "sun.", "com.sun.", "android.", "dalvik.", "libcore."];
 
 /// The packages of collection libraries. They are matched anywhere in a name, since builds often relocate them.
 const COLLECTION_LIBRARIES: [&str; 16] = [
@@ -46,7 +47,7 @@ pub fn package(name: &str) -> &str {
     name.rsplit_once('.').map_or("", |(package, _)| package)
 }
 
-/// Whether the class is the JDK's or Android's own.
+/// Whether the class is the JDK's, Android's, Kotlin's or Scala's own.
 pub fn is_platform(name: &str) -> bool {
     PLATFORM.iter().any(|prefix| name.starts_with(prefix))
 }

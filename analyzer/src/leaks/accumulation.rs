@@ -1,4 +1,4 @@
-//! Big collections and arrays that are no known mistake: this only says where the memory is.
+//! Big collections and arrays that no static field keeps: this only says where the memory is.
 
 use super::static_collection::collection_finding;
 use super::{Kind, Search};

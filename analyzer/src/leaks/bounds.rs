@@ -8,6 +8,9 @@ use crate::java::{Java, names};
 
 /// Fields in which Guava, Caffeine, Commons Collections and the JDK's queues keep a limit.
 const LIMIT_FIELDS: [&str; 4] = ["maxWeight", "maximum", "maxSize", "capacity"];
+/// And those in which Guava and Caffeine keep an age at which entries go.
+const AGE_FIELDS: [&str; 4] =
+    ["expireAfterWriteNanos", "expireAfterAccessNanos", "expiresAfterWriteNanos", "expiresAfterAccessNanos"];
 /// Collections that cannot be added to, or not past the length of their array.
 const FIXED: [&str; 5] = [
     "java.util.ImmutableCollections$",
@@ -41,7 +44,8 @@ fn has_library_limit(java: &Java<'_>, collection: ObjectId) -> bool {
     let mut lineage = java.classes().lineage(java.class_id(collection)).filter(|&it| !java.is_application(it));
     let limits = || LIMIT_FIELDS.iter().filter_map(|name| java.integer(collection, name));
     let is_limit = |limit: i64| limit >= 0 && limit != i64::from(i32::MAX) && limit < i64::MAX / 2;
-    lineage.any(|it| is_limited_kind(&java.classes()[it].name)) && limits().any(is_limit)
+    let expires = || AGE_FIELDS.iter().any(|name| java.integer(collection, name) > Some(0));
+    lineage.any(|it| is_limited_kind(&java.classes()[it].name)) && (limits().any(is_limit) || expires())
 }
 
 /// A `WeakHashMap` drops the entries of dead keys when it is next used.

@@ -47,6 +47,11 @@ fn report(search: &mut Search<'_>, class: ClassId, loaders: &[ObjectId], closed:
     let all = [loaders, &their_classes, &java.instances(is_theirs)].concat();
     let (class, count, retained_bytes) =
         (names::stable(&classes[class].name), loaders.len() as u64, search.retained(all.iter().copied()));
+    let is_local = |it| java.class_of(it).name == "java.lang.ThreadLocal$ThreadLocalMap$Entry";
+    let through_local = java
+        .path_to_root(object)
+        .any(is_local)
+        .then(|| "The way is through a `ThreadLocal` whose value was never removed.".to_owned());
     let finding = Finding {
         kind: Kind::Classloader,
         confidence: Confidence::Suspect,
@@ -60,7 +65,10 @@ fn report(search: &mut Search<'_>, class: ClassId, loaders: &[ObjectId], closed:
         evidence: vec![format!(
             "They are closed, yet strongly reachable, and keep {} classes loaded.",
             Count(their_classes.len() as u64)
-        )],
+        )]
+        .into_iter()
+        .chain(through_local)
+        .collect(),
         holder,
         class,
         count,

@@ -1,6 +1,6 @@
 //! Big collections that a static field keeps for as long as the JVM runs.
 
-use heapglass_heap::ObjectId;
+use heapglass_heap::{ObjectId, Type};
 use heapglass_report::Value::{Bytes, Count};
 use heapglass_report::code;
 
@@ -13,12 +13,14 @@ const FIX: &str = "Remove each entry when its use ends, or bound the collection 
                    For listeners, unregister them. If it is a table that is meant to be this big, accept the finding.";
 const WEAK_FIX: &str = "A value of a `WeakHashMap` must not refer to its own key. \
                         Hold the key from the value through a `WeakReference`, or not at all.";
+const QUEUE_FIX: &str = "The queue is filled faster than it is emptied. Give it a capacity, so that those who fill it \
+                         wait or are refused, and see why its consumers are slow or stuck.";
 const SAMPLED: usize = 200;
 
 /// Judges a holding, and returns false if it is not of this kind, so that it may yet be an accumulation.
 pub(super) fn judge(search: &mut Search<'_>, holding: &Holding) -> Result<bool, Error> {
     let java = search.java;
-    if holding.holder.origin != Origin::Static || !can_grow(java, holding.main()) {
+    if holding.holder.origin != Origin::Static {
         return Ok(false);
     }
     // The JDK's own tables are never blamed.
@@ -27,7 +29,7 @@ pub(super) fn judge(search: &mut Search<'_>, holding: &Holding) -> Result<bool, 
     }
     let mut unbounded = Holding { holder: holding.holder.clone(), gatherings: Vec::new() };
     for gathering in &holding.gatherings {
-        if !bounds::is_bounded(search, gathering)? {
+        if can_grow(java, gathering) && !bounds::is_bounded(search, gathering)? {
             unbounded.gatherings.push(gathering.clone());
         }
     }
@@ -42,31 +44,22 @@ pub(super) fn judge(search: &mut Search<'_>, holding: &Holding) -> Result<bool, 
                 .to_owned(),
         );
     }
+    if java.class_of(finding.object).name.ends_with("Queue") {
+        finding.fix = QUEUE_FIX;
+    }
     search.findings.push(finding);
     Ok(true)
 }
 
-/// A bare array is as big as it was made. One beside a count of what is in use is a hand-made list.
+/// A table or a ring is full, and as big as it was made. An array with room, beside a number, is a hand-made list.
 fn can_grow(java: &Java<'_>, gathering: &Gathering) -> bool {
-    let is_counted = || {
-        let owner = java.path_to_root(gathering.object).nth(1);
-        let fields = owner.into_iter().flat_map(|it| {
-            java.classes().fields(java.class_id(it)).filter_map(move |(_, field)| java.read(it, field.slot))
-        });
-        let statics = owner
-            .and_then(|it| java.as_class(it))
-            .into_iter()
-            .flat_map(|it| &java.classes()[it].statics)
-            .map(|it| it.value);
-        let is_full = java.length(gathering.object) == Some(gathering.entries as usize);
-        !is_full
-            && fields
-                .chain(statics)
-                .filter_map(heapglass_heap::Value::integer)
-                .any(|it| it.abs_diff(gathering.entries as i64) <= gathering.entries / 2)
+    let has_count = |owner| match java.as_class(owner) {
+        Some(class) => java.classes()[class].statics.iter().any(|field| field.value.ty() == Type::Int),
+        None => java.classes().fields(java.class_id(owner)).any(|(_, field)| field.slot.ty == Type::Int),
     };
-    matches!(gathering.container, Container::Collection | Container::Linked)
-        || (gathering.container == Container::Array && is_counted())
+    let has_room = || java.entries(gathering.object).is_some_and(|mut slots| slots.any(|slot| slot.key.is_none()));
+    gathering.container != Container::Array
+        || (java.path_to_root(gathering.object).nth(1).is_some_and(has_count) && has_room())
 }
 
 fn values_keep_their_keys(java: &Java<'_>, map: ObjectId) -> bool {
@@ -91,7 +84,7 @@ pub(super) fn collection_finding(
     let (class, container) = (holding.class(java), names::simple(&java.class_of(main.object).name));
     let shared: u64 = holding.gatherings.iter().map(|it| it.shared_bytes).sum();
     let place = match main.container {
-        Container::Collection | Container::Array => format!("in a {}", code(container)),
+        Container::Collection | Container::Array => format!("in its {}", code(container)),
         Container::Linked => "in a linked structure".to_owned(),
         Container::Crowd | Container::Single => "among others".to_owned(),
     };
@@ -101,8 +94,16 @@ pub(super) fn collection_finding(
         (holding.gatherings.len() > 1).then(|| {
             format!("The holder has {} such collections; the path is to the biggest.", holding.gatherings.len())
         }),
-        (shared > 0)
-            .then(|| format!("{} of that is also held from elsewhere, and goes only when both let go.", Bytes(shared))),
+        main.member
+            .and_then(|(_, member)| payload(java, member))
+            .map(|class| format!("What a typical entry holds is {}.", code(&class))),
+        main.member.filter(|_| shared > 0).map(|(_, member)| {
+            let paths = code(&format!("heapglass paths DUMP {:#x}", java.address(member)));
+            format!(
+                "{} of that has another holder too, and goes only when both let go; {paths} shows both.",
+                Bytes(shared)
+            )
+        }),
     ];
     Some(Finding {
         kind,
@@ -122,6 +123,18 @@ pub(super) fn collection_finding(
         evidence: evidence.into_iter().flatten().collect(),
         fix,
     })
+}
+
+/// The application's class inside an entry of one of the JDK's, such as the job in a `FutureTask`.
+fn payload(java: &Java<'_>, member: ObjectId) -> Option<String> {
+    let tree = java.tree();
+    let downwards =
+        std::iter::successors(tree.node(member), |&node| tree.biggest(tree.children(node).take(SAMPLED), 1).pop());
+    let classes = downwards.take(8).filter_map(|node| tree.object(node)).map(|object| java.class_id(object));
+    let (depth, class) = classes
+        .enumerate()
+        .find(|&(_, class)| java.is_application(class) && java.classes()[class].element.is_none())?;
+    (depth > 0).then(|| names::stable(&java.classes()[class].name))
 }
 
 /// A map of a few long lists is as much a collection of many as one long list is.

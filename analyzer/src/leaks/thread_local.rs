@@ -15,6 +15,7 @@ use crate::rows::counted;
 
 const FIX: &str = "Call `remove()` in a `finally` block when the task ends: a pool's thread lives on, and so does its \
                    value. Keep the `ThreadLocal` itself in a static final field.";
+const MAP: &str = "java.lang.ThreadLocal$ThreadLocalMap";
 /// Where pools' threads wait for work.
 const IDLE_METHODS: [&str; 2] = ["getTask", "awaitWork"];
 
@@ -53,7 +54,8 @@ pub(crate) fn groups(java: &Java<'_>) -> Vec<Group> {
                 continue;
             };
             // What a static field holds anyway is not kept by the thread.
-            if java.path_to_root(object).take(16).all(|it| it != thread && java.thread(it).is_none()) {
+            let is_threads = |it| java.thread(it).is_some() || java.class_of(it).name.starts_with(MAP);
+            if !java.path_to_root(object).take(16).any(is_threads) {
                 continue;
             }
             let key = entry.key.filter(|&key| tree.node(key).is_some_and(|key| !tree.is_weak(key)));
@@ -83,7 +85,7 @@ pub(crate) fn groups(java: &Java<'_>) -> Vec<Group> {
 /// Whether a gathering is a thread's table of locals, or lies within one of these values, which are in order.
 pub(crate) fn is_inside(java: &Java<'_>, gathering: &Gathering, values: &[Node]) -> bool {
     let before = values[..values.partition_point(|&value| value <= gathering.node)].last();
-    java.class_of(gathering.object).name == "java.lang.ThreadLocal$ThreadLocalMap"
+    java.class_of(gathering.object).name == MAP
         || before.is_some_and(|&value| java.tree().dominates(value, gathering.node))
 }
 
@@ -113,7 +115,7 @@ pub(super) fn find(search: &mut Search<'_>) {
             confidence: Confidence::Suspect,
             summary: format!(
                 "{} keeps {} of {} ({}) in {}.",
-                code(&group.holder.name),
+                if group.is_dead { "A dead `ThreadLocal` still".to_owned() } else { code(&group.holder.name) },
                 counted(count, "value", "values"),
                 code(&class),
                 Bytes(group.bytes),

@@ -71,7 +71,7 @@ pub(super) fn find(search: &mut Search<'_>) {
         let finding = Finding {
             kind: Kind::UnclosedResource,
             confidence: Confidence::Suspect,
-            summary: format!("{} of {} are open to {place}, held by {}.", Count(count), code(class), code(&holder.name)),
+            summary: format!("{} × {} are open to {place}, held by {}.", Count(count), code(class), code(&holder.name)),
             evidence: vec![
                 "Each has a descriptor of its own and is not closed. That is a fact; that they are forgotten is inferred.".to_owned(),
                 format!("Inspect {:#x} to see what it is open to.", java.address(object)),

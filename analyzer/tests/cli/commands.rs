@@ -17,6 +17,15 @@ fn the_top_names_each_holder() {
 }
 
 #[test]
+fn memory_with_no_one_owner_is_named_too() {
+    let report = |scene| text("analyze", &hotspot(&["Scenes", scene]), &[]);
+    assert_has(&report("twoClasses"), "6,000 × Scenes$Item, shared with other owners");
+    assert_has(&report("busyThreads"), "→ byte[200,000]");
+    assert_has(&report("nestedLists"), "static Scenes.list → 5,000 linked ArrayList");
+    assert_has(&text("paths", &hotspot(&["Scenes", "heldAtBothEnds"]), &[]), "Paths to `Scenes$Link`");
+}
+
+#[test]
 fn the_sample_is_explained_and_tells_nothing_of_its_machine() {
     let report = json("analyze", &sample(), &["--top", "3"]);
     assert_eq!(

@@ -62,6 +62,16 @@ fn collections_are_found_in_other_forms() {
     assert_finds(&["Scenes", "handMadeStack"], &["static-collection suspect Scenes$Stack.slots Scenes$Item 6000"]);
 }
 
+#[test]
+fn what_two_classes_share_is_one_finding_that_names_either() {
+    for (scene, class) in [("twoClasses", "Scenes$Item"), ("heldAtBothEnds", "Scenes$Link")] {
+        let either = ["Scenes.other", "Scenes$Elsewhere.all"]
+            .map(|it| (1, vec![format!("static-collection suspect {it} {class} 6000")]));
+        let found = findings(&hotspot(&["Scenes", scene]), &[]);
+        assert!(either.contains(&found), "{found:?}");
+    }
+}
+
 /// The 45 unchanged keys check each hash formula against the JVM's.
 #[test]
 fn keys_of_jdk_types_are_hashed_again() {
@@ -79,7 +89,7 @@ fn only_open_sockets_count() {
 
 #[test]
 fn healthy_twins_raise_no_alarm() {
-    for scene in ["boundedCaches", "softAndWeak", "jdkTable", "closedFiles"] {
+    for scene in ["boundedCaches", "softAndWeak", "jdkTable", "closedFiles", "busyThreads"] {
         assert_finds(&["Scenes", scene], &[]);
         assert_eq!(findings(&hotspot(&["Scenes", scene]), &["--refs", "all"]), (0, Vec::new()), "{scene}");
     }

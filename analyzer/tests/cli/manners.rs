@@ -32,7 +32,7 @@ fn what_is_no_dump_is_refused_by_name_and_cause() {
         let run = run("analyze", &scratch(name), &[]);
         assert_eq!((run.code, run.out.as_str()), (2, ""));
         assert_has(&run.err, &scratch(name).display().to_string());
-        assert_has(&run.err, cause);
+        assert_eq!(run.err.matches(cause).count(), 1, "{}", run.err);
     }
     assert_has(&run("analyze", &scratch("missing"), &[]).err, "missing: cannot read the file");
 }

@@ -41,6 +41,55 @@ public class Scenes {
         second = new TreeMap<>(first);
     }
 
+    static final class Elsewhere {
+        static List<Object> all;
+    }
+
+    static void twoClasses() {
+        Elsewhere.all = new ArrayList<>(filled(new HashMap<>(), 6000).values());
+        other = new LinkedList<>(Elsewhere.all);
+    }
+
+    static final class Link {
+        Link next;
+        Link previous;
+        final Item item = new Item();
+    }
+
+    static void heldAtBothEnds() {
+        Link head = new Link();
+        Link tail = head;
+        for (int i = 1; i < 6000; i++) {
+            tail.next = new Link();
+            tail.next.previous = tail;
+            tail = tail.next;
+        }
+        other = head;
+        Elsewhere.all = List.of(tail);
+    }
+
+    static void busyThreads() throws Exception {
+        CountDownLatch started = new CountDownLatch(120);
+        for (int i = 0; i < 120; i++) {
+            Thread worker = new Thread(() -> {
+                byte[] buffer = new byte[200_000];
+                started.countDown();
+                while (buffer[0] == 0) {
+                    java.util.concurrent.locks.LockSupport.park();
+                }
+            });
+            worker.setDaemon(true);
+            worker.start();
+        }
+        started.await();
+    }
+
+    static void nestedLists() {
+        for (int i = 0; i < 5000; i++) {
+            list = new ArrayList<>(Arrays.asList(new byte[400], list));
+        }
+    }
+
     static void fewLongLists() {
         first = new HashMap<>();
         for (int tenant = 0; tenant < 8; tenant++) {
@@ -70,6 +119,7 @@ public class Scenes {
         while (stack.top < 6000) {
             stack.slots[stack.top++] = new Item();
         }
+        stack.top = 0;
         other = stack;
     }
 

@@ -132,7 +132,8 @@ impl Analyze {
             replace(path, &accepted.text()).with_context(|| format!("{}: cannot write it", path.display()))?;
         }
 
-        let mut sections = vec![Overview::of(&java).section(&java)];
+        let overview = Overview::of(&java);
+        let mut sections = vec![overview.section(&java)];
         sections.extend(gate.sections(strong_java, &findings));
         if !budgets.is_empty() {
             sections.push(
@@ -143,6 +144,7 @@ impl Analyze {
         sections.extend((job.format() == Format::Html).then(|| shares::section(&java)));
         sections.push(retainers::section(&java, &retainers::top(&java, self.top)));
         sections.push(retainers::shared_section(&java, &retainers::shared(&java)));
+        sections.push(overview.unreachable_section(&java));
         job.finish(&[dump], sections)
     }
 

@@ -43,6 +43,11 @@ impl Java<'_> {
                 Box::new(slots().skip(head).chain(slots().take(head)).filter(Option::is_some).map(element))
             }
             Role::Known(Shape::Pairs(_)) => Box::new(pairs(slots()).filter(|entry| entry.key.is_some())),
+            Role::Known(Shape::Parallel(keys, _)) => {
+                let present =
+                    self.slots(self.follow_any(inner, keys)?).zip(slots()).filter(|(_, value)| value.is_some());
+                Box::new(present.map(|(key, value)| Entry { key, value: Some(value) }))
+            }
             Role::Known(Shape::Fields(names)) => Box::new(fields(names).map(element)),
             Role::Known(Shape::PairFields(names)) => {
                 Box::new(pairs(names.iter().map(move |name| self.follow(inner, name))))

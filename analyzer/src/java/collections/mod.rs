@@ -16,7 +16,10 @@ const ENDINGS: [&str; 12] =
     ["Map", "Set", "List", "Queue", "Deque", "Collection", "Cache", "Table", "Multimap", "Multiset", "Vector", "Bag"];
 /// What collections call their number of entries.
 const SIZE_FIELDS: Names =
-    &["size", "elementCount", "count", "baseCount", "contentSize", "size0", "_size", "occupied", "len"];
+    &["size", "elementCount", "count", "baseCount", "contentSize", "size0", "_size", "occupied", "len", "totalSize"];
+
+/// No program wraps a collection more often.
+const DEEPEST: usize = 32;
 
 /// The part that a class plays in collections.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -62,10 +65,11 @@ pub(super) fn roles(classes: &Classes) -> Vec<Role> {
             Some(shape) => Role::Known(shape),
             // A segment of an old ConcurrentHashMap or a library's node may extend anything.
             None if is_jdk_part => Role::Part,
-            None if inherited != Role::Plain => inherited,
+            None if inherited.is_collection() => inherited,
             None if classes[id].element.is_none() && (is_named_collection || SUPERCLASSES.contains(&name)) => {
                 Role::Other
             }
+            None if inherited == Role::Part => Role::Part,
             None if is_library => Role::Part,
             None => Role::Plain,
         }
@@ -111,7 +115,6 @@ impl Java<'_> {
 
     /// The collection inside all such wrappers, and whether one of them shows only its keys.
     pub fn unwrap(&self, collection: ObjectId) -> (ObjectId, bool) {
-        const DEEPEST: usize = 1000;
         let layers = std::iter::successors(Some(collection), |&outer| self.wrapped(outer)).take(DEEPEST);
         layers.fold((collection, false), |(_, keys_only), layer| {
             (layer, keys_only || matches!(self.role(self.class_id(layer)), Role::Known(Shape::KeysOf(_))))
@@ -120,7 +123,6 @@ impl Java<'_> {
 
     /// A collection, and each one or part inside it to which it hands its work.
     pub fn layers(&self, collection: ObjectId) -> Vec<ObjectId> {
-        const DEEPEST: usize = 100;
         let mut layers = vec![collection];
         while let Some(&outer) = layers.last().filter(|_| layers.len() < DEEPEST) {
             let inner = match self.role(self.class_id(outer)) {
@@ -160,9 +162,13 @@ impl Java<'_> {
     /// The array in which one of the JDK's collections keeps its entries.
     pub fn backing_array(&self, collection: ObjectId) -> Option<ObjectId> {
         match self.role(self.class_id(collection)) {
-            Role::Known(Shape::List(array) | Shape::Slots(array) | Shape::Ring(array, _) | Shape::Pairs(array)) => {
-                self.follow_any(collection, array)
-            }
+            Role::Known(
+                Shape::List(array)
+                | Shape::Slots(array)
+                | Shape::Ring(array, _)
+                | Shape::Pairs(array)
+                | Shape::Parallel(_, array),
+            ) => self.follow_any(collection, array),
             Role::Known(Shape::Table) => self.follow_any(collection, &["table", "segments", "elementData"]),
             _ => None,
         }

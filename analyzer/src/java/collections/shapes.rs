@@ -11,6 +11,8 @@ pub enum Shape {
     Ring(Names, Names),
     /// Keys and values in turn in one array.
     Pairs(Names),
+    /// Keys in one array, and in another their values where they have any.
+    Parallel(Names, Names),
     /// An array of chains of nodes.
     Table,
     /// Nodes from a first one, along a field.
@@ -48,7 +50,7 @@ const SHAPES: &[(&str, Shape)] = &[
     ("Collections$SynchronizedMap", Shape::Wraps(&["m"])),
     ("Collections$UnmodifiableCollection", Shape::Wraps(&["c"])),
     ("Collections$UnmodifiableMap", Shape::Wraps(&["m"])),
-    ("EnumMap", Shape::Slots(&["vals"])),
+    ("EnumMap", Shape::Parallel(&["keyUniverse"], &["vals"])),
     ("HashMap", Shape::Table),
     ("HashSet", Shape::KeysOf(&["map", "backingMap"])),
     ("Hashtable", Shape::Table),
