@@ -1,7 +1,8 @@
-//! Says what holds the memory in a Java heap dump.
+//! Says what holds the memory in a Java heap dump, and what is wrong in a GC log.
 //!
 //! [`heap`] opens the dump. [`java`] reads it as a Java programmer would: strings, collections, threads. Each
-//! question then has a module, with a typed answer and that answer as a [`report`].
+//! question then has a module, with a typed answer and that answer as a [`report`]. [`gclog`] reads a log, and [`gc`]
+//! reports on it.
 //!
 //! ```no_run
 //! use heapglass::heap::{Heap, Options, Silent};
@@ -17,12 +18,13 @@
 //! # Ok::<(), heapglass::heap::Error>(())
 //! ```
 
-pub use {heapglass_heap as heap, heapglass_report as report};
+pub use {heapglass_gclog as gclog, heapglass_heap as heap, heapglass_report as report};
 
 pub mod classpath;
 pub mod diff;
 pub mod gate;
 pub mod gathering;
+pub mod gc;
 pub mod histogram;
 pub mod holdings;
 pub mod inspect;

@@ -3,11 +3,13 @@
 //! Several tables share the columns that have the same key, and `section` tells their rows apart.
 //! A tree's rows follow their parents, with a `depth`.
 
+use std::io::{self, Write};
+
 use crate::{Body, Column, Report, Row, Value, printable};
 
 type Record = Vec<(&'static str, Value)>;
 
-pub(crate) fn render(report: &Report) -> Result<Vec<u8>, csv::Error> {
+pub(crate) fn render(report: &Report) -> io::Result<Vec<u8>> {
     let (mut keys, mut records) = (Vec::new(), Vec::<Record>::new());
     let listed: Vec<_> =
         report.sections.iter().filter(|it| matches!(it.body, Body::Table(_) | Body::Findings(_))).collect();
@@ -23,7 +25,7 @@ pub(crate) fn render(report: &Report) -> Result<Vec<u8>, csv::Error> {
                 let facts = finding.facts.iter().filter_map(|fact| Some((fact.label.key?, fact.value.clone())));
                 facts.chain([("description", finding.summary.as_str().into())]).collect()
             })),
-            Body::Facts(_) | Body::Shares(_) => {}
+            Body::Facts(_) | Body::Shares(_) | Body::Charts(_) => {}
         }
         keys.extend(
             records[first..]
@@ -37,15 +39,26 @@ pub(crate) fn render(report: &Report) -> Result<Vec<u8>, csv::Error> {
     let mut seen = std::collections::HashSet::new();
     keys.retain(|&key| seen.insert(key));
 
-    let mut out = csv::Writer::from_writer(Vec::new());
-    out.write_record(&keys)?;
-    for record in records {
-        out.write_record(
-            keys.iter()
-                .map(|key| record.iter().find(|cell| cell.0 == *key).map(|cell| text(&cell.1)).unwrap_or_default()),
-        )?;
+    let cell =
+        |record: &Record, key| record.iter().find(|cell| cell.0 == key).map(|cell| cell.1.clone()).unwrap_or_default();
+    let mut out = Vec::new();
+    write_csv(&keys, records.iter().map(|record| keys.iter().map(|&key| cell(record, key)).collect()), &mut out)?;
+    Ok(out)
+}
+
+/// Writes rows as they come, for a table too long to keep.
+pub fn write_csv(keys: &[impl AsRef<[u8]>], rows: impl Iterator<Item = Vec<Value>>, out: impl Write) -> io::Result<()> {
+    let mut out = csv::Writer::from_writer(out);
+    // Callers must see a closed pipe for what it is.
+    let unwrapped = |error: csv::Error| match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => io::Error::other(format!("{other:?}")),
+    };
+    out.write_record(keys).map_err(unwrapped)?;
+    for row in rows {
+        out.write_record(row.iter().map(text)).map_err(unwrapped)?;
     }
-    out.into_inner().map_err(|error| error.into_error().into())
+    out.flush()
 }
 
 fn add_rows(rows: &[Row], columns: &[Column], depth: u64, records: &mut Vec<Record>) {
@@ -60,7 +73,8 @@ fn text(value: &Value) -> String {
     match value {
         // A spreadsheet runs a cell that starts like a formula, quoted or not.
         Value::Text(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{}", printable(text)),
-        Value::None | Value::Text(_) | Value::Address(_) => printable(&value.to_string()).into_owned(),
+        Value::None => String::new(),
+        Value::Text(_) | Value::Address(_) => printable(&value.to_string()).into_owned(),
         exact => crate::json::value(exact).to_string(),
     }
 }

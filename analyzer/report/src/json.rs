@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::{Body, Column, Fact, Finding, Report, Row, Status, Value};
+use crate::{Body, Column, Fact, Finding, Report, Row, Section, Status, Value};
 
 /// Goes up when a key changes its meaning or goes away.
 const SCHEMA: u32 = 1;
@@ -11,10 +11,16 @@ pub(crate) fn render(report: &Report) -> String {
     let mut document = json!({ "schema": SCHEMA, "complete": report.complete, "warnings": report.warnings });
     for section in &report.sections {
         document[section.key] = match &section.body {
+            Body::Facts(list) if section.key == Section::TOP => {
+                list.iter()
+                    .filter_map(|fact| fact.label.key.zip(Some(fact)))
+                    .for_each(|(key, fact)| document[key] = value(&fact.value));
+                continue;
+            }
             Body::Facts(list) => facts(list),
             Body::Table(table) => rows(&table.rows, &table.columns),
             Body::Findings(findings) => findings.list.iter().map(finding).collect(),
-            Body::Shares(_) => continue,
+            Body::Shares(_) | Body::Charts(_) => continue,
         };
     }
     format!("{document:#}\n")
@@ -51,7 +57,10 @@ pub(crate) fn value(value: &Value) -> Json {
         Value::Text(_) | Value::Address(_) => value.to_string().into(),
         Value::Count(number) | Value::Bytes(number) => number.into(),
         Value::CountChange(change) | Value::BytesChange(change) => change.into(),
-        Value::Share(share) => ((share * 1e4).round() / 1e4).into(),
+        Value::Share(number) | Value::ShareChange(number) | Value::Millis(number) | Value::Seconds(number) => {
+            ((number * 1e6).round() / 1e6).into()
+        }
+        Value::Rate(rate) => (rate.round() as i64).into(),
         Value::Flag(flag) => flag.into(),
     }
 }

@@ -1,8 +1,9 @@
 //! Reports as a few shapes, and one renderer for each format.
 //!
-//! An analysis describes its result once, as facts, tables, findings and shares. Each value has a key for programs, a title for
+//! An analysis describes its result once, as facts, tables, findings, shares and charts. Each value has a key for programs, a title for
 //! people, or both. No renderer knows any analysis, and text from a dump stays text in every format.
 
+mod chart;
 mod csv;
 mod finding;
 mod html;
@@ -14,6 +15,8 @@ mod sarif;
 mod text;
 mod value;
 
+pub use chart::{Chart, Mark, Series, Unit};
+pub use csv::write_csv;
 pub use finding::{Finding, Findings, Rule, Status, code};
 pub use model::{Body, Column, Fact, Label, Report, Row, Section, Share, Table};
 pub use text::printable;

@@ -26,6 +26,7 @@ pub(crate) fn render(report: &Report) -> Result<String, std::fmt::Error> {
             Body::Findings(findings) => {
                 blocks.extend(findings.list.iter().flat_map(|it| md.finding(it, findings.brief)));
             }
+            Body::Charts(charts) => blocks.extend(charts[0].sparkline().map(|line| md.paragraph([md.code(&line)]))),
             Body::Shares(_) => {}
         }
         blocks.extend(section.note.iter().map(|note| md.paragraph(md.sentence(note))));

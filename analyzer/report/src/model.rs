@@ -1,6 +1,6 @@
 //! The shapes that every report is made of.
 
-use crate::{Finding, Findings, Rule, Status, Value};
+use crate::{Chart, Finding, Findings, Rule, Status, Value};
 
 /// The answer to one command.
 #[derive(Clone, Debug, PartialEq)]
@@ -48,6 +48,9 @@ pub struct Section {
 }
 
 impl Section {
+    /// The key of a section whose facts stand at the top of the JSON.
+    pub const TOP: &str = "overview";
+
     /// A section of any shape.
     pub fn new(key: &'static str, title: impl Into<String>, body: Body) -> Self {
         Self { key, title: title.into(), body, note: None }
@@ -75,6 +78,7 @@ impl Section {
                 Body::Table(table) => !table.rows.is_empty(),
                 Body::Findings(findings) => !findings.list.is_empty(),
                 Body::Shares(whole) => whole.bytes > 0,
+                Body::Charts(charts) => !charts.is_empty(),
             }
     }
 }
@@ -90,6 +94,8 @@ pub enum Body {
     Findings(Findings),
     /// A whole and its parts, for the formats that can draw.
     Shares(Share),
+    /// Charts. A terminal gets a line for the first.
+    Charts(Vec<Chart>),
 }
 
 /// A part of a whole.

@@ -36,6 +36,10 @@ pub(crate) fn render(report: &Report) -> String {
                 let blocks: Vec<_> = findings.list.iter().map(|each| finding(each, findings.brief)).collect();
                 blocks.join(&String::new())
             }
+            Body::Charts(charts) => match charts[0].sparkline() {
+                Some(line) => vec![line],
+                None => continue,
+            },
             Body::Shares(_) => continue,
         };
         lines.extend([String::new(), styled(HEADING, &section.title)]);

@@ -23,6 +23,14 @@ pub enum Value {
     BytesChange(i64),
     /// A part of a whole, from 0 to 1.
     Share(f64),
+    /// A change as a part of what there was.
+    ShareChange(f64),
+    /// A duration, in milliseconds.
+    Millis(f64),
+    /// A longer time, in seconds.
+    Seconds(f64),
+    /// Bytes a second.
+    Rate(f64),
     /// An object's address.
     Address(u64),
     /// Yes or no.
@@ -36,7 +44,7 @@ impl Value {
     }
 
     pub(crate) fn is_number(&self) -> bool {
-        matches!(self, Self::Count(_) | Self::Bytes(_) | Self::CountChange(_) | Self::BytesChange(_) | Self::Share(_))
+        !matches!(self, Self::None | Self::Text(_) | Self::Address(_) | Self::Flag(_))
     }
 }
 
@@ -51,6 +59,23 @@ impl fmt::Display for Value {
             Self::CountChange(0) | Self::BytesChange(0) => out.write_str("0"),
             Self::CountChange(change) => write!(out, "{}{}", sign(*change), Self::Count(change.unsigned_abs())),
             Self::BytesChange(change) => write!(out, "{}{}", sign(*change), Self::Bytes(change.unsigned_abs())),
+            Self::ShareChange(change) => write!(out, "{:+.1}%", change * 100.0),
+            Self::Millis(millis) => match *millis {
+                0.0 => out.write_str("0 ms"),
+                ..1.0 => write!(out, "{millis:.3} ms"),
+                ..1000.0 => write!(out, "{millis:.1} ms"),
+                _ => Self::Seconds(millis / 1000.0).fmt(out),
+            },
+            Self::Seconds(seconds) => match seconds.round() as u64 {
+                ..120 => write!(out, "{seconds:.2} s"),
+                whole @ ..3600 => write!(out, "{}m {}s", whole / 60, whole % 60),
+                whole => write!(out, "{}h {}m {}s", whole / 3600, whole / 60 % 60, whole % 60),
+            },
+            // A slow leak is bytes a second, which says little.
+            Self::Rate(rate) if *rate < 1024.0 => write!(out, "{}/h", Self::Bytes((rate * 3600.0) as u64)),
+            Self::Rate(rate) => write!(out, "{}/s", Self::Bytes(*rate as u64)),
+            // Near the whole, what is missing matters.
+            Self::Share(share) if (0.9995..1.0).contains(share) => write!(out, "{:.3}%", (share * 100.0).min(99.999)),
             Self::Share(share) => write!(out, "{:.1}%", share * 100.0),
             Self::Address(address) => write!(out, "{address:#x}"),
             Self::Flag(flag) => out.write_str(if *flag { "yes" } else { "no" }),

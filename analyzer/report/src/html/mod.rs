@@ -1,16 +1,18 @@
 //! One page that needs nothing else, and is allowed to fetch nothing.
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use serde_json::json;
 
 use crate::finding::pieces;
 use crate::model::{numeric_columns, shown};
-use crate::{Body, Finding, Report, Section, Share, Status, Table, Value, printable};
+use crate::{Body, Chart, Finding, Report, Section, Share, Status, Table, Value, printable};
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 
 pub(crate) fn render(report: &Report) -> String {
     let mut sections: Vec<&Section> = report.sections.iter().filter(|section| section.is_shown()).collect();
     sections.sort_by_key(|section| !matches!(section.body, Body::Findings(_)));
+    let has_charts = sections.iter().any(|section| matches!(section.body, Body::Charts(_)));
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -20,6 +22,7 @@ pub(crate) fn render(report: &Report) -> String {
                 meta http-equiv="Content-Security-Policy" content=(POLICY);
                 link rel="icon" href="data:,";
                 title { (printable(&report.title)) " · Heapglass" }
+                @if has_charts { style { (PreEscaped(include_str!("../../vendor/uplot/uPlot.min.css"))) } }
                 style { (PreEscaped(include_str!("page.css"))) }
             }
             body {
@@ -27,6 +30,10 @@ pub(crate) fn render(report: &Report) -> String {
                 @for warning in &report.warnings { p.warning role="alert" { (sentence(warning)) } }
                 @for each in sections { (section(each)) }
                 script { (PreEscaped(include_str!("sort.js"))) }
+                @if has_charts {
+                    script { (PreEscaped(include_str!("../../vendor/uplot/uPlot.iife.min.js"))) }
+                    script { (PreEscaped(include_str!("charts.js"))) }
+                }
             }
         }
     };
@@ -43,6 +50,10 @@ fn section(section: &Section) -> Markup {
                 },
                 Body::Table(rows) => (table(rows, true)),
                 Body::Findings(findings) => @for each in &findings.list { (finding(each)) },
+                Body::Charts(charts) => {
+                    p.note { "Drag over a chart to zoom, and double-click to go back." }
+                    @for each in charts { figure { figcaption { (each.title) } div data-chart=(chart_data(each)) {} } }
+                },
                 Body::Shares(whole) => div.icicle { (share(whole, whole.bytes, whole.bytes, None)) },
             }
             @if let Some(note) = &section.note { p.note { (sentence(note)) } }
@@ -96,6 +107,27 @@ fn cell(value: &Value, branches: &str) -> Markup {
             (printable(&value.to_string()))
         }
     }
+}
+
+/// What `charts.js` draws. Numbers are rounded to what can be seen, which halves the page.
+fn chart_data(chart: &Chart) -> String {
+    let rounded = |number: f64| {
+        if number.abs() < 1e5 { json!((number * 1e3).round() / 1e3) } else { json!(number.round() as i64) }
+    };
+    let series = chart.series.iter().map(|series| {
+        let x: Vec<f64> = series.points.iter().map(|point| (point.0 * 1e4).round() / 1e4).collect();
+        let y: Vec<_> = series.points.iter().map(|point| (!point.1.is_nan()).then(|| rounded(point.1))).collect();
+        json!({ "name": series.name, "mark": format!("{:?}", series.mark), "x": x, "y": y })
+    });
+    let data = json!({
+        "xTitle": chart.x.0,
+        "xUnit": format!("{:?}", chart.x.1),
+        "range": chart.range,
+        "categories": chart.categories,
+        "yUnit": format!("{:?}", chart.y),
+        "series": series.collect::<Vec<_>>(),
+    });
+    data.to_string()
 }
 
 /// A bar of the icicle, with those below it. Each branch off the main stem gets a hue of its own.

@@ -19,8 +19,9 @@ use heapglass::report::Status;
 use heapglass::{retainers, shares};
 
 use crate::Outcome;
-use crate::args::{Format, OnDump, size};
+use crate::args::{Format, OnDump};
 use crate::job::Job;
+use crate::values::{percent, size};
 
 const LEAKS: &str = "Leaks";
 const GATE: &str = "Gate";
@@ -73,11 +74,6 @@ pub struct Analyze {
     /// Exit with 1 if a class or a Class.staticField retains more than this; may be repeated
     #[arg(long, value_name = "CLASS=SIZE", value_parser = budget, help_heading = GATE)]
     max_retained: Vec<Budget>,
-}
-
-fn percent(text: &str) -> Result<f64, &'static str> {
-    let number = text.trim().trim_end_matches('%').replace(',', ".").parse::<f64>().ok();
-    number.filter(|it| (0.0..=100.0).contains(it)).map(|it| it / 100.0).ok_or("it must be a percentage from 0 to 100")
 }
 
 fn reason(text: &str) -> Result<String, &'static str> {

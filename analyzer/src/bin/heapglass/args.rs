@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
-use bytesize::ByteSize;
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use heapglass::heap::{CacheOptions, Options, Ownership};
 use heapglass::histogram::Grouping;
 
 use crate::analyze::Analyze;
+use crate::gc::Gc;
+use crate::values::size;
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -16,10 +17,11 @@ Examples:
   heapglass analyze app.hprof --leaks         which leak it is, and the fix
   heapglass paths app.hprof com.shop.Order    why those objects are alive
   heapglass inspect app.hprof Shop.orders     what is in that static field
+  heapglass gc gc.log                         why the JVM pauses
 
 Exit codes: 0 done; 1 a gate failed; 2 not done, or only in part, as for a damaged dump.";
 
-/// Opens a Java heap dump in seconds and says what holds the memory.
+/// Says what holds the memory in a Java heap dump, and what is wrong in a GC log.
 #[derive(Debug, Parser)]
 #[command(name = "heapglass", version, after_help = AFTER_HELP)]
 pub struct Cli {
@@ -56,6 +58,11 @@ pub enum Command {
     /// Show what grew between two dumps: holders first, then classes
     #[command(after_help = "Example:\n  heapglass diff morning.hprof evening.hprof")]
     Diff(Diff),
+    /// Read a GC log: say what is wrong, give its figures, and chart it in HTML
+    #[command(
+        after_help = "Examples:\n  heapglass gc gc.log\n  heapglass gc logs/ --from 2h -o gc.html\n  heapglass gc zgc.log --baseline g1.log\n  kubectl logs shop | heapglass gc - --max-pause 200ms --min-throughput 98"
+    )]
+    Gc(Gc),
     /// Print a script that completes these commands in a shell
     #[command(after_help = "Example:\n  source <(heapglass completions bash)")]
     Completions { shell: clap_complete::Shell },
@@ -255,15 +262,4 @@ impl From<By> for Grouping {
             By::Loader => Self::Loader,
         }
     }
-}
-
-/// A size with or without a unit. A bare letter is binary, as in `-Xmx512m`.
-pub fn size(text: &str) -> Result<u64, String> {
-    let text = text.trim();
-    let spelled =
-        if text.ends_with(['k', 'm', 'g', 't', 'K', 'M', 'G', 'T']) { format!("{text}iB") } else { text.to_owned() };
-    spelled
-        .parse::<ByteSize>()
-        .map(|size| size.as_u64())
-        .map_err(|_| "it must be a size such as 512m, 1.5GiB or 200MB, with no comma".to_owned())
 }

@@ -17,6 +17,7 @@ use crate::{Outcome, output};
 pub fn run(command: Command) -> Result<Outcome> {
     match command {
         Command::Analyze(args) => args.run(),
+        Command::Gc(args) => args.run(),
         Command::Diff(args) => diff(&args),
         Command::Histogram(args) => on_dump(&args.common, |java, _| {
             let groups = histogram::histogram(java, java.tree().root(), args.by.into());
@@ -33,7 +34,7 @@ pub fn run(command: Command) -> Result<Outcome> {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "heapglass", &mut script);
-            output::print(&script).map(|()| Outcome::Done)
+            output::print(|out| out.write_all(&script)).map(|()| Outcome::Done)
         }
     }
 }

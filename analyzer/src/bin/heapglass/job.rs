@@ -1,5 +1,6 @@
 //! What every command does around its question: open dumps, gather warnings, write the report, pick the exit code.
 
+use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -56,11 +57,43 @@ impl<'a> Job<'a> {
         Ok(heap)
     }
 
-    pub fn finish(self, dumps: &[&Path], sections: Vec<Section>) -> Result<Outcome> {
+    /// Tells the user and the report's reader of something, which may mean that the job is done only in part.
+    pub fn warn(&mut self, message: String, is_incomplete: bool) {
+        if is_incomplete {
+            self.progress.warn(&message);
+        }
+        self.warnings.push(message);
+        self.complete &= !is_incomplete;
+    }
+
+    pub fn finish(self, inputs: &[&Path], sections: Vec<Section>) -> Result<Outcome> {
+        let format = self.format().into();
+        self.end(inputs, sections, |report, out| out.write_all(report.render(format).as_bytes()))
+    }
+
+    /// As [`finish`](Self::finish), but `write` gives the output, and the sections only the exit code.
+    pub fn finish_with(
+        self,
+        inputs: &[&Path],
+        sections: Vec<Section>,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<Outcome> {
+        self.end(inputs, sections, |_, out| write(out))
+    }
+
+    fn end(
+        self,
+        inputs: &[&Path],
+        sections: Vec<Section>,
+        write: impl FnOnce(&Report, &mut dyn Write) -> io::Result<()>,
+    ) -> Result<Outcome> {
+        // CSV has no place for warnings.
+        let unseen = self.warnings.iter().filter(|_| self.complete && self.destination.format == Format::Csv);
+        unseen.for_each(|warning| self.progress.warn(warning));
         drop(self.progress);
-        let title = dumps.iter().map(|path| file_name(path)).collect::<Vec<_>>().join(" → ");
+        let title = inputs.iter().map(|path| file_name(path)).collect::<Vec<_>>().join(" → ");
         let report = Report { title, warnings: self.warnings, sections, complete: self.complete };
-        self.destination.write(&report)?;
+        self.destination.write(|out| write(&report, out))?;
         Ok(match (report.complete, report.has_failure()) {
             (false, _) => Outcome::Incomplete,
             (true, true) => Outcome::GateFailed,
@@ -70,5 +103,5 @@ impl<'a> Job<'a> {
 }
 
 fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
 }

@@ -3,10 +3,12 @@
 mod analyze;
 mod args;
 mod commands;
+mod gc;
 mod job;
 mod output;
 mod progress;
 mod signals;
+mod values;
 
 use std::process::ExitCode;
 

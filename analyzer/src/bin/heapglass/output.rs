@@ -4,11 +4,11 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 
-use anstream::AutoStream;
+use anstream::{AutoStream, StripStream};
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use clap::builder::styling::{AnsiColor, Style};
-use heapglass::report::{Report, printable};
+use heapglass::report::printable;
 
 use crate::args::{Format, Output};
 
@@ -33,30 +33,21 @@ impl<'a> Destination<'a> {
         Ok(Self { format: output.format.or(by_ending).unwrap_or(Format::Text), file })
     }
 
-    pub fn write(&self, report: &Report) -> Result<()> {
-        let text = report.render(self.format.into());
-        match self.file {
-            Some(path) => {
-                write_private(path, &text).with_context(|| format!("{}: cannot write the report", path.display()))
-            }
-            None => print(text.as_bytes()),
-        }
+    pub fn write(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        let Some(path) = self.file else { return print(write) };
+        let mut options = File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let file = options.write(true).create(true).truncate(true).open(path);
+        file.and_then(|file| write(&mut StripStream::new(file)))
+            .with_context(|| format!("{}: cannot write the report", path.display()))
     }
 }
 
-/// Writes a file that only the user can read, without styles.
-pub fn write_private(path: &Path, text: &str) -> io::Result<()> {
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let plain = anstream::adapter::strip_str(text).to_string();
-    options.write(true).create(true).truncate(true).open(path)?.write_all(plain.as_bytes())
-}
-
 /// Writes to standard output, with styles only where they are wanted. A reader that has left is no error.
-pub fn print(bytes: &[u8]) -> Result<()> {
+pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let mut out = AutoStream::auto(io::stdout().lock());
-    match out.write_all(bytes).and_then(|()| out.flush()) {
+    match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result.context("cannot write to standard output"),
     }

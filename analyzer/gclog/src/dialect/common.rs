@@ -1,0 +1,133 @@
+//! What HotSpot says in the same words in both of its dialects.
+
+use nom::Parser;
+
+use super::tokens::{decimal, duration, find, integer, parse_after, spaces, word};
+use crate::event::{Flags, Kind, Space};
+use crate::log::Collector;
+use crate::recorder::{Recorder, Stamp};
+
+pub(super) const STOPPED: &str = "Total time for which application threads were stopped: ";
+
+/// What the name before a size stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Generation {
+    Young,
+    Space(Space),
+}
+
+/// The generation that a text starts with the name of, and the collector that gives itself away by that name.
+#[inline]
+pub(super) fn generation(text: &[u8]) -> Option<(Generation, Option<Collector>)> {
+    const OLD: Generation = Generation::Space(Space::Old);
+    let length = text.iter().position(|byte| !byte.is_ascii_alphabetic()).unwrap_or(text.len());
+    Some(match &text[..length] {
+        b"DefNew" => (Generation::Young, Some(Collector::Serial)),
+        b"ParNew" | b"ASParNew" => (Generation::Young, Some(Collector::Cms)),
+        b"PSYoungGen" => (Generation::Young, Some(Collector::Parallel)),
+        b"Tenured" => (OLD, Some(Collector::Serial)),
+        b"ParOldGen" | b"PSOldGen" => (OLD, Some(Collector::Parallel)),
+        b"CMS" if text.starts_with(b"CMS Perm") => (Generation::Space(Space::Metaspace), Some(Collector::Cms)),
+        b"CMS" | b"ASCMS" if !text[length..].starts_with(b"-") => (OLD, Some(Collector::Cms)),
+        b"Metaspace" | b"Perm" | b"PSPermGen" => (Generation::Space(Space::Metaspace), None),
+        _ => return None,
+    })
+}
+
+/// What a remark in parentheses behind a pause's name says, if it is not the cause.
+#[inline]
+pub(super) fn remark(text: &[u8]) -> Option<(Option<Kind>, Flags)> {
+    Some(match text {
+        b"young" | b"Normal" | b"Prepare Mixed" => (None, Flags::empty()),
+        b"mixed" | b"Mixed" | b"partial" => (Some(Kind::Mixed), Flags::empty()),
+        b"initial-mark" | b"Concurrent Start" => (None, Flags::STARTS_CYCLE),
+        b"to-space exhausted" | b"to-space overflow" | b"promotion failed" => (None, Flags::EVACUATION_FAILURE),
+        b"concurrent mode failure" => (None, Flags::CONCURRENT_FAILURE),
+        b"concurrent mode interrupted" => (None, Flags::empty()),
+        // A region that native code has pinned stays where it is, and that is no shortage.
+        b"Evacuation Failure: Pinned" => (None, Flags::empty()),
+        _ if text.starts_with(b"Evacuation Failure") => (None, Flags::EVACUATION_FAILURE),
+        _ => return None,
+    })
+}
+
+/// `- age   1:    2226304 bytes,    2226304 total`.
+pub(super) fn age(text: &[u8], recorder: &mut Recorder) -> bool {
+    let parsed = (word("- age"), spaces, integer, word(":"), spaces, decimal, word(" bytes")).parse(text);
+    parsed.map(|(_, (.., age, (), (), bytes, ()))| recorder.survival(age.min(255) as u8, bytes)).is_ok()
+}
+
+/// The text behind [`STOPPED`].
+pub(super) fn stopped(text: &[u8], name: &[u8], stamp: Stamp, recorder: &mut Recorder) {
+    if let Ok((_, millis)) = duration(text) {
+        recorder.event(Kind::Safepoint, name, stamp, millis);
+    }
+}
+
+/// `user=0.01 sys=0.00, real=0.08 secs`, or `User=0.01s Sys=0.00s Real=0.08s`.
+pub(super) fn cpu_times(text: &[u8], pause: usize, recorder: &mut Recorder) {
+    let mut numbers =
+        memchr::memchr_iter(b'=', text).filter_map(|at| decimal(&text[at + 1..]).ok()).map(|(_, number)| number);
+    if let (Some(user), Some(system), Some(real)) = (numbers.next(), numbers.next(), numbers.next()) {
+        recorder.cpu_times(pause, user + system, real);
+    }
+}
+
+/// What Shenandoah's lines mean for each other.
+#[derive(Debug, Default)]
+pub(super) struct Shenandoah {
+    trigger: &'static str,
+    /// The newest clean-up of this cycle.
+    cleanup: Option<usize>,
+    is_young_cycle: bool,
+}
+
+impl Shenandoah {
+    /// The text behind `Trigger`. Its figures are left out, so that causes can be counted.
+    pub fn trigger(&mut self, text: &[u8]) {
+        const CAUSES: [(&str, &str); 9] = [
+            ("System.gc()", "System.gc()"),
+            ("Clear Soft References", "Metadata GC Clear Soft References"),
+            ("Metadata GC", "Metadata GC Threshold"),
+            ("Allocation Failure", "Allocation Failure"),
+            ("Learning", "Learning"),
+            ("Average GC time", "Allocation rate"),
+            ("Time since last GC", "Timer"),
+            ("Free (", "Free space"),
+            ("GC request", "Request"),
+        ];
+        self.trigger =
+            CAUSES.iter().find(|(sign, _)| find(text, sign).is_some()).map_or("Heuristic", |(_, cause)| cause);
+    }
+
+    /// Notes the pause that was just recorded, with the text behind its name.
+    pub fn pause(&mut self, remarks: &[u8], recorder: &mut Recorder) {
+        let (index, cause) = (recorder.newest(), recorder.name(std::mem::take(&mut self.trigger).as_bytes()));
+        let event = &mut recorder.log.events[index];
+        event.cause = if cause == crate::Name::default() { event.cause } else { cause };
+        if recorder.log.names[usize::from(event.name.0)].starts_with("Init Mark") {
+            event.flags |= Flags::STARTS_CYCLE;
+            self.cleanup = None;
+        }
+        self.is_young_cycle = ["(Young)", "(YOUNG)", "(Old)", "(OLD)"].iter().any(|it| find(remarks, it).is_some());
+        event
+            .flags
+            .set(Flags::SETTLES, event.kind == Kind::Full || (event.kind == Kind::Degenerated && !self.is_young_cycle));
+    }
+
+    /// Notes the clean-up that was just recorded. A cycle may have two, and its last leaves the live set.
+    pub fn cleanup(&mut self, recorder: &mut Recorder) {
+        let index = recorder.newest();
+        if let Some(earlier) = self.cleanup.replace(index) {
+            recorder.log.events[earlier].flags -= Flags::SETTLES;
+        }
+        recorder.log.events[index].flags.set(Flags::SETTLES, !self.is_young_cycle);
+    }
+}
+
+/// G1's region size from the summary of the heap.
+pub(super) fn region_size(text: &[u8], recorder: &mut Recorder) {
+    if let Some(bytes) = parse_after(text, "region size", super::tokens::size) {
+        recorder.run().region_bytes = Some(bytes.into());
+    }
+}

@@ -1,0 +1,212 @@
+//! One pause of JDK 8 or older, gathered from its nested brackets.
+
+use crate::dialect::common::{Generation, generation, remark};
+use crate::dialect::tokens::{final_duration, find_transition, parenthesised};
+use crate::event::{Flags, Kind, Name, Occupancy, Space};
+use crate::log::Collector;
+use crate::recorder::{Recorder, Spaces, Stamp};
+
+/// Parts of a pause that another thread's line may break in two.
+const PHASES: [&str; 16] = [
+    "GC",
+    "Rescan",
+    "weak refs",
+    "class unloading",
+    "scrub",
+    "Unloading",
+    "Finalize",
+    "grey object",
+    "root rescan",
+    "dirty card",
+    "SoftReference",
+    "WeakReference",
+    "FinalReference",
+    "PhantomReference",
+    "JNI Weak",
+    "Class Histogram",
+];
+
+/// An open bracket within a pause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Bracket {
+    Generation(Generation),
+    /// It ends with a duration, on this line or a later one.
+    Phase,
+    /// It ends on its own line, or was the application's.
+    Other,
+}
+
+#[derive(Debug)]
+pub(super) struct Record {
+    pub line: u32,
+    stamp: Stamp,
+    kind: Kind,
+    name: &'static str,
+    cause: Name,
+    flags: Flags,
+    heap: Option<Occupancy>,
+    spaces: Spaces,
+    collector: Option<Collector>,
+    brackets: Vec<Bracket>,
+    /// A remark of CMS's may have a young collection inside it.
+    pub may_nest: bool,
+}
+
+impl Record {
+    /// The pause that starts with the text behind a bracket, if one does.
+    #[inline]
+    pub fn opening(text: &[u8]) -> Option<(Kind, &'static str, &[u8])> {
+        if let Some(rest) = text.strip_prefix(b"Full GC") {
+            return Some((Kind::Full, "Full", rest));
+        }
+        let rest = text.strip_prefix(b"GC")?;
+        let named = [
+            (" pause", Kind::Young, "Young"),
+            (" remark", Kind::CyclePause, "Remark"),
+            (" cleanup", Kind::CyclePause, "Cleanup"),
+        ];
+        let is_plain = || {
+            matches!(rest.trim_ascii_start().first(), None | Some(b'(' | b'[' | b'{' | b'-' | b'#' | b'0'..=b'9'))
+                || rest.starts_with(b"Adaptive")
+        };
+        let named =
+            named.iter().find_map(|&(word, kind, name)| Some((kind, name, rest.strip_prefix(word.as_bytes())?)));
+        named.or_else(|| is_plain().then_some((Kind::Young, "Young", rest)))
+    }
+
+    /// `text` is behind the bracket, and `rest` behind the name.
+    pub fn new(
+        text: &[u8],
+        (kind, name, rest): (Kind, &'static str, &[u8]),
+        stamp: Stamp,
+        recorder: &mut Recorder,
+    ) -> Self {
+        let cause = parenthesised(rest).next().filter(|&it| remark(it).is_none()).unwrap_or_default();
+        let is_g1 = kind == Kind::CyclePause || text.starts_with(b"GC pause");
+        let (kind, name, flags) = match (cause, name) {
+            (b"CMS Initial Mark", _) => (Kind::CyclePause, "Initial Mark", Flags::STARTS_CYCLE),
+            (b"CMS Final Remark", _) => (Kind::CyclePause, "Remark", Flags::empty()),
+            (_, "Cleanup") => (kind, name, Flags::ENDS_OLD_CYCLE),
+            _ => (kind, name, Flags::empty()),
+        };
+        let collector = if is_g1 {
+            Some(Collector::G1)
+        } else if cause.starts_with(b"CMS") {
+            Some(Collector::Cms)
+        } else {
+            (cause == b"Ergonomics").then_some(Collector::Parallel)
+        };
+        let cause = recorder.name(match cause {
+            b"System" => b"System.gc()",
+            _ if kind == Kind::CyclePause => b"",
+            other => other,
+        });
+        let (heap, spaces, brackets) = Default::default();
+        Self {
+            line: recorder.line,
+            stamp,
+            kind,
+            name,
+            cause,
+            flags,
+            heap,
+            spaces,
+            collector,
+            brackets,
+            may_nest: false,
+        }
+    }
+
+    /// The text behind an inner bracket.
+    #[inline]
+    pub fn open(&mut self, text: &[u8]) {
+        let bracket = if let Some((generation, collector)) = generation(text) {
+            // CMS may run beside Serial's young generation.
+            self.collector = if collector == Some(Collector::Cms) { collector } else { self.collector.or(collector) };
+            if generation == Generation::Space(Space::Old) {
+                (self.kind, self.name, self.may_nest) = (Kind::Full, "Full", false);
+            }
+            Bracket::Generation(generation)
+        } else if PHASES.iter().any(|phase| text.starts_with(phase.as_bytes())) {
+            self.may_nest &= !text.starts_with(b"Rescan") && Self::opening(text).is_none();
+            Bracket::Phase
+        } else {
+            self.note_cms(text);
+            Bracket::Other
+        };
+        // Nothing real nests half as deep.
+        if self.brackets.len() < 32 {
+            self.brackets.push(bracket);
+        }
+    }
+
+    /// Before JDK 8 only these tell CMS's own pauses from young ones.
+    fn note_cms(&mut self, text: &[u8]) {
+        if self.kind != Kind::Full && text.starts_with(b"1 CMS-initial-mark") {
+            (self.kind, self.name, self.flags, self.collector) =
+                (Kind::CyclePause, "Initial Mark", Flags::STARTS_CYCLE, Some(Collector::Cms));
+        } else if self.kind != Kind::Full && (text.starts_with(b"YG occupancy") || text.starts_with(b"1 CMS-remark")) {
+            (self.kind, self.name, self.may_nest, self.collector) =
+                (Kind::CyclePause, "Remark", text.starts_with(b"YG"), Some(Collector::Cms));
+        }
+    }
+
+    /// Text between brackets.
+    #[inline]
+    pub fn text(&mut self, text: &[u8]) {
+        let innermost = self.brackets.last().copied();
+        if innermost == Some(Bracket::Other) {
+            return;
+        }
+        let is_word = |at: &usize| text.get(at + 1).is_some_and(u8::is_ascii_lowercase);
+        for (kind, flags) in
+            memchr::memchr_iter(b'(', text).filter(is_word).filter_map(|at| remark(parenthesised(&text[at..]).next()?))
+        {
+            (self.kind, self.flags) = (kind.unwrap_or(self.kind), self.flags | flags);
+        }
+        // Parallel and old versions of G1 mark a failure with two dashes.
+        if innermost.is_none() && memchr::memchr(b'-', text).is_some_and(|at| text[at..].starts_with(b"--")) {
+            self.flags |= Flags::EVACUATION_FAILURE;
+        }
+        match (innermost, find_transition(text)) {
+            (_, None) | (Some(Bracket::Other), _) => {}
+            (None | Some(Bracket::Phase), heap) => self.heap = heap,
+            (Some(Bracket::Generation(Generation::Young)), young) => self.spaces.young = young,
+            (Some(Bracket::Generation(Generation::Space(space))), Some(occupancy)) => self.spaces.set(space, occupancy),
+        }
+    }
+
+    /// A closing bracket behind `text`. Gives the pause's duration if it was the outermost.
+    #[inline]
+    pub fn close(&mut self, text: &[u8]) -> Option<f64> {
+        let Some(&bracket) = self.brackets.last() else { return final_duration(text).map(|(_, millis)| millis) };
+        // One that follows neither a size nor a duration is another thread's.
+        if bracket == Bracket::Other || text.ends_with(b")") || text.ends_with(b"secs") {
+            self.brackets.pop();
+        }
+        None
+    }
+
+    pub fn end_line(&mut self) {
+        self.brackets.retain(|&bracket| bracket != Bracket::Other);
+    }
+
+    pub fn finish(mut self, millis: f64, recorder: &mut Recorder) {
+        let event = recorder.event(self.kind, self.name.as_bytes(), self.stamp.later(millis), millis);
+        (event.cause, event.flags, event.heap) = (self.cause, self.flags, self.heap.unwrap_or(Occupancy::UNKNOWN));
+        if self.kind == Kind::Full {
+            event.flags |= Flags::SETTLES;
+            // The young generation's figures are from before the full collection, which emptied it too.
+            self.spaces.young = self.spaces.each[Space::Old as usize]
+                .zip(self.heap)
+                .map(|(old, heap)| heap.without(old))
+                .or(self.spaces.young);
+        }
+        match self.collector {
+            Some(Collector::Cms) => recorder.run().collector = self.collector,
+            other => other.into_iter().for_each(|collector| recorder.suggest(collector)),
+        }
+        recorder.log.is_legacy = true;
+        recorder.attach(recorder.newest(), self.spaces);
+    }
+}

@@ -1,0 +1,39 @@
+//! The dialects. Each line goes to the one that it belongs to, so a file needs no detection and may mix them.
+
+mod common;
+mod legacy;
+mod openj9;
+mod prefix;
+mod tokens;
+mod unified;
+
+use crate::recorder::Recorder;
+
+#[derive(Debug, Default)]
+pub(crate) struct Dialects {
+    unified: unified::Unified,
+    legacy: legacy::Legacy,
+    openj9: openj9::OpenJ9,
+}
+
+impl Dialects {
+    #[inline]
+    pub fn line(&mut self, line: &[u8], recorder: &mut Recorder) {
+        let line = prefix::strip(line).trim_ascii();
+        let _ = line.is_empty()
+            || self.unified.line(line, recorder)
+            || self.openj9.line(line, recorder)
+            || self.legacy.line(line, recorder)
+            || self.unified.buried_line(line, recorder);
+    }
+
+    /// The first `GC(n)`, by which files without times are ordered.
+    pub fn first_id(&self) -> Option<u32> {
+        self.unified.first_id
+    }
+
+    pub fn finish(&mut self, recorder: &mut Recorder) {
+        self.legacy.abandon(recorder);
+        self.openj9.abandon(recorder);
+    }
+}

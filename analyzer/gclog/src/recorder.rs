@@ -1,0 +1,209 @@
+//! Takes what the dialects find, and keeps one clock through restarts.
+
+use rustc_hash::FxHashMap;
+
+use crate::event::{Event, Flags, Kind, Name, Occupancy, Space};
+use crate::log::{Collector, Log, Run, Survival};
+
+const KEPT_UNREAD: usize = 10;
+
+/// A time as a line gives it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Stamp {
+    pub uptime: Option<f64>,
+    /// Seconds since 1970.
+    pub date: Option<f64>,
+}
+
+impl Stamp {
+    pub fn later(self, millis: f64) -> Self {
+        Self { uptime: self.uptime.map(|it| it + millis / 1000.0), date: self.date.map(|it| it + millis / 1000.0) }
+    }
+}
+
+/// The spaces of one collection, as far as they are known.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Spaces {
+    pub each: [Option<Occupancy>; 4],
+    /// Eden and survivors together, where the log does not tell them apart.
+    pub young: Option<Occupancy>,
+}
+
+impl Spaces {
+    pub fn set(&mut self, space: Space, occupancy: Occupancy) {
+        self.each[space as usize] = Some(occupancy);
+    }
+}
+
+/// What is known of the JVM whose lines are being read.
+#[derive(Debug, Default)]
+struct Current {
+    run: Run,
+    /// What to add to its uptime.
+    offset: f64,
+    last_uptime: Option<f64>,
+    survivor_bytes: f32,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Recorder {
+    pub log: Log,
+    /// The line being read.
+    pub line: u32,
+    /// Whether anything of a GC log has been seen in this file.
+    pub recognised: bool,
+    /// The first time in this file, by which files are ordered.
+    pub first_stamp: Option<Stamp>,
+    names: FxHashMap<Box<[u8]>, Name>,
+    current: Current,
+}
+
+impl Recorder {
+    pub fn new() -> Self {
+        let mut recorder = Self::default();
+        recorder.name(b"");
+        recorder
+    }
+
+    pub fn name(&mut self, text: &[u8]) -> Name {
+        if let Some(&name) = self.names.get(text) {
+            return name;
+        }
+        let Ok(name) = u16::try_from(self.log.names.len()).map(Name) else { return Name::default() };
+        self.names.insert(text.into(), name);
+        self.log.names.push(String::from_utf8_lossy(text).into_owned());
+        name
+    }
+
+    pub fn run(&mut self) -> &mut Run {
+        self.recognised = true;
+        &mut self.current.run
+    }
+
+    /// Notes the collector, unless it is known.
+    pub fn suggest(&mut self, collector: Collector) {
+        self.run().collector.get_or_insert(collector);
+    }
+
+    /// A line that a JVM writes only as it starts.
+    pub fn start_of_jvm(&mut self, stamp: Stamp) {
+        if self.log.events.len() > self.current.run.events.start {
+            self.next_run();
+        }
+        self.recognised = true;
+        self.clock(stamp);
+    }
+
+    fn next_run(&mut self) {
+        let (events, offset) =
+            (self.log.events.len(), self.current.run.span.map_or(self.current.offset, |span| span.1));
+        let next = Current { run: Run { events: events..events, ..Run::default() }, offset, ..Current::default() };
+        let done = std::mem::replace(&mut self.current, next).run;
+        self.log.runs.push(Run { events: done.events.start..events, ..done });
+    }
+
+    /// The stamp's time on the axis. A line that lost its stamp to another thread gets the latest.
+    pub fn clock(&mut self, stamp: Stamp) -> Option<f64> {
+        // Threads write a little out of order; a new JVM goes back by much more.
+        if stamp
+            .uptime
+            .zip(self.current.last_uptime)
+            .is_some_and(|(now, last)| now < last - (last / 2.0).clamp(0.1, 5.0))
+        {
+            self.next_run();
+        }
+        let Current { run, offset, last_uptime, .. } = &mut self.current;
+        let latest = run.span.map(|span| span.1);
+        let time = match stamp {
+            Stamp { uptime: Some(uptime), .. } => *offset + *last_uptime.insert(uptime),
+            Stamp { date: Some(date), .. } => date - *run.epoch.get_or_insert(date - latest.unwrap_or(*offset)),
+            _ => return latest,
+        };
+        run.epoch = run.epoch.or(stamp.date.map(|date| date - time));
+        run.span = Some(run.span.map_or((time, time), |(start, end)| (start, end.max(time))));
+        self.first_stamp.get_or_insert(stamp);
+        Some(time)
+    }
+
+    /// Adds an event that ended at `end`, for the caller to fill in.
+    pub fn event(&mut self, kind: Kind, name: &[u8], end: Stamp, millis: f64) -> &mut Event {
+        // A log of dates alone may start with the end of a long pause.
+        if end.uptime.is_none() && self.current.run.span.is_none() {
+            self.clock(end.later(-millis));
+        }
+        let (name, end) = (self.name(name), self.clock(end));
+        if let Some((end, (start, _))) = end.zip(self.current.run.span.as_mut()) {
+            *start = start.min(end - millis / 1000.0).max(self.current.offset);
+        }
+        self.recognised = true;
+        let (heap, cause, flags) = (Occupancy::UNKNOWN, Name::default(), Flags::empty());
+        self.log.events.push_mut(Event {
+            end: end.unwrap_or(f64::NAN),
+            millis,
+            heap,
+            line: self.line,
+            spaces: 0,
+            name,
+            cause,
+            kind,
+            flags,
+        })
+    }
+
+    /// The index of the newest event.
+    pub fn newest(&self) -> usize {
+        self.log.events.len() - 1
+    }
+
+    /// Gives an event its spaces, working out what the log leaves implied.
+    pub fn attach(&mut self, index: usize, mut spaces: Spaces) {
+        let event = &mut self.log.events[index];
+        let [eden, survivors, old, _] = &mut spaces.each;
+        if let Some(young) = spaces.young {
+            *old = old.or(event.heap.without(young).known());
+            if eden.is_none() {
+                // A young collection empties eden; a full one empties the survivors first.
+                let after = if event.kind == Kind::Full { 0.0 } else { young.after };
+                let kept =
+                    Occupancy { before: self.current.survivor_bytes.min(young.before), after, capacity: f32::NAN };
+                (*eden, *survivors) = (Some(young.without(kept)), Some(kept));
+            }
+        } else if let (Some(eden), Some(survivors), None) = (*eden, *survivors, *old) {
+            *old = event.heap.without(eden).without(survivors).known();
+        }
+        self.current.survivor_bytes = survivors.map_or(self.current.survivor_bytes, |it| it.after);
+        if spaces.each.iter().any(Option::is_some) {
+            if event.spaces == 0 {
+                self.log.spaces.push([Occupancy::UNKNOWN; 4]);
+                event.spaces = self.log.spaces.len() as u32;
+            }
+            let kept = &mut self.log.spaces[event.spaces as usize - 1];
+            kept.iter_mut().zip(spaces.each).for_each(|(kept, new)| *kept = new.unwrap_or(*kept));
+        }
+    }
+
+    /// The processor's seconds for a pause, and the clock's.
+    pub fn cpu_times(&mut self, index: usize, processor: f64, real: f64) {
+        // These are in hundredths, so a short pause proves nothing.
+        if let Some(event) = self.log.events.get_mut(index).filter(|_| real >= 0.1 && real > 2.0 * processor) {
+            event.flags |= Flags::STARVED;
+        }
+    }
+
+    pub fn survival(&mut self, age: u8, bytes: f64) {
+        self.log.survivals.push(Survival { event: self.log.events.len() as u32, age, bytes: bytes as f32 });
+    }
+
+    /// A GC record at this line is cut short or not understood.
+    pub fn unread(&mut self, line: u32) {
+        self.log.unread += 1;
+        if self.log.unread_lines.len() < KEPT_UNREAD {
+            self.log.unread_lines.push(line);
+        }
+    }
+
+    pub fn finish(mut self) -> Log {
+        self.next_run();
+        self.log
+    }
+}

@@ -1,0 +1,138 @@
+//! A log's charts, as data.
+
+use heapglass_gclog::{Event, Flow, Kind, LiveSet, Occupancy, Run, Space, View};
+use heapglass_report::Value::Millis;
+use heapglass_report::{Chart, Mark, Series, Unit};
+
+/// The kinds that stop a thread, each a series of dots.
+const STOPS: [Kind; 6] = [Kind::Young, Kind::Mixed, Kind::CyclePause, Kind::Degenerated, Kind::Full, Kind::Stall];
+/// A rate is taken over at least this part of the log: between two collections close together it is noise.
+const RATE_PART: f64 = 1.0 / 300.0;
+
+/// The heap, the pauses, the rates and each space on one axis, then the distribution of pauses.
+/// A chart with nothing to show is left out.
+pub fn charts(view: &View<'_>) -> Vec<Chart> {
+    let axis = Axis::of(view);
+    let mut heap = axis.occupancy("Heap", Event::heap);
+    let floors = view.runs.iter().flat_map(|run| LiveSet::of(view, run).floors);
+    heap.series.push(Series::thinned(
+        "live set",
+        Mark::Dots,
+        axis.range,
+        floors.map(|(event, bytes)| (axis.x(event), bytes)),
+    ));
+    let stops =
+        STOPS.map(|kind| axis.series(kind.name(), Mark::Dots, |event| (event.kind == kind).then_some(event.millis)));
+    let rates = [
+        axis.rate("allocation", |flow| Some(flow.allocated_bytes)),
+        axis.rate("promotion", |flow| flow.promoted_bytes),
+    ];
+    let mut charts = vec![
+        heap,
+        axis.chart("Pauses and stalls", Unit::Millis, stops.into()),
+        axis.chart("Rates", Unit::BytesPerSecond, rates.into()),
+    ];
+    let titles = ["Eden", "Survivors", "Old generation", "Metaspace"];
+    charts.extend(
+        Space::ALL
+            .into_iter()
+            .zip(titles)
+            .map(|(space, title)| axis.occupancy(title, |event| view.log.space(event, space))),
+    );
+    charts.push(distribution(view));
+    charts
+        .iter_mut()
+        .for_each(|chart| chart.series.retain(|series| series.points.iter().any(|point| !point.1.is_nan())));
+    charts.retain(|chart| !chart.series.is_empty());
+    charts
+}
+
+/// Time, or for a log without it, the number of the event.
+struct Axis<'a> {
+    view: &'a View<'a>,
+    is_time: bool,
+    range: (f64, f64),
+}
+
+impl<'a> Axis<'a> {
+    fn of(view: &'a View<'a>) -> Self {
+        let is_time = view.has_times();
+        let ends = |run: &Run| if is_time { run.span } else { Some((run.events.start as f64, run.events.end as f64)) };
+        let range = view.runs.iter().filter_map(ends).reduce(|first, later| (first.0, later.1));
+        Self { view, is_time, range: range.unwrap_or_default() }
+    }
+
+    fn x(&self, event: &Event) -> f64 {
+        let number = || self.view.log.events().element_offset(event).unwrap_or_default() as f64 + 1.0;
+        if self.is_time { event.end().unwrap_or(self.range.0) } else { number() }
+    }
+
+    fn chart(&self, title: &str, y: Unit, series: Vec<Series>) -> Chart {
+        let x = if self.is_time { ("Time", Unit::Seconds) } else { ("Event", Unit::Count) };
+        Chart { title: title.to_owned(), x, range: self.range, categories: Vec::new(), y, series }
+    }
+
+    /// No line is drawn across a restart.
+    fn joined<Points: Iterator<Item = (f64, f64)>>(
+        &self,
+        name: &str,
+        mark: Mark,
+        of_run: impl Fn(&'a Run) -> Points,
+    ) -> Series {
+        let gap =
+            |run: &Run| run.span.filter(|_| self.is_time).map_or(run.events.end as f64 + 0.5, |span| span.1 + 0.001);
+        let runs = self.view.runs.iter().flat_map(|run| of_run(run).chain([(gap(run), f64::NAN)]));
+        Series::thinned(name, mark, self.range, runs)
+    }
+
+    fn series(&self, name: &str, mark: Mark, y: impl Fn(&Event) -> Option<f64>) -> Series {
+        self.joined(name, mark, |run| {
+            self.view
+                .events_of(run)
+                .iter()
+                .filter_map(|event| Some((y(event)?, event)))
+                .map(|(y, event)| (self.x(event), y))
+        })
+    }
+
+    fn occupancy(&self, title: &str, of: impl Fn(&Event) -> Option<Occupancy>) -> Chart {
+        let after = self.series("after collections", Mark::Line, |event| of(event).map(Occupancy::after));
+        let before = self.series("before", Mark::Line, |event| of(event).map(Occupancy::before));
+        // Metaspace's figure is at times a gigabyte of reserved addresses, which would flatten the rest.
+        let capacity =
+            self.series("capacity", Mark::Limit, |event| of(event).filter(|_| title != "Metaspace")?.capacity());
+        self.chart(title, Unit::Bytes, vec![after, before, capacity])
+    }
+
+    fn rate(&self, name: &str, bytes_of: fn(&Flow<'_>) -> Option<f64>) -> Series {
+        let least_seconds = (self.range.1 - self.range.0) * RATE_PART;
+        self.joined(name, Mark::Line, |run| {
+            let (mut seconds, mut bytes) = (0.0, None);
+            self.view.flows(run).filter_map(move |flow| {
+                seconds += flow.seconds?;
+                bytes = bytes_of(&flow).map(|more| more + bytes.unwrap_or(0.0)).or(bytes);
+                let total = bytes.take_if(|_| seconds > least_seconds)?;
+                Some((self.x(flow.event), total / std::mem::take(&mut seconds)))
+            })
+        })
+    }
+}
+
+/// How many pauses fall between each two steps of 1, 2, 5, 10 and so on.
+fn distribution(view: &View<'_>) -> Chart {
+    let bounds: Vec<f64> = (-2..7).flat_map(|power| [1.0, 2.0, 5.0].map(|step| step * 10f64.powi(power))).collect();
+    let mut counts = vec![0u32; bounds.len()];
+    view.pauses()
+        .for_each(|pause| counts[bounds.partition_point(|&bound| bound < pause.millis).min(bounds.len() - 1)] += 1);
+    let used = counts.iter().position(|&count| count > 0).unwrap_or(0)
+        ..counts.iter().rposition(|&count| count > 0).map_or(0, |last| last + 1);
+    let points = (0..).map(f64::from).zip(counts[used.clone()].iter().copied().map(f64::from)).collect();
+    Chart {
+        title: "Distribution of pauses".to_owned(),
+        x: ("Duration, up to", Unit::Count),
+        range: (-0.6, used.len() as f64 - 0.4),
+        categories: bounds[used].iter().map(|&bound| Millis(bound).to_string()).collect(),
+        y: Unit::Count,
+        series: vec![Series { name: "pauses".to_owned(), mark: Mark::Bars, points }],
+    }
+}

@@ -1,0 +1,74 @@
+//! Two logs side by side, as before and after a change of flags.
+
+use heapglass_gclog::Kind;
+use heapglass_report::Value::{Count, Millis, Rate, Seconds, Share};
+use heapglass_report::{Label, Row, Section, Value};
+
+use super::{Analysis, bytes};
+
+type Figure = fn(&Analysis<'_>) -> Option<f64>;
+
+/// Key, title, figure and unit. Runs differ in length, so counts are also given by the hour.
+const FIGURES: [(&str, &str, Figure, fn(f64) -> Value); 16] = [
+    ("seconds", "Time", |it| it.view.seconds(), Seconds),
+    ("throughput", "Throughput", |it| it.figures.throughput, Share),
+    (
+        "worst_minute_throughput",
+        "Throughput in the worst minute",
+        |it| Some(it.figures.worst_minute?.throughput),
+        Share,
+    ),
+    ("pauses", "Pauses", |it| pauses(it, it.figures.pauses.count as f64), count),
+    (
+        "pauses_per_hour",
+        "Pauses an hour",
+        |it| pauses(it, it.figures.pauses.count as f64 * 3600.0 / it.view.seconds()?),
+        count,
+    ),
+    ("total_ms", "Time in pauses", |it| pauses(it, it.figures.pauses.total_ms), Millis),
+    ("p50_ms", "p50 pause", |it| pauses(it, it.figures.pauses.p50_ms), Millis),
+    ("p95_ms", "p95 pause", |it| pauses(it, it.figures.pauses.p95_ms), Millis),
+    ("p99_ms", "p99 pause", |it| pauses(it, it.figures.pauses.p99_ms), Millis),
+    ("max_ms", "Longest pause", |it| pauses(it, it.figures.pauses.max_ms), Millis),
+    ("full_gcs", "Full collections", |it| Some(it.figures.total_of(Kind::Full).0 as f64), count),
+    ("stall_ms", "Time in stalls", |it| Some(it.figures.total_of(Kind::Stall).1), Millis),
+    ("allocation_bytes_per_second", "Allocation", |it| it.figures.allocation_rate, Rate),
+    ("promotion_bytes_per_second", "Promotion", |it| it.figures.promotion_rate, Rate),
+    ("live_bytes", "Live set", |it| it.figures.live_bytes, bytes),
+    ("peak_bytes", "Most of the heap in use", |it| Some(it.figures.heap?.max_before), bytes),
+];
+
+fn pauses(analysis: &Analysis<'_>, figure: f64) -> Option<f64> {
+    (!analysis.view.lacks_pauses()).then_some(figure)
+}
+
+fn count(number: f64) -> Value {
+    Count(number.round() as u64)
+}
+
+/// A row for each figure that either log has.
+pub fn section(before: &Analysis<'_>, after: &Analysis<'_>) -> Section {
+    let words = |key: &str, title: &str, of: fn(&Analysis<'_>) -> Value| {
+        Row::new([key.into(), title.into(), of(before), of(after), Value::None])
+    };
+    let diagnoses = |it: &Analysis<'_>| match &it.diagnoses[..] {
+        [] => "none".into(),
+        some => some.iter().map(|it| it.problem.rule().id).collect::<Vec<_>>().join(", ").into(),
+    };
+    let numbers = FIGURES.iter().filter_map(|&(key, title, figure, unit)| {
+        let (old, new) = (figure(before), figure(after));
+        let change = old.zip(new).filter(|&(old, _)| old > 0.0).map(|(old, new)| Value::ShareChange(new / old - 1.0));
+        old.or(new)
+            .map(|_| Row::new([key.into(), title.into(), old.map(unit).into(), new.map(unit).into(), change.into()]))
+    });
+    let collector = words("collector", "Collector", |it| it.view.collector().map(|it| it.names().0).into());
+    let rows = [collector].into_iter().chain(numbers).chain([words("diagnoses", "Diagnoses", diagnoses)]);
+    let columns = [
+        Label::key("figure"),
+        Label::title("Figure"),
+        Label::both("before", "Baseline"),
+        Label::both("after", "This log"),
+        Label::both("change", "Change"),
+    ];
+    Section::table("comparison", "Against the baseline", &columns, rows.collect())
+}

@@ -1,0 +1,57 @@
+//! Every event as a row, for export.
+
+use heapglass_gclog::{Event, Flags, Occupancy, Run, Space, View};
+use heapglass_report::Value::{self, Count, Millis, Seconds};
+
+use super::bytes;
+
+/// The columns of [`rows`].
+pub fn keys() -> Vec<String> {
+    let spaces = ["heap"].into_iter().chain(Space::ALL.map(Space::name));
+    let sizes = spaces.flat_map(|space| ["before", "after", "capacity"].map(|when| format!("{space}_{when}_bytes")));
+    let facts = ["run", "start_seconds", "date", "kind", "is_pause", "name", "cause", "failure", "duration_ms"];
+    facts.map(String::from).into_iter().chain(sizes).chain(["file", "line"].map(String::from)).collect()
+}
+
+/// The events in order, made as they are asked for.
+pub fn rows<'a>(view: &'a View<'a>) -> impl Iterator<Item = Vec<Value>> {
+    view.runs
+        .iter()
+        .zip(1..)
+        .flat_map(move |(run, number)| view.events_of(run).iter().map(move |event| row(view, run, number, event)))
+}
+
+fn row(view: &View<'_>, run: &Run, run_number: u64, event: &Event) -> Vec<Value> {
+    let (log, place) = (view.log, view.log.place(event));
+    let failures = [
+        (Flags::CONCURRENT_FAILURE, "concurrent"),
+        (Flags::EVACUATION_FAILURE, "evacuation"),
+        (Flags::OUT_OF_MEMORY, "out-of-memory"),
+    ];
+    let mut cells = vec![
+        Count(run_number),
+        event.start().map(Seconds).into(),
+        event.start().and_then(|start| date(run, start)).into(),
+        event.kind.name().into(),
+        event.kind.is_pause().into(),
+        log.text(event.name).into(),
+        log.text(event.cause).into(),
+        failures.iter().find(|(flag, _)| event.flags.contains(*flag)).map(|it| it.1).into(),
+        Millis(event.millis),
+    ];
+    for sizes in [event.heap()].into_iter().chain(Space::ALL.map(|space| log.space(event, space))) {
+        cells.extend(
+            [sizes.map(Occupancy::before), sizes.map(Occupancy::after), sizes.and_then(Occupancy::capacity)]
+                .map(|it| it.map(bytes).into()),
+        );
+    }
+    cells.extend([place.file.or(log.files().next()).into(), Count(place.line.into())]);
+    cells
+}
+
+/// A time in a run as a date in UTC, if the log has dates.
+pub(super) fn date(run: &Run, time: f64) -> Option<String> {
+    jiff::Timestamp::from_millisecond(((run.epoch? + time) * 1000.0).round() as i64)
+        .ok()
+        .map(|date| format!("{date:.3}"))
+}
