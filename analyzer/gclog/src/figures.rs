@@ -122,28 +122,13 @@ pub struct Figures {
 impl Figures {
     /// Works the figures out, in a few passes over the events.
     pub fn of(view: &View<'_>) -> Self {
-        let pauses = Durations::of(view.pauses().map(|pause| pause.millis).collect());
-        let mut by_name: Vec<_> =
-            grouped(view.events(), |it| (it.kind, it.name)).map(|((kind, name), all)| (kind, name, all)).collect();
-        by_name.sort_by(|a, b| a.0.cmp(&b.0).then(b.2.total_ms.total_cmp(&a.2.total_ms)).then(a.1.cmp(&b.1)));
-        let mut by_cause: Vec<_> =
-            grouped(view.pauses().filter(|it| it.cause != Name::default()), |it| it.cause).collect();
-        by_cause.sort_by(|a, b| b.1.total_ms.total_cmp(&a.1.total_ms).then(a.0.cmp(&b.0)));
-
+        let ((pauses, by_name, by_cause), (heap, spaces, live)) = rayon::join(|| durations(view), || occupancies(view));
         let (mut seconds, mut allocated, mut promoted) = (0.0, 0.0, None);
         for flow in view.runs.iter().flat_map(|run| view.flows(run)).filter(|flow| flow.seconds.is_some()) {
             (seconds, allocated) = (seconds + flow.seconds.unwrap_or(0.0), allocated + flow.allocated_bytes);
             promoted = flow.promoted_bytes.map(|bytes| bytes + promoted.unwrap_or(0.0)).or(promoted);
         }
         let rate = |bytes: f64| (seconds > 0.0).then(|| bytes / seconds);
-        let live = view
-            .runs
-            .iter()
-            .rev()
-            .map(|run| LiveSet::of(view, run))
-            .find(|live| !live.floors.is_empty())
-            .unwrap_or_default();
-        let space = |space| Some((space, SpaceFigures::of(view.events().filter_map(|it| view.log.space(it, space)))?));
         // A lone pause with no start of the JVM before it is all of its log's time, which says nothing.
         let running = view.seconds().filter(|&seconds| !view.lacks_pauses() && seconds * 1000.0 > pauses.max_ms + 1.0);
         Self {
@@ -154,8 +139,8 @@ impl Figures {
             worst_minute: running.and_then(|_| worst_minute(view)),
             allocation_rate: rate(allocated),
             promotion_rate: promoted.and_then(rate),
-            heap: SpaceFigures::of(view.events().filter_map(Event::heap)),
-            spaces: Space::ALL.into_iter().filter_map(space).collect(),
+            heap,
+            spaces,
             live_bytes: live.floors.last().map(|floor| floor.1),
             live_trend: live.trend(),
             ages: ages(view),
@@ -167,6 +152,27 @@ impl Figures {
         let of_kind = self.by_name.iter().filter(|row| row.0 == kind);
         of_kind.fold((0, 0.0), |(count, millis), row| (count + row.2.count, millis + row.2.total_ms))
     }
+}
+
+type ByName = Vec<(Kind, Name, Durations)>;
+
+fn durations(view: &View<'_>) -> (Durations, ByName, Vec<(Name, Durations)>) {
+    let mut by_name: ByName =
+        grouped(view.events(), |it| (it.kind, it.name)).map(|((kind, name), all)| (kind, name, all)).collect();
+    by_name.sort_by(|a, b| a.0.cmp(&b.0).then(b.2.total_ms.total_cmp(&a.2.total_ms)).then(a.1.cmp(&b.1)));
+    let mut by_cause: Vec<_> = grouped(view.pauses().filter(|it| it.cause != Name::default()), |it| it.cause).collect();
+    by_cause.sort_by(|a, b| b.1.total_ms.total_cmp(&a.1.total_ms).then(a.0.cmp(&b.0)));
+    (Durations::of(view.pauses().map(|pause| pause.millis).collect()), by_name, by_cause)
+}
+
+fn occupancies<'log>(view: &View<'log>) -> (Option<SpaceFigures>, Vec<(Space, SpaceFigures)>, LiveSet<'log>) {
+    let space = |space| Some((space, SpaceFigures::of(view.events().filter_map(|it| view.log.space(it, space)))?));
+    let live = view.runs.iter().rev().map(|run| LiveSet::of(view, run)).find(|live| !live.floors.is_empty());
+    (
+        SpaceFigures::of(view.events().filter_map(Event::heap)),
+        Space::ALL.into_iter().filter_map(space).collect(),
+        live.unwrap_or_default(),
+    )
 }
 
 fn grouped<'a, K: Eq + std::hash::Hash>(

@@ -39,18 +39,18 @@ impl<'log> LiveSet<'log> {
         Self { floors }
     }
 
-    /// The line of least squares, if there are three measurements with times.
+    /// Its trend, if there are three measurements with times.
     pub fn trend(&self) -> Option<Trend> {
         Trend::through(&self.floors)
     }
 }
 
 impl Trend {
+    /// The median slope from each measurement to the one half the series later, which a few outliers do not move.
     pub(crate) fn through(floors: &[(&Event, f64)]) -> Option<Self> {
-        let mean = |of: fn(&(&Event, f64)) -> f64| floors.iter().map(of).sum::<f64>() / floors.len() as f64;
-        let (time, bytes) = (mean(|floor| floor.0.end), mean(|floor| floor.1));
-        let spread: f64 = floors.iter().map(|floor| (floor.0.end - time).powi(2)).sum();
-        let together: f64 = floors.iter().map(|floor| (floor.0.end - time) * (floor.1 - bytes)).sum();
-        (floors.len() >= 3 && spread > 0.0).then(|| Self { bytes_per_second: together / spread })
+        let pairs = floors.iter().zip(&floors[floors.len() / 2..]).filter(|(early, late)| late.0.end > early.0.end);
+        let mut slopes: Vec<f64> = pairs.map(|(early, late)| (late.1 - early.1) / (late.0.end - early.0.end)).collect();
+        let middle = slopes.len() / 2;
+        (slopes.len() >= 2).then(|| Self { bytes_per_second: *slopes.select_nth_unstable_by(middle, f64::total_cmp).1 })
     }
 }

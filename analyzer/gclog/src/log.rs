@@ -91,7 +91,7 @@ pub struct Log {
     pub(crate) unread_lines: Vec<u32>,
     /// How many GC records were cut short or not understood.
     pub unread: u64,
-    /// Whether the log has the form of JDK 8 and older, whose flags differ.
+    /// Whether the log ends in the form of JDK 8 and older, whose flags differ.
     pub is_legacy: bool,
     /// Files of a folder that are no GC logs.
     pub skipped_files: Vec<String>,

@@ -3,6 +3,7 @@
 use heapglass_gclog::{Event, Flow, Kind, LiveSet, Occupancy, Run, Space, View};
 use heapglass_report::Value::Millis;
 use heapglass_report::{Chart, Mark, Series, Unit};
+use rayon::prelude::*;
 
 /// The kinds that stop a thread, each a series of dots.
 const STOPS: [Kind; 6] = [Kind::Young, Kind::Mixed, Kind::CyclePause, Kind::Degenerated, Kind::Full, Kind::Stall];
@@ -13,38 +14,35 @@ const RATE_PART: f64 = 1.0 / 300.0;
 /// A chart with nothing to show is left out.
 pub fn charts(view: &View<'_>) -> Vec<Chart> {
     let axis = Axis::of(view);
-    let mut heap = axis.occupancy("Heap", Event::heap);
-    let floors = view.runs.iter().flat_map(|run| LiveSet::of(view, run).floors);
-    heap.series.push(Series::thinned(
-        "live set",
-        Mark::Dots,
-        axis.range,
-        floors.map(|(event, bytes)| (axis.x(event), bytes)),
-    ));
     let stops =
-        STOPS.map(|kind| axis.series(kind.name(), Mark::Dots, |event| (event.kind == kind).then_some(event.millis)));
-    let rates = [
-        axis.rate("allocation", |flow| Some(flow.allocated_bytes)),
-        axis.rate("promotion", |flow| flow.promoted_bytes),
+        || STOPS.map(|kind| axis.series(kind.name(), Mark::Dots, |event| (event.kind == kind).then_some(event.millis)));
+    let rates = || {
+        [axis.rate("allocation", |flow| Some(flow.allocated_bytes)), axis.rate("promotion", |flow| flow.promoted_bytes)]
+    };
+    let space = |space, title| axis.occupancy(title, |event| view.log.space(event, space));
+    let makers: [&(dyn Fn() -> Chart + Sync); 8] = [
+        &|| axis.heap(),
+        &|| axis.chart("Pauses and stalls", Unit::Millis, stops().into()),
+        &|| axis.chart("Rates", Unit::BytesPerSecond, rates().into()),
+        &|| space(Space::Eden, "Eden"),
+        &|| space(Space::Survivors, "Survivors"),
+        &|| space(Space::Old, "Old generation"),
+        &|| space(Space::Metaspace, "Metaspace"),
+        &|| distribution(view),
     ];
-    let mut charts = vec![
-        heap,
-        axis.chart("Pauses and stalls", Unit::Millis, stops.into()),
-        axis.chart("Rates", Unit::BytesPerSecond, rates.into()),
-    ];
-    let titles = ["Eden", "Survivors", "Old generation", "Metaspace"];
-    charts.extend(
-        Space::ALL
-            .into_iter()
-            .zip(titles)
-            .map(|(space, title)| axis.occupancy(title, |event| view.log.space(event, space))),
-    );
-    charts.push(distribution(view));
-    charts
-        .iter_mut()
-        .for_each(|chart| chart.series.retain(|series| series.points.iter().any(|point| !point.1.is_nan())));
-    charts.retain(|chart| !chart.series.is_empty());
-    charts
+    makers.par_iter().filter_map(|make| without_empty(make())).collect()
+}
+
+/// The heap after collections and its capacity: enough for a sparkline.
+pub fn heap_outline(view: &View<'_>) -> Option<Chart> {
+    let axis = Axis::of(view);
+    let (after, capacity) = rayon::join(|| axis.after(Event::heap), || axis.capacity(Event::heap));
+    without_empty(axis.chart("Heap", Unit::Bytes, vec![after, capacity]))
+}
+
+fn without_empty(mut chart: Chart) -> Option<Chart> {
+    chart.series.retain(|series| series.points.iter().any(|point| !point.1.is_nan()));
+    (!chart.series.is_empty()).then_some(chart)
 }
 
 /// Time, or for a log without it, the number of the event.
@@ -95,13 +93,31 @@ impl<'a> Axis<'a> {
         })
     }
 
+    fn after(&self, of: impl Fn(&Event) -> Option<Occupancy>) -> Series {
+        self.series("after collections", Mark::Line, |event| of(event).map(Occupancy::after))
+    }
+
+    fn capacity(&self, of: impl Fn(&Event) -> Option<Occupancy>) -> Series {
+        self.series("capacity", Mark::Limit, |event| of(event)?.capacity())
+    }
+
     fn occupancy(&self, title: &str, of: impl Fn(&Event) -> Option<Occupancy>) -> Chart {
-        let after = self.series("after collections", Mark::Line, |event| of(event).map(Occupancy::after));
         let before = self.series("before", Mark::Line, |event| of(event).map(Occupancy::before));
         // Metaspace's figure is at times a gigabyte of reserved addresses, which would flatten the rest.
-        let capacity =
-            self.series("capacity", Mark::Limit, |event| of(event).filter(|_| title != "Metaspace")?.capacity());
-        self.chart(title, Unit::Bytes, vec![after, before, capacity])
+        let capacity = (title != "Metaspace").then(|| self.capacity(&of));
+        self.chart(title, Unit::Bytes, [self.after(&of), before].into_iter().chain(capacity).collect())
+    }
+
+    fn heap(&self) -> Chart {
+        let mut chart = self.occupancy("Heap", Event::heap);
+        let floors = self.view.runs.iter().flat_map(|run| LiveSet::of(self.view, run).floors);
+        chart.series.push(Series::thinned(
+            "live set",
+            Mark::Dots,
+            self.range,
+            floors.map(|(event, bytes)| (self.x(event), bytes)),
+        ));
+        chart
     }
 
     fn rate(&self, name: &str, bytes_of: fn(&Flow<'_>) -> Option<f64>) -> Series {

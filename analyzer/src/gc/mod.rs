@@ -8,7 +8,7 @@ mod tables;
 
 use heapglass_gclog::{Diagnosis, Figures, Kind, Log, Problem, View, diagnose};
 use heapglass_report::Value::{Bytes, Count, Millis, Rate, Seconds, Share};
-use heapglass_report::{Body, Fact, Finding, Findings, Label, Section, Status, Table, Value, code};
+use heapglass_report::{Body, Chart, Fact, Finding, Findings, Label, Section, Status, Table, Value, code};
 
 use crate::rows::counted;
 
@@ -61,9 +61,8 @@ impl<'log> Analysis<'log> {
         Section::new("diagnoses", "Diagnoses", Body::Findings(findings)).with_note(note)
     }
 
-    /// The key figures, the charts, and the tables.
-    pub fn sections(&self) -> Vec<Section> {
-        let charts = charts::charts(&self.view);
+    /// The key figures, these [`charts`], and the tables.
+    pub fn sections(&self, charts: Vec<Chart>) -> Vec<Section> {
         let mut sections = vec![Section::facts(Section::TOP, "Overview", self.overview())];
         sections.push(Section::new("charts", "Charts", Body::Charts(charts)));
         sections.extend(tables::sections(self));
@@ -87,8 +86,9 @@ impl<'log> Analysis<'log> {
         let worst = figures
             .worst_minute
             .map(|it| format!("; {} in the worst minute, from {}", Share(it.throughput), Seconds(it.start)));
-        let moving =
-            trend.map(|rate| format!(", {} by {}", if rate < 0.0 { "falling" } else { "rising" }, Rate(rate.abs())));
+        let moving = trend
+            .filter(|&rate| rate != 0.0)
+            .map(|rate| format!(", {} by {}", if rate < 0.0 { "falling" } else { "rising" }, Rate(rate.abs())));
         let apart = |kind, one, many| {
             Some(figures.total_of(kind))
                 .filter(|it| it.0 > 0)

@@ -60,15 +60,12 @@ fn leak_in(view: &View<'_>, run: &Run) -> Option<Diagnosis> {
         still_climbs
             && (rise >= 0.2 * limit || (is_long && high - level_at(0.1) >= (0.02 * limit).max(0.25 * level_at(0.1))))
     };
-    (is_leak && is_steady).then(|| describe_leak(view, floors, if is_full { climb } else { floors }, limit))
+    let rate = Trend::through(if is_full && climb.len() >= 3 { climb } else { floors }).map(|it| it.bytes_per_second);
+    (is_leak && is_steady && rate.is_none_or(|rate| rate > 0.0)).then(|| describe_leak(view, floors, rate, limit))
 }
 
-fn describe_leak(view: &View<'_>, floors: &[Floor<'_>], climb: &[Floor<'_>], limit: f64) -> Diagnosis {
+fn describe_leak(view: &View<'_>, floors: &[Floor<'_>], rate: Option<f64>, limit: f64) -> Diagnosis {
     let (first, last) = (floors[0], floors[floors.len() - 1]);
-    let rate = Trend::through(climb)
-        .or_else(|| Trend::through(floors))
-        .map(|it| it.bytes_per_second)
-        .filter(|&rate| rate > 0.0);
     let forecast = rate.map(|rate| (rate, if last.1 >= 0.9 * limit { 0.0 } else { (limit - last.1) / rate }));
     let outlook = forecast.map(|(rate, seconds)| match seconds {
         0.0 => format!("It grew by {}, and the heap is full.", Rate(rate)),

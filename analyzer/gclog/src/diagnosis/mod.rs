@@ -6,6 +6,7 @@ mod time;
 
 use heapglass_report::Rule;
 use heapglass_report::Value::{Bytes, Count, Seconds};
+use rayon::prelude::*;
 
 use crate::event::Event;
 use crate::figures::Figures;
@@ -106,7 +107,7 @@ impl Diagnosis {
 
 /// The problems that a view shows, causes first. The figures must be that view's.
 pub fn diagnose(view: &View<'_>, figures: &Figures) -> Vec<Diagnosis> {
-    PROBLEMS.iter().filter_map(|row| row.3(view, figures)).collect()
+    PROBLEMS.par_iter().filter_map(|row| row.3(view, figures)).collect()
 }
 
 /// `at 12.5 s (line 40)`.

@@ -20,16 +20,21 @@ pub(super) enum Generation {
 #[inline]
 pub(super) fn generation(text: &[u8]) -> Option<(Generation, Option<Collector>)> {
     const OLD: Generation = Generation::Space(Space::Old);
-    let length = text.iter().position(|byte| !byte.is_ascii_alphabetic()).unwrap_or(text.len());
-    Some(match &text[..length] {
-        b"DefNew" => (Generation::Young, Some(Collector::Serial)),
-        b"ParNew" | b"ASParNew" => (Generation::Young, Some(Collector::Cms)),
-        b"PSYoungGen" => (Generation::Young, Some(Collector::Parallel)),
-        b"Tenured" => (OLD, Some(Collector::Serial)),
-        b"ParOldGen" | b"PSOldGen" => (OLD, Some(Collector::Parallel)),
-        b"CMS" if text.starts_with(b"CMS Perm") => (Generation::Space(Space::Metaspace), Some(Collector::Cms)),
-        b"CMS" | b"ASCMS" if !text[length..].starts_with(b"-") => (OLD, Some(Collector::Cms)),
-        b"Metaspace" | b"Perm" | b"PSPermGen" => (Generation::Space(Space::Metaspace), None),
+    const META: Generation = Generation::Space(Space::Metaspace);
+    // Another thread's words may follow a name with nothing between.
+    Some(match text {
+        [b'D', ..] if text.starts_with(b"DefNew") => (Generation::Young, Some(Collector::Serial)),
+        [b'T', ..] if text.starts_with(b"Tenured") => (OLD, Some(Collector::Serial)),
+        [b'M', ..] if text.starts_with(b"Metaspace") => (META, None),
+        [b'P', ..] if text.starts_with(b"PSYoungGen") => (Generation::Young, Some(Collector::Parallel)),
+        [b'P', ..] if text.starts_with(b"ParOldGen") || text.starts_with(b"PSOldGen") => {
+            (OLD, Some(Collector::Parallel))
+        }
+        [b'P', ..] if text.starts_with(b"ParNew") => (Generation::Young, Some(Collector::Cms)),
+        [b'P', ..] if text.starts_with(b"Perm") || text.starts_with(b"PSPermGen") => (META, None),
+        [b'C', ..] if text.starts_with(b"CMS Perm") => (META, Some(Collector::Cms)),
+        [b'C', b'M', b'S', rest @ ..] if !rest.starts_with(b"-") => (OLD, Some(Collector::Cms)),
+        [b'A', b'S', adaptive @ ..] if !adaptive.starts_with(b"A") => return generation(adaptive),
         _ => return None,
     })
 }

@@ -20,6 +20,13 @@ impl Dialects {
     #[inline]
     pub fn line(&mut self, line: &[u8], recorder: &mut Recorder) {
         let line = prefix::strip(line).trim_ascii();
+        // Behind a legacy record nearly every line is one too, and need not be offered to the others.
+        if recorder.log.is_legacy
+            && !matches!(line, [b'[', b'0'..=b'9', ..] | [b'G', b'C', b'(', ..] | [b'U' | b'<', ..])
+        {
+            self.legacy.line(line, recorder);
+            return;
+        }
         let _ = line.is_empty()
             || self.unified.line(line, recorder)
             || self.openj9.line(line, recorder)

@@ -13,6 +13,8 @@ use crate::event::Occupancy;
 
 pub(super) type Parsed<'a, T> = nom::IResult<&'a [u8], T, ()>;
 
+const POWERS_OF_TEN: [f64; 19] =
+    [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18];
 const FAIL: nom::Err<()> = nom::Err::Error(());
 
 /// These exact bytes.
@@ -26,40 +28,43 @@ pub(super) fn spaces(input: &[u8]) -> Parsed<'_, ()> {
     Ok((input.trim_ascii_start(), ()))
 }
 
-/// Up to 19 digits. nom's own parser checks each step for overflow, and logs have hundreds of millions of them.
-#[inline]
+/// Up to 18 digits. nom's own parser checks each step for overflow, and logs have hundreds of millions of them.
+#[inline(always)]
 pub(super) fn integer(input: &[u8]) -> Parsed<'_, u64> {
     let (mut number, mut count) = (0, 0);
-    while let Some(digit @ b'0'..=b'9') = input.get(count).filter(|_| count < 19) {
+    while let Some(digit @ b'0'..=b'9') = input.get(count).filter(|_| count < 18) {
         (number, count) = (number * 10 + u64::from(digit - b'0'), count + 1);
     }
     if count == 0 { Err(FAIL) } else { Ok((&input[count..], number)) }
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn decimal(input: &[u8]) -> Parsed<'_, f64> {
     let (rest, whole) = integer(input)?;
     if let [b'.' | b',', digits @ ..] = rest
         && let Ok((after, fraction)) = integer(digits)
     {
-        return Ok((after, whole as f64 + fraction as f64 / 10u64.pow((digits.len() - after.len()) as u32) as f64));
+        return Ok((
+            after,
+            whole.cast_signed() as f64 + fraction.cast_signed() as f64 / POWERS_OF_TEN[digits.len() - after.len()],
+        ));
     }
-    Ok((rest, whole as f64))
+    Ok((rest, whole.cast_signed() as f64))
 }
 
 /// `3460.5K`, in bytes.
-#[inline]
+#[inline(always)]
 pub(super) fn size(input: &[u8]) -> Parsed<'_, f32> {
-    let (rest, number) = decimal(input)?;
-    let shift = match rest.first() {
-        Some(b'B') => 0,
-        Some(b'K') => 10,
-        Some(b'M') => 20,
-        Some(b'G') => 30,
-        Some(b'T') => 40,
-        _ => return Err(FAIL),
+    let unit = |letter| match letter {
+        b'B' => Some(1.0),
+        b'K' => Some(1024.0),
+        b'M' => Some(1024.0 * 1024.0),
+        b'G' => Some(1024.0 * 1024.0 * 1024.0),
+        b'T' => Some(1024.0 * 1024.0 * 1024.0 * 1024.0),
+        _ => None,
     };
-    Ok((&rest[1..], (number * (1u64 << shift) as f64) as f32))
+    let ([letter, rest @ ..], number) = decimal(input)? else { return Err(FAIL) };
+    Ok((rest, (number * unit(*letter).ok_or(FAIL)?) as f32))
 }
 
 /// `24M->3M(64M)`, `16K(18K)->2K(18K)`, or ZGC's `26M(10%)->6M(2%)`.

@@ -98,7 +98,7 @@ function draw(element, chart) {
   const axis = { stroke: QUIET, grid: GRID, ticks: GRID };
   const options = {
     width: element.clientWidth,
-    height: 230,
+    height: 250,
     scales: { x: { time: false, range: xRange }, y: { range: /** @type {uPlot.Range.Function} */ (_, _min, max) => [0, max * 1.05 || 1] } },
     axes: [
       { ...axis, label: chart.xTitle, labelFont: "12px system-ui", space: 70, size: 32, ...(xSteps && { incrs: xSteps }), values: /** @type {uPlot.Axis.DynamicValues} */ (_, ticks) => ticks.map(xText) },

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueHint};
 use heapglass::gc::gate::Gate;
-use heapglass::gc::{self, Analysis, compare, events};
+use heapglass::gc::{self, Analysis, charts, compare, events};
 use heapglass::gclog::{Log, Problem, View};
 use heapglass::heap::Progress;
 use heapglass::report::Value::Seconds;
@@ -103,7 +103,11 @@ impl Gc {
             return job
                 .finish_with(titled, sections, |out| write_csv(&events::keys(), events::rows(&analysis.view), out));
         }
-        sections.extend(analysis.sections());
+        sections.extend(analysis.sections(match job.format() {
+            Format::Html => charts::charts(&analysis.view),
+            Format::Text | Format::Markdown => Vec::from_iter(charts::heap_outline(&analysis.view)),
+            _ => Vec::new(),
+        }));
         job.finish(titled, sections)
     }
 }

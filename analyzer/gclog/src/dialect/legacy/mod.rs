@@ -107,12 +107,11 @@ impl Legacy {
             recorder.suggest(if text[0] == b'G' { Collector::G1 } else { Collector::Cms });
         } else if starts("Pause ").or_else(|| starts("Concurrent ")).is_some() {
             return self.shenandoah(text, stamps::at_end(before), recorder);
-        } else if let Some(pause) =
-            self.last_pause.filter(|_| self.record.is_none() && matches!(text.first(), Some(b'E' | b'M' | b' ')))
-        {
+        } else if let Some(pause) = self.last_pause.filter(|_| self.record.is_none() && is_g1_detail(text)) {
             g1_details(text, pause, recorder);
         } else {
-            return false;
+            // Outside a record, no other bracket matters.
+            return self.record.is_none();
         }
         true
     }
@@ -197,6 +196,10 @@ fn concurrent_phase(text: &[u8], stamp: Stamp, recorder: &mut Recorder) {
     event.flags.set(Flags::ENDS_OLD_CYCLE, name == b"sweep");
 }
 
+fn is_g1_detail(text: &[u8]) -> bool {
+    text.starts_with(b"Eden: ") || text.starts_with(b"Metaspace: ") || text.starts_with(b" ")
+}
+
 /// G1 gives sizes on a line behind the pause: `Eden: … Survivors: … Heap: …`, or in JDK 6 and 7 the heap's alone.
 fn g1_details(text: &[u8], pause: usize, recorder: &mut Recorder) {
     let (mut spaces, part) = (Spaces::default(), |name| parse_after(text, name, transition));
@@ -208,7 +211,7 @@ fn g1_details(text: &[u8], pause: usize, recorder: &mut Recorder) {
         spaces.each[Space::Metaspace as usize] = part(":");
         None
     } else {
-        text.starts_with(b" ").then(|| part(" ")).flatten()
+        part(" ")
     };
     if let Some(event) = recorder.log.events.get_mut(pause) {
         event.heap = heap.unwrap_or(event.heap);

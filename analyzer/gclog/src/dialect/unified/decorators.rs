@@ -30,9 +30,15 @@ pub(super) fn at_end(text: &[u8]) -> &[u8] {
     &text[start..]
 }
 
+fn starts_with_digit(text: &&[u8]) -> bool {
+    text.first().is_some_and(u8::is_ascii_digit)
+}
+
 pub(super) fn stamp(decorators: &[u8]) -> Stamp {
     let (mut stamp, mut nanos) = (Stamp::default(), None);
-    for content in memchr::memchr_iter(b'[', decorators).map(|open| &decorators[open + 1..]) {
+    let contents = decorators.split(|&byte| byte == b'[').skip(1);
+    // Level and tags come last.
+    for content in contents.skip_while(|it| !starts_with_digit(it)).take_while(starts_with_digit) {
         match decimal(content) {
             Ok(([b's', b']' | b' ', ..], seconds)) => stamp.uptime = Some(seconds),
             Ok(([b'm', b's', b']' | b' ', ..], millis)) if millis < DATE_MILLIS => stamp.uptime = Some(millis / 1e3),

@@ -25,6 +25,7 @@ const COLLECTORS: [(&str, Collector); 6] = [
 #[derive(Debug, Default)]
 pub(super) struct Unified {
     pub first_id: Option<u32>,
+    decorator_bytes: usize,
     details: Details,
     /// For the pause that is under way.
     flags: Flags,
@@ -64,7 +65,14 @@ impl Unified {
     /// Takes a line, if it is of this dialect.
     #[inline]
     pub fn line(&mut self, line: &[u8], recorder: &mut Recorder) -> bool {
-        let (decorators, message) = decorators::split(line);
+        // The JVM pads its decorators, so they are mostly as long as on the line before.
+        let (decorators, message) = match line.split_at_checked(self.decorator_bytes) {
+            Some((decorators @ [b'[', .., b']'], [b' ', message @ ..])) if message.starts_with(b"GC(") => {
+                (decorators, message)
+            }
+            _ => decorators::split(line),
+        };
+        self.decorator_bytes = decorators.len();
         match id(message) {
             Some((text, id)) => self.collection_message(text, id, decorators, recorder),
             None => return self.other_message(message, decorators, recorder),
@@ -86,6 +94,7 @@ impl Unified {
         // Generational ZGC says which generation it speaks of.
         let text = if let [b'y' | b'Y' | b'O', b':', b' ', rest @ ..] = text { rest } else { text };
         self.first_id.get_or_insert(id);
+        recorder.log.is_legacy = false;
         match text.first() {
             Some(b' ') if self.details.is_in_table() => self.details.message(text, recorder),
             Some(b' ') | None => {}
