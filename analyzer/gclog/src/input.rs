@@ -186,10 +186,10 @@ impl Reader {
 
     fn lines(&mut self, mut text: impl Read, peeking: bool) -> io::Result<()> {
         let (mut buffer, mut filled, mut after_return) = (vec![0; BUFFER_BYTES], 0, false);
-        let mut is_first = true;
+        let lines_before = self.recorder.line;
         loop {
             let count = text.read(&mut buffer[filled..])?;
-            if std::mem::take(&mut is_first) && buffer.starts_with(b"JAVA PROFILE") {
+            if self.recorder.line == lines_before && buffer.starts_with(b"JAVA PROFILE") {
                 // A heap dump holds the JVM's own messages, which would pass for a log.
                 self.recorder.line += 1;
                 return Ok(());

@@ -140,12 +140,7 @@ impl Log {
         let mut dated = self.runs.iter().filter_map(|run| Some((run.span?, epoch_seconds - run.epoch?))).peekable();
         let before_all = dated.peek()?.1;
         // Between two runs the axis stands still.
-        Some(
-            dated
-                .filter(|((start, _), time)| time >= start)
-                .last()
-                .map_or(before_all, |((_, end), time)| time.min(end)),
-        )
+        Some(dated.rfind(|((start, _), time)| time >= start).map_or(before_all, |((_, end), time)| time.min(end)))
     }
 
     fn place_of_line(&self, line: u32) -> Place<'_> {

@@ -7,9 +7,10 @@ use heapglass_report::{Label, Row, Section, Value};
 use super::{Analysis, bytes};
 
 type Figure = fn(&Analysis<'_>) -> Option<f64>;
+type Unit = fn(f64) -> Value;
 
 /// Key, title, figure and unit. Runs differ in length, so counts are also given by the hour.
-const FIGURES: [(&str, &str, Figure, fn(f64) -> Value); 16] = [
+const FIGURES: [(&str, &str, Figure, Unit); 16] = [
     ("seconds", "Time", |it| it.view.seconds(), Seconds),
     ("throughput", "Throughput", |it| it.figures.throughput, Share),
     (

@@ -3,6 +3,7 @@
 mod commands;
 mod formats;
 mod gate;
+mod gc;
 mod hotspot;
 mod leaks;
 mod manners;

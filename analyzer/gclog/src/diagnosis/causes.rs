@@ -15,14 +15,14 @@ fn caused_by<'a>(view: &'a View<'a>, causes: &[&str]) -> impl Iterator<Item = &'
 }
 
 /// One request may give a young and a full collection, or a whole series of G1's. This is the one to count.
-fn is_answer(event: &&Event) -> bool {
+fn is_answer(event: &Event) -> bool {
     matches!(event.kind, Kind::Full | Kind::Cycle) || event.flags.contains(Flags::STARTS_CYCLE)
 }
 
 pub(super) fn explicit(view: &View<'_>, _: &Figures) -> Option<Diagnosis> {
     let caused = caused_by(view, &["System.gc()"]);
     let (count, places) =
-        occurrences(view, caused.clone().filter(is_answer)).or_else(|| occurrences(view, caused.clone()))?;
+        occurrences(view, caused.clone().filter(|it| is_answer(it))).or_else(|| occurrences(view, caused.clone()))?;
     let paused: f64 = caused.filter(|it| it.kind.is_pause()).map(|it| it.millis).sum();
     let cost = (paused > 0.0).then(|| format!("The pauses that it caused took {}.", Millis(paused)));
     let next_step = "Find the caller: your code, RMI's hourly timer, or a shortage of direct memory. Remove the call, or \
@@ -59,17 +59,17 @@ pub(super) fn metaspace(view: &View<'_>, _: &Figures) -> Option<Diagnosis> {
     /// Metaspace's threshold starts low and a few collections raise it, in the first minutes of any big program.
     const AT_START_UP: usize = 5;
     const START_UP_SECONDS: f64 = 600.0;
-    let last_resort = occurrences(view, caused_by(view, &LAST_RESORTS).filter(is_answer));
+    let last_resort = occurrences(view, caused_by(view, &LAST_RESORTS).filter(|it| is_answer(it)));
     let is_repeated = view.runs.iter().any(|run| {
         let one = View { log: view.log, runs: vec![run.clone()] };
         let is_late =
             |event: &&Event| event.end().zip(run.span).is_some_and(|(end, (start, _))| end - start > START_UP_SECONDS);
-        let forced = caused_by(&one, &["Metadata GC Threshold"]).filter(is_answer);
+        let forced = caused_by(&one, &["Metadata GC Threshold"]).filter(|it| is_answer(it));
         forced.clone().count() > AT_START_UP || forced.filter(is_late).count() >= 3
     });
     let forced = caused_by(view, &[&LAST_RESORTS[..], &["Metadata GC Threshold"]].concat());
     let (count, places) =
-        occurrences(view, forced.filter(is_answer)).filter(|_| is_repeated || last_resort.is_some())?;
+        occurrences(view, forced.filter(|it| is_answer(it))).filter(|_| is_repeated || last_resort.is_some())?;
     let mut sizes = view.events().filter_map(|event| view.log.space(event, Space::Metaspace));
     let growth = sizes
         .next()

@@ -43,14 +43,14 @@ pub(super) fn generation(text: &[u8]) -> Option<(Generation, Option<Collector>)>
 #[inline]
 pub(super) fn remark(text: &[u8]) -> Option<(Option<Kind>, Flags)> {
     Some(match text {
-        b"young" | b"Normal" | b"Prepare Mixed" => (None, Flags::empty()),
         b"mixed" | b"Mixed" | b"partial" => (Some(Kind::Mixed), Flags::empty()),
         b"initial-mark" | b"Concurrent Start" => (None, Flags::STARTS_CYCLE),
         b"to-space exhausted" | b"to-space overflow" | b"promotion failed" => (None, Flags::EVACUATION_FAILURE),
         b"concurrent mode failure" => (None, Flags::CONCURRENT_FAILURE),
-        b"concurrent mode interrupted" => (None, Flags::empty()),
         // A region that native code has pinned stays where it is, and that is no shortage.
-        b"Evacuation Failure: Pinned" => (None, Flags::empty()),
+        b"young" | b"Normal" | b"Prepare Mixed" | b"concurrent mode interrupted" | b"Evacuation Failure: Pinned" => {
+            (None, Flags::empty())
+        }
         _ if text.starts_with(b"Evacuation Failure") => (None, Flags::EVACUATION_FAILURE),
         _ => return None,
     })

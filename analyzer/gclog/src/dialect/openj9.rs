@@ -98,7 +98,7 @@ impl Section {
         match name {
             b"af-start" => self.cause = "Allocation Failure",
             b"sys-start" if attribute(line, "reason=\"").is_none_or(|reason| reason == b"explicit") => {
-                self.cause = "System.gc()"
+                self.cause = "System.gc()";
             }
             b"sys-start" => self.cause = "Request",
             b"gc-start" if self.kind != Kind::Full => {
@@ -113,7 +113,7 @@ impl Section {
             b"/gc-start" | b"/gc-end" => self.is_after = None,
             b"copy-failed" if of_type() == b"tenure" => self.flags |= Flags::EVACUATION_FAILURE,
             b"concurrent-aborted" | b"concurrent-halted" if self.cause != "System.gc()" => {
-                self.flags |= Flags::CONCURRENT_FAILURE
+                self.flags |= Flags::CONCURRENT_FAILURE;
             }
             b"mem-info" => note(&mut self.heap, line, self.is_after),
             b"mem" => {

@@ -3,7 +3,7 @@
 use nom::Parser;
 use nom::branch::alt;
 use nom::bytes::complete::{take_till, take_till1, take_while_m_n};
-use nom::combinator::{opt, value};
+use nom::combinator::{opt, value, verify};
 
 use super::tokens::{Parsed, date, decimal, integer, spaces, word};
 
@@ -31,7 +31,7 @@ fn token(input: &[u8]) -> Parsed<'_, &[u8]> {
 }
 
 fn colour(input: &[u8]) -> Parsed<'_, ()> {
-    value((), (word("\x1b["), take_till(|byte| byte == b'm'), word("m"))).parse(input)
+    value((), (word("\x1b["), take_till(|byte| byte == b'm'), word("m"), opt(word(" ")))).parse(input)
 }
 
 /// `2027-01-02T07:20:29.380123456Z `, and after it in a node's own files `stdout F `.
@@ -48,10 +48,14 @@ fn pod(input: &[u8]) -> Parsed<'_, ()> {
 fn journal(input: &[u8]) -> Parsed<'_, ()> {
     let month = take_while_m_n(3, 4, |byte: u8| byte.is_ascii_alphabetic());
     let syslog_time = value(0.0, (month, spaces, integer, word(" "), integer, word(":"), integer, word(":"), decimal));
-    let is_process = |text: &[u8]| text.ends_with(b":") && text[0].is_ascii_alphabetic();
-    let is_host = |text: &[u8]| text[0].is_ascii_alphanumeric() && !text.ends_with(b":") && !text.contains(&b'(');
-    let (host, process) = (nom::combinator::verify(token, is_host), nom::combinator::verify(token, is_process));
-    value((), (alt((syslog_time, date)), word(" "), host, word(" "), process, opt(word(" ")))).parse(input)
+    let host = || (word(" "), token, word(" "));
+    let process = |end: &'static [u8]| verify(token, move |text: &[u8]| text.ends_with(end));
+    // Behind Kubernetes's date, the JVM's own `CommandLine flags:` must not pass for a host and a process.
+    let named = alt((
+        (syslog_time, host(), process(b":")),
+        (date, host(), verify(process(b"]:"), |text: &[u8]| text[0] != b'[')),
+    ));
+    value((), (named, opt(word(" ")))).parse(input)
 }
 
 /// `app-1  | `, and each column of a service wrapper's `INFO | jvm 1 | 2027/01/02 07:20:29 | `.

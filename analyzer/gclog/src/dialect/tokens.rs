@@ -5,7 +5,7 @@ use jiff::tz::Offset;
 use nom::Parser;
 use nom::branch::alt;
 use nom::bytes::complete::take;
-use nom::character::complete::{char, one_of};
+use nom::character::complete::{char, one_of, space0};
 use nom::combinator::{opt, value};
 use nom::sequence::{delimited, preceded, terminated};
 
@@ -25,7 +25,7 @@ pub(super) fn word<'a>(wanted: &'static str) -> impl Fn(&'a [u8]) -> Parsed<'a, 
 
 #[inline]
 pub(super) fn spaces(input: &[u8]) -> Parsed<'_, ()> {
-    Ok((input.trim_ascii_start(), ()))
+    value((), space0).parse(input)
 }
 
 /// Up to 18 digits. nom's own parser checks each step for overflow, and logs have hundreds of millions of them.

@@ -1,7 +1,7 @@
 //! One pause of JDK 8 or older, gathered from its nested brackets.
 
 use crate::dialect::common::{Generation, generation, remark};
-use crate::dialect::tokens::{final_duration, find_transition, parenthesised};
+use crate::dialect::tokens::{final_duration, find_transition, parenthesised, transition};
 use crate::event::{Flags, Kind, Name, Occupancy, Space};
 use crate::log::Collector;
 use crate::recorder::{Recorder, Spaces, Stamp};
@@ -29,7 +29,10 @@ const PHASES: [&str; 16] = [
 /// An open bracket within a pause.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Bracket {
+    /// A generation whose sizes are still to come.
     Generation(Generation),
+    /// One that has had them.
+    Sized,
     /// It ends with a duration, on this line or a later one.
     Phase,
     /// It ends on its own line, or was the application's.
@@ -168,11 +171,22 @@ impl Record {
         if innermost.is_none() && memchr::memchr(b'-', text).is_some_and(|at| text[at..].starts_with(b"--")) {
             self.flags |= Flags::EVACUATION_FAILURE;
         }
-        match (innermost, find_transition(text)) {
-            (_, None) | (Some(Bracket::Other), _) => {}
-            (None | Some(Bracket::Phase), heap) => self.heap = heap,
-            (Some(Bracket::Generation(Generation::Young)), young) => self.spaces.young = young,
-            (Some(Bracket::Generation(Generation::Space(space))), Some(occupancy)) => self.spaces.set(space, occupancy),
+        match innermost {
+            None | Some(Bracket::Phase) => self.heap = find_transition(text).or(self.heap),
+            Some(Bracket::Generation(generation)) => {
+                // The sizes follow a colon, which those in an application's line do not.
+                let mut colons = memchr::memchr_iter(b':', text);
+                let Some((_, occupancy)) = colons.find_map(|at| transition(text[at + 1..].trim_ascii_start()).ok())
+                else {
+                    return;
+                };
+                match generation {
+                    Generation::Young => self.spaces.young = Some(occupancy),
+                    Generation::Space(space) => self.spaces.set(space, occupancy),
+                }
+                self.brackets.last_mut().into_iter().for_each(|bracket| *bracket = Bracket::Sized);
+            }
+            Some(Bracket::Sized | Bracket::Other) => {}
         }
     }
 
@@ -180,8 +194,9 @@ impl Record {
     #[inline]
     pub fn close(&mut self, text: &[u8]) -> Option<f64> {
         let Some(&bracket) = self.brackets.last() else { return final_duration(text).map(|(_, millis)| millis) };
-        // One that follows neither a size nor a duration is another thread's.
-        if bracket == Bracket::Other || text.ends_with(b")") || text.ends_with(b"secs") {
+        // One that follows neither sizes nor a duration is another thread's.
+        if matches!(bracket, Bracket::Other | Bracket::Sized) || (bracket == Bracket::Phase && text.ends_with(b"secs"))
+        {
             self.brackets.pop();
         }
         None

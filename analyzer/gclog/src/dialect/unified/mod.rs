@@ -97,16 +97,15 @@ impl Unified {
         recorder.log.is_legacy = false;
         match text.first() {
             Some(b' ') if self.details.is_in_table() => self.details.message(text, recorder),
-            Some(b' ') | None => {}
             Some(b'P') if text.starts_with(b"Pause ") => self.pause(&text[6..], id, decorators, recorder),
             Some(b'C') if text.starts_with(b"Concurrent ") => self.phase(text, decorators, recorder),
             Some(b'U') if text.starts_with(b"User=") => {
                 self.last_pause.into_iter().for_each(|(_, index)| common::cpu_times(text, index, recorder));
             }
-            Some(b'U') => {}
+            Some(b' ' | b'U') | None => {}
             Some(b'-') => _ = common::age(text, recorder),
             _ if text.starts_with(b"To-space exhausted") || text.starts_with(b"Promotion failed") => {
-                self.flags |= Flags::EVACUATION_FAILURE
+                self.flags |= Flags::EVACUATION_FAILURE;
             }
             _ if [b"Garbage Collection (", &b"Major Collection ("[..], b"Minor Collection ("]
                 .iter()

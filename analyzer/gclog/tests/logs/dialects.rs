@@ -1,0 +1,151 @@
+//! Each dialect's traps.
+
+use heapglass_gclog::{Collector, Flags, Kind, Log, Space};
+
+use crate::{SAMPLES, parse, sample, totals};
+
+const MIB: f64 = 1024.0 * 1024.0;
+
+/// Each event as `kind name cause`.
+fn events(log: &Log) -> Vec<String> {
+    let line = |it: &heapglass_gclog::Event| {
+        format!("{} {} {}", it.kind.name(), log.text(it.name), log.text(it.cause)).trim().to_owned()
+    };
+    log.events().iter().map(line).collect()
+}
+
+/// A space around the first event, in MiB.
+fn space(log: &Log, space: Space) -> Option<(f64, f64)> {
+    log.space(&log.events()[0], space).map(|it| (it.before() / MIB, it.after() / MIB))
+}
+
+#[test]
+fn the_samples_have_their_known_totals() {
+    for (name, expected) in SAMPLES {
+        let log = parse(sample(name));
+        assert_eq!((totals(&log), log.unread, log.runs().len()), (expected, 0, 1), "{name}");
+    }
+}
+
+#[test]
+fn other_threads_words_are_lifted_out_of_a_pause() {
+    let log = parse(
+        "10.000: [GC 10.000: [ParNew (promotion failed): 2048K->2048K(2048K), 0.1000000 secs]10.100: [CMSgiving up
+10.200: [CMS-concurrent-mark: 0.500/0.700 secs] [Times: user=1.00 sys=0.00, real=0.70 secs]
+[main] INFO cache 9M->8M(7M) in 3.0 secs] [unclosed
+ (concurrent mode failure): 8192K->3072K(8192K), 1.9000000 secs] 10240K->3072K(10240K), [CMS Perm : 1024K->1024K(4096K)], 2.0000000 secs]",
+    );
+    assert_eq!(
+        (events(&log), totals(&log)),
+        (vec!["concurrent Concurrent mark".into(), "full Full".into()], (1, 2_000_000, 2_000_000, 1))
+    );
+    let pause = log.events()[1];
+    assert!(pause.flags.contains(Flags::EVACUATION_FAILURE | Flags::CONCURRENT_FAILURE));
+    assert_eq!(
+        (pause.start(), pause.heap().map(|it| it.after() / MIB), log.runs()[0].collector),
+        (Some(10.0), Some(3.0), Some(Collector::Cms))
+    );
+}
+
+#[test]
+fn a_collection_inside_another_counts_once() {
+    let legacy = "1.000: [GC (CMS Final Remark) [YG occupancy: 9 K (99 K)]1.000: [GC (CMS Final Remark) 1.000: [ParNew: 9K->1K(99K), 0.0100 secs] \
+                  19K->11K(199K), 0.0110 secs] [Times: user=0.01 sys=0.00, real=0.01 secs]\n\
+                  1.011: [Rescan (parallel) , 0.0050 secs][1 CMS-remark: 10K(100K)] 11K(199K), 0.0200 secs]";
+    assert_eq!(
+        (totals(&parse(legacy)), events(&parse(legacy))),
+        ((1, 20_000, 20_000, 0), vec!["cycle-pause Remark".into()])
+    );
+
+    let unified = "[2.050s] GC(5) Pause Full (Allocation Failure) 9M->5M(9M) 50.000ms\n[2.050s] GC(4) Pause Young (Allocation Failure) 9M->5M(9M) 51.000ms";
+    assert_eq!(totals(&parse(unified)), (1, 51_000, 51_000, 1));
+    // G1's remark has its cycle's id, which is lower too, but follows the young pause.
+    let g1 = "[2.001s] GC(5) Pause Young (Normal) (G1 Evacuation Pause) 9M->5M(9M) 1.000ms\n[2.010s] GC(4) Pause Remark 5M->5M(9M) 9.000ms";
+    assert_eq!(totals(&parse(g1)).0, 2);
+}
+
+#[test]
+fn spaces_are_read_or_worked_out() {
+    let parallel =
+        parse("[GC (Allocation Failure) [PSYoungGen: 8192K->1024K(9216K)] 10240K->5120K(20480K), 0.01 secs]");
+    assert_eq!(
+        [Space::Eden, Space::Survivors, Space::Old].map(|it| space(&parallel, it)),
+        [Some((8.0, 0.0)), Some((0.0, 1.0)), Some((2.0, 4.0))]
+    );
+
+    let g1 = parse(
+        "[GC pause (young), 0.01 secs]\n   [Parallel Time: 9.0 ms, GC Workers: 2]\n   [Eden: 8,0M(8,0M)->0,0B(7,0M) Survivors: 1024,0K->2048,0K Heap: 1,0G(2,0G)->1020,0M(2,0G)]",
+    );
+    assert_eq!([Space::Eden, Space::Old].map(|it| space(&g1, it)), [Some((8.0, 0.0)), Some((1015.0, 1018.0))]);
+
+    // With the header gone, the regions' size follows from the heap's.
+    let rotated = parse(
+        "GC(9) Eden regions: 10->0(9)\nGC(9) Old regions: 5->6\nGC(9) Pause Young (Normal) (G1 Evacuation Pause) 58M->22M(256M) 1.0ms",
+    );
+    assert_eq!(space(&rotated, Space::Old), Some((20.0, 24.0)));
+}
+
+#[test]
+fn decorators_are_told_by_shape() {
+    let end = |decorators| {
+        let log = parse(format!("{decorators} GC(1) Pause Young (System.gc()) 9M->5M(9M) 500.000ms"));
+        (log.events()[0].end(), log.runs()[0].epoch, log.text(log.events()[0].cause).to_owned())
+    };
+    let is = |end, epoch| (end, epoch, "System.gc()".to_owned());
+    assert_eq!(end("[2,500s][info][gc]"), is(Some(2.5), None));
+    assert_eq!(end("[1700000002500ms][2500ms][web-1][4711][4712]"), is(Some(2.5), Some(1.7e9)));
+    assert_eq!(end("[2023-11-14T23:13:20.500+0100]"), is(Some(0.5), Some(1.7e9)));
+    assert_eq!(end("[99000000000ns][2500000000ns]"), is(Some(2.5), None));
+    assert_eq!(end("[4711][info]"), is(None, None));
+}
+
+#[test]
+fn shenandoahs_backport_has_pauses_and_tables_that_are_none() {
+    let log = parse(
+        "Trigger: Explicit GC request (System.gc())\n1.000: [Pause Init Mark, start]\n1.002: [Pause Init Mark, 2.000 ms]\n\
+                     1.100: [Concurrent cleanup 9M->3M(16M), 0.100 ms]\nPause Init Mark (G)   8027 us\n2.000: [Pause Full 15M->3M(16M), 80.000 ms]",
+    );
+    assert_eq!(events(&log), ["cycle-pause Init Mark System.gc()", "concurrent Concurrent cleanup", "full Full"]);
+}
+
+#[test]
+fn openj9_gives_free_bytes_and_need_not_end() {
+    let collection = |kind, before, after| {
+        let memory = |free: u64| format!("<mem-info id=\"1\" free=\"{}\" total=\"16777216\">\n</mem-info>", free << 20);
+        format!(
+            "<gc-start type=\"{kind}\">\n{}\n</gc-start>\n<gc-end type=\"{kind}\" durationms=\"1.0\">\n{}\n</gc-end>\n",
+            memory(before),
+            memory(after)
+        )
+    };
+    let start = "<exclusive-start timestamp=\"2027-01-02T07:00:00.000\">\n";
+    let end = "<exclusive-end timestamp=\"2027-01-02T07:00:00.030\" durationms=\"30.000\" />\n";
+    let log = parse([start, &collection("scavenge", 2, 4), &collection("global", 4, 12), end, start].concat());
+    let heap = log.events()[0].heap().unwrap();
+    assert_eq!(
+        (totals(&log), heap.before() / MIB, heap.after() / MIB, log.unread),
+        ((1, 30_000, 30_000, 1), 14.0, 4.0, 1)
+    );
+}
+
+#[test]
+fn what_is_cut_is_counted_and_placed() {
+    let log = parse(
+        "9K->1K(99K), 0.0100 secs] 19K->11K(199K), 0.0110 secs]\n[GC 9K->1K(99K), 0.0100 secs]\n[GC 9K->1K(99\n[GC 9K->1K(99K), 0.01 secs]\n[GC 9K->1K(99K), 0.01",
+    );
+    assert_eq!((totals(&log).0, log.unread_places().map(|it| it.line).collect::<Vec<_>>()), (2, vec![1, 3, 5]));
+    let log = parse("[1.0s] GC(0) Pause Young (Normal)\n[1.0s] GC(0) Pause Young (Normal) 9M->1M(9M) 1.25");
+    assert_eq!((log.events().len(), log.unread), (0, 1));
+}
+
+#[test]
+fn stalls_and_safepoints_are_no_pauses() {
+    let log = parse(
+        "[1.0s] Allocation Stall (worker (2)) 17.000ms\n[2.0s] Safepoint \"ThreadDump\", Time since last: 1 ns, Reaching safepoint: 2 ns, At safepoint: 3 ns, Total: 5000000 ns",
+    );
+    assert_eq!(
+        log.events().iter().map(|it| (it.kind, it.millis)).collect::<Vec<_>>(),
+        [(Kind::Stall, 17.0), (Kind::Safepoint, 5.0)]
+    );
+    assert_eq!(totals(&log).0, 0);
+}
