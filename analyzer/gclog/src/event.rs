@@ -63,6 +63,8 @@ bitflags::bitflags! {
         const STARTS_CYCLE = 32;
         /// The JVM gave up on an allocation.
         const OUT_OF_MEMORY = 64;
+        /// Shenandoah freed whole regions only, and left the garbage in the others.
+        const SKIPS_EVACUATION = 128;
     }
 }
 

@@ -72,7 +72,7 @@ impl<'log> Analysis<'log> {
     fn overview(&self) -> Vec<Fact> {
         let (view, figures, collector) =
             (&self.view, &self.figures, self.view.collector().map(heapglass_gclog::Collector::names));
-        let restarts = if view.runs.len() > 1 { format!(" in {} runs", view.runs.len()) } else { Default::default() };
+        let restarts = if view.runs.len() > 1 { format!(" in {} runs", view.runs.len()) } else { String::new() };
         let date = |run: Option<&heapglass_gclog::Run>, end: fn((f64, f64)) -> f64| {
             run.and_then(|run| events::date(run, end(run.span?)))
         };

@@ -9,7 +9,7 @@ use crate::live_set::{LiveSet, Trend};
 use crate::log::{Collector, Run};
 use crate::view::View;
 
-/// The part of its limit from which a heap counts as full. Parallel keeps a survivor space of it empty.
+/// The part of its room from which a heap counts as full.
 const FULL: f64 = 0.8;
 const FEWEST_FLOORS: usize = 4;
 /// A run this long is past its warm-up, so a slower climb counts.
@@ -17,15 +17,33 @@ const LONG_RUN_SECONDS: f64 = 1800.0;
 
 type Floor<'log> = (&'log Event, f64);
 
+/// The bytes that a run's objects can fill. Parallel's survivor spaces grow to a ninth of `-Xmx` each, and one is
+/// always empty, so once that heap has grown to its end, the capacity that it logs is the better measure.
+fn room(view: &View<'_>, run: &Run) -> Option<f64> {
+    let limit = view.max_heap_bytes(run)?;
+    if run.collector != Some(Collector::Parallel) {
+        return Some(limit);
+    }
+    let last_full = view.events_of(run).iter().rfind(|event| event.kind == Kind::Full);
+    Some(last_full.and_then(|it| it.heap()?.capacity()).filter(|&capacity| capacity >= FULL * limit).unwrap_or(limit))
+}
+
+/// How much garbage a measurement may hide. Shenandoah skips evacuation if whole regions hold 70% of the garbage.
+fn doubt(event: &Event) -> f64 {
+    let heap = event.heap().filter(|_| event.flags.contains(Flags::SKIPS_EVACUATION));
+    heap.map_or(0.0, |heap| (heap.before() - heap.after()).max(0.0) * 30.0 / 70.0)
+}
+
 /// No trend is drawn across a restart, so each run is judged alone, the newest first.
 pub(super) fn leak(view: &View<'_>, _: &Figures) -> Option<Diagnosis> {
     view.runs.iter().rev().find_map(|run| leak_in(view, run))
 }
 
 fn leak_in(view: &View<'_>, run: &Run) -> Option<Diagnosis> {
-    let (live, limit) = (LiveSet::of(view, run), view.max_heap_bytes(run)?);
+    let (live, limit) = (LiveSet::of(view, run), room(view, run)?);
     let peak = live.floors.iter().map(|floor| floor.1).reduce(f64::max)?;
-    let is_full = peak >= FULL * limit;
+    let ran_out = view.events_of(run).iter().any(|event| event.flags.contains(Flags::OUT_OF_MEMORY));
+    let is_full = ran_out || peak >= FULL * limit;
     // A program that catches its OutOfMemoryError may let go of everything at the end.
     let kept =
         if is_full { live.floors.iter().rposition(|floor| floor.1 >= 0.9 * peak)? + 1 } else { live.floors.len() };
@@ -53,20 +71,24 @@ fn leak_in(view: &View<'_>, run: &Run) -> Option<Diagnosis> {
     let is_steady = biggest_step < 0.8 * rise && excess < 0.25 * rise;
     let is_long = first.0.end().is_some() && length >= LONG_RUN_SECONDS;
     let is_leak = if is_full {
-        // A floor that is high from early on means too small a heap.
-        rise >= 0.05 * limit && position(&climb[climb.len() - 1]) - start >= 0.1 * length && went_on_after <= length
+        // A floor that is high from early on means too small a heap, but a leak may keep a JVM thrashing for long.
+        let thrashes = ran_out || floors[climb.len()..].iter().any(|floor| floor.0.kind == Kind::Full);
+        let least_climb = if thrashes { 0.1 } else { 0.3 } * length;
+        rise >= 0.05 * limit && position(&climb[climb.len() - 1]) - start >= least_climb && went_on_after <= length
     } else {
         let still_climbs = high - level_at(0.7) >= 0.12 * rise && level_at(0.7) - level_at(0.3) >= 0.12 * rise;
-        still_climbs
-            && (rise >= 0.2 * limit || (is_long && high - level_at(0.1) >= (0.02 * limit).max(0.25 * level_at(0.1))))
+        let creeps = is_long && high - level_at(0.1) >= (0.02 * limit).max(0.25 * level_at(0.1));
+        still_climbs && (creeps || rise - doubt(last.0) >= 0.2 * limit)
     };
     let rate = Trend::through(if is_full && climb.len() >= 3 { climb } else { floors }).map(|it| it.bytes_per_second);
-    (is_leak && is_steady && rate.is_none_or(|rate| rate > 0.0)).then(|| describe_leak(view, floors, rate, limit))
+    (is_leak && is_steady && rate.is_none_or(|rate| rate > 0.0))
+        .then(|| describe_leak(view, floors, rate, limit, ran_out))
 }
 
-fn describe_leak(view: &View<'_>, floors: &[Floor<'_>], rate: Option<f64>, limit: f64) -> Diagnosis {
+fn describe_leak(view: &View<'_>, floors: &[Floor<'_>], rate: Option<f64>, limit: f64, ran_out: bool) -> Diagnosis {
     let (first, last) = (floors[0], floors[floors.len() - 1]);
-    let forecast = rate.map(|rate| (rate, if last.1 >= 0.9 * limit { 0.0 } else { (limit - last.1) / rate }));
+    let left = if ran_out || last.1 >= 0.85 * limit { 0.0 } else { limit - last.1 };
+    let forecast = rate.map(|rate| (rate, left / rate));
     let outlook = forecast.map(|(rate, seconds)| match seconds {
         0.0 => format!("It grew by {}, and the heap is full.", Rate(rate)),
         _ => format!("It grows by {}, so the heap will be full {} after that.", Rate(rate), Seconds(seconds)),
@@ -92,7 +114,7 @@ pub(super) fn exhausted(view: &View<'_>, _: &Figures) -> Option<Diagnosis> {
     const IN_A_ROW: usize = 3;
     let mut futile = Vec::new();
     for run in &view.runs {
-        let limit = view.max_heap_bytes(run).unwrap_or(f64::INFINITY);
+        let limit = room(view, run).unwrap_or(f64::INFINITY);
         let is_futile = |event: &Event| {
             event.heap().is_some_and(|it| it.after() >= FULL * limit && it.before() - it.after() < 0.05 * limit)
         };

@@ -123,8 +123,9 @@ impl Shenandoah {
     /// Notes the clean-up that was just recorded. A cycle may have two, and its last leaves the live set.
     pub fn cleanup(&mut self, recorder: &mut Recorder) {
         let index = recorder.newest();
-        if let Some(earlier) = self.cleanup.replace(index) {
-            recorder.log.events[earlier].flags -= Flags::SETTLES;
+        match self.cleanup.replace(index) {
+            Some(earlier) => recorder.log.events[earlier].flags -= Flags::SETTLES | Flags::SKIPS_EVACUATION,
+            None => recorder.log.events[index].flags |= Flags::SKIPS_EVACUATION,
         }
         recorder.log.events[index].flags.set(Flags::SETTLES, !self.is_young_cycle);
     }

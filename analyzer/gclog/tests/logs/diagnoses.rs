@@ -81,3 +81,39 @@ fn a_safepoint_includes_its_pause() {
     };
     assert_eq!((problems(&parse(log(105))), problems(&parse(log(400)))), (vec![], vec!["stops-outside-gc"]));
 }
+
+#[test]
+fn a_heap_is_full_when_its_collector_can_fill_no_more() {
+    let floors = (0..30).map(|minute| 770.min(100 + 40 * minute));
+    let parallel =
+        log_of("Full (Ergonomics)", floors.clone()).replace("1000M->", "775M->").replace("(1000M)", "(890M)");
+    assert_eq!(problems(&parse(format!("[0.0s] Heap Max Capacity: 1000M\n{parallel}"))), ["leak", "heap-exhausted"]);
+
+    let refused = format!("{}[1801.000s] Out Of Memory (main)\n", log_of(FULL, floors));
+    assert_eq!(problems(&parse(refused)), ["leak", "heap-exhausted"]);
+}
+
+/// Shenandoah's cycles of a heap of 1,000 MiB, one a second, each with the sizes of its clean-ups.
+fn shenandoah(cycles: impl IntoIterator<Item = Vec<(u32, u32)>>) -> Vec<&'static str> {
+    let cycle = |(id, cleanups): (usize, Vec<(u32, u32)>)| {
+        let start = ["Pause Init Mark 0.1ms", "Promotion failed, size 24, has plab? yes", "Pause Final Mark 0.1ms"];
+        let cleanup = |(before, after)| format!("Concurrent cleanup {before}M->{after}M(1000M) 0.1ms");
+        let messages = start.map(String::from).into_iter().chain(cleanups.into_iter().map(cleanup));
+        messages.map(move |message| format!("[{id}.1s] GC({id}) {message}\n"))
+    };
+    let log: String = cycles.into_iter().enumerate().flat_map(cycle).collect();
+    problems(&parse(log))
+}
+
+#[test]
+fn shenandoah_leaves_garbage_when_it_skips_evacuation() {
+    let floors = || (1..10).map(|cycle| 30 * cycle);
+    assert_eq!(shenandoah(floors().map(|after| vec![(900, after)])), NONE);
+    assert_eq!(shenandoah(floors().map(|after| vec![(900, 500), (500, after)])), ["leak"]);
+    assert_eq!(shenandoah(floors().map(|after| vec![(900, after * 5 / 2)])), ["leak"]);
+}
+
+#[test]
+fn a_cache_may_fill_most_of_the_heap_and_stay() {
+    assert_eq!(shenandoah((0..50).map(|cycle| vec![(990, 950), (950, 850.min(80 * cycle))])), NONE);
+}

@@ -48,6 +48,16 @@ fn other_threads_words_are_lifted_out_of_a_pause() {
 }
 
 #[test]
+fn tables_and_output_within_a_pause_change_nothing() {
+    let log = parse(
+        "1.000: [GC (Allocation Failure) Before GC:\n------------\ncache 9M->8M(7M)
+1.000: [ParNew: 2048K->0K(2048K), 0.01 secs] 4096K->2048K(10240K)After GC:\ncache 9M->8M(7M)\n, 0.01 secs]",
+    );
+    let pause = log.events()[0];
+    assert_eq!((pause.flags, pause.heap().map(|it| it.after() / MIB)), (Flags::empty(), Some(2.0)));
+}
+
+#[test]
 fn a_collection_inside_another_counts_once() {
     let legacy = "1.000: [GC (CMS Final Remark) [YG occupancy: 9 K (99 K)]1.000: [GC (CMS Final Remark) 1.000: [ParNew: 9K->1K(99K), 0.0100 secs] \
                   19K->11K(199K), 0.0110 secs] [Times: user=0.01 sys=0.00, real=0.01 secs]\n\
@@ -59,6 +69,8 @@ fn a_collection_inside_another_counts_once() {
 
     let unified = "[2.050s] GC(5) Pause Full (Allocation Failure) 9M->5M(9M) 50.000ms\n[2.050s] GC(4) Pause Young (Allocation Failure) 9M->5M(9M) 51.000ms";
     assert_eq!(totals(&parse(unified)), (1, 51_000, 51_000, 1));
+    let timeless = "GC(3) Pause Young (CMS Final Remark) 9M->5M(9M) 1.000ms\nGC(2) Pause Remark 9M->5M(9M) 3.000ms";
+    assert_eq!(totals(&parse(timeless)), (1, 3000, 3000, 0));
     // G1's remark has its cycle's id, which is lower too, but follows the young pause.
     let g1 = "[2.001s] GC(5) Pause Young (Normal) (G1 Evacuation Pause) 9M->5M(9M) 1.000ms\n[2.010s] GC(4) Pause Remark 5M->5M(9M) 9.000ms";
     assert_eq!(totals(&parse(g1)).0, 2);

@@ -167,12 +167,17 @@ impl Record {
         {
             (self.kind, self.flags) = (kind.unwrap_or(self.kind), self.flags | flags);
         }
-        // Parallel and old versions of G1 mark a failure with two dashes.
-        if innermost.is_none() && memchr::memchr(b'-', text).is_some_and(|at| text[at..].starts_with(b"--")) {
+        // Parallel and old versions of G1 mark a failure with two dashes. More are a rule under a heading.
+        let is_failure = |at: usize| text[at..].starts_with(b"--") && !text[at..].starts_with(b"---");
+        if innermost.is_none() && memchr::memchr(b'-', text).is_some_and(is_failure) {
             self.flags |= Flags::EVACUATION_FAILURE;
         }
         match innermost {
-            None | Some(Bracket::Phase) => self.heap = find_transition(text).or(self.heap),
+            None | Some(Bracket::Phase) => {
+                // Sizes behind other words may be an application's, so they replace none.
+                let bare = transition(text.trim_ascii_start()).ok().map(|(_, heap)| heap);
+                self.heap = bare.or(self.heap).or_else(|| find_transition(text));
+            }
             Some(Bracket::Generation(generation)) => {
                 // The sizes follow a colon, which those in an application's line do not.
                 let mut colons = memchr::memchr_iter(b':', text);

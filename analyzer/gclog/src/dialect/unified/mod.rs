@@ -11,7 +11,7 @@ use super::common::{self, STOPPED, Shenandoah, remark};
 use super::tokens::{duration, final_duration, find, integer, parenthesised, parse_after, size, transition, word};
 use crate::event::{Flags, Kind, Occupancy};
 use crate::log::Collector;
-use crate::recorder::{Recorder, Stamp};
+use crate::recorder::Recorder;
 
 const COLLECTORS: [(&str, Collector); 6] = [
     ("G1", Collector::G1),
@@ -104,7 +104,8 @@ impl Unified {
             }
             Some(b' ' | b'U') | None => {}
             Some(b'-') => _ = common::age(text, recorder),
-            _ if text.starts_with(b"To-space exhausted") || text.starts_with(b"Promotion failed") => {
+            // Shenandoah's routine `Promotion failed, size 24, ...` is about one object, which stays young.
+            _ if matches!(text.trim_ascii_end(), b"To-space exhausted" | b"Promotion failed") => {
                 self.flags |= Flags::EVACUATION_FAILURE;
             }
             _ if [b"Garbage Collection (", &b"Major Collection ("[..], b"Minor Collection ("]
@@ -141,7 +142,7 @@ impl Unified {
         if stamp.uptime.is_none() && id == 0 && self.last_pause.is_some_and(|(last, _)| last > 1) {
             recorder.start_of_jvm(stamp.later(-millis));
         }
-        if let Some(inner) = self.take_nested(kind, id, millis, stamp, recorder) {
+        if let Some(inner) = self.take_nested(kind, id, millis, recorder) {
             (kind, flags) = (if inner.kind == Kind::Full { Kind::Full } else { kind }, flags | inner.flags);
         }
         let cause_name = recorder.name(cause);
@@ -161,22 +162,12 @@ impl Unified {
 
     /// Serial and CMS run a full collection within a young one, and CMS a young one within a remark. The inner one has
     /// the higher id but ends first. It is taken back, since the outer one's time includes it.
-    fn take_nested(
-        &self,
-        kind: Kind,
-        id: u32,
-        millis: f64,
-        stamp: Stamp,
-        recorder: &mut Recorder,
-    ) -> Option<crate::Event> {
+    fn take_nested(&self, kind: Kind, id: u32, millis: f64, recorder: &mut Recorder) -> Option<crate::Event> {
         let (_, index) = self.last_pause.filter(|&(last, index)| last > id && index >= recorder.run().events.start)?;
         let inner = *recorder.log.events.get(index).filter(|inner| inner.millis <= millis)?;
         let is_nested = match (kind, inner.kind) {
             (Kind::Young, Kind::Full) => self.last_pause.is_some_and(|(last, _)| last == id + 1),
-            (Kind::CyclePause, Kind::Young) if recorder.run().collector == Some(Collector::Cms) => recorder
-                .clock(stamp)
-                .zip(inner.start())
-                .is_some_and(|(end, start)| end - millis / 1000.0 <= start + 0.001),
+            (Kind::CyclePause, Kind::Young) => recorder.log.text(inner.cause) == "CMS Final Remark",
             _ => false,
         };
         let inner = is_nested.then(|| recorder.log.events.remove(index))?;
