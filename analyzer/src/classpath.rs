@@ -29,8 +29,8 @@ fn at<E: ToString>(place: impl std::fmt::Display) -> impl FnOnce(E) -> Error {
     move |cause| Error { place: place.to_string(), cause: cause.to_string() }
 }
 
-trait Input: Read + Seek {}
-impl<T: Read + Seek> Input for T {}
+trait Input: Read + Seek + Send {}
+impl<T: Read + Seek + Send> Input for T {}
 
 enum Entry {
     Folder(PathBuf),

@@ -142,11 +142,15 @@ impl DominatorTree {
     /// Of [`retained_bytes`](Self::retained_bytes), those that strong references keep.
     pub fn strong_bytes(&self, node: Node) -> u64 {
         let (range, weak) = (self.range(node), &self.summary.weak);
-        let before = |place| {
-            weak.get(weak.partition_point(|(weak, _)| weak.start < place))
-                .map_or(self.summary.weak_bytes, |entry| entry.1)
-        };
-        if self.is_weak(node) { 0 } else { self.bytes(range.clone()) - (before(range.end) - before(range.start)) }
+        let from_here = &weak[weak.partition_point(|(weak, _)| weak.end <= node.0)..];
+        match from_here.first().filter(|(first, _)| first.start < range.end) {
+            None => self.bytes(range),
+            Some((first, _)) if first.start <= range.start => 0,
+            Some((_, before)) => {
+                let beyond = from_here.get(from_here.partition_point(|(weak, _)| weak.start < range.end));
+                self.bytes(range) - (beyond.map_or(self.summary.weak_bytes, |entry| entry.1) - before)
+            }
+        }
     }
 
     /// Whether only weak, soft, phantom or final references keep the node's object. Never so under

@@ -56,7 +56,11 @@ impl Search<'_> {
     }
 
     pub(super) fn members(&self, top: Node, is_part: impl Fn(ObjectId, ClassId) -> bool) -> Members {
-        Members::of(self.java, top, self.least_bytes, |node| self.bytes(node), is_part)
+        // Few subtrees have anything weakly held in them, and asking costs a search for each member.
+        let tree = self.java.tree();
+        let has_weak = self.bytes(top) < tree.retained_bytes(top);
+        let bytes_of = |node| if has_weak { tree.strong_bytes(node) } else { tree.retained_bytes(node) };
+        Members::of(self.java, top, self.least_bytes, bytes_of, is_part)
     }
 
     pub(super) fn gathering(&self, node: Node, object: ObjectId, container: Container) -> Gathering {

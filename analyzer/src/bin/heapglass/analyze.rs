@@ -115,8 +115,11 @@ impl Analyze {
         let strong_java = strong_java.as_ref().unwrap_or(&java);
 
         let mut search = leaks::Options { thresholds: self.thresholds(), classpath, baseline };
-        let findings =
-            leaks::find(strong_java, &mut search, &job.progress).with_context(|| dump.display().to_string())?;
+        let (findings, (overview, top, shared)) = rayon::join(
+            || leaks::find(strong_java, &mut search, &job.progress),
+            || (Overview::of(&java), retainers::top(&java, self.top), retainers::shared(&java)),
+        );
+        let findings = findings.with_context(|| dump.display().to_string())?;
         if let Some((path, reason)) = self.accept.as_ref().zip(self.write_accept.as_ref()).filter(|_| job.is_complete())
         {
             let judge = Gate {
@@ -128,7 +131,6 @@ impl Analyze {
             replace(path, &accepted.text()).with_context(|| format!("{}: cannot write it", path.display()))?;
         }
 
-        let overview = Overview::of(&java);
         let mut sections = vec![overview.section(&java)];
         sections.extend(gate.sections(strong_java, &findings));
         if !budgets.is_empty() {
@@ -138,8 +140,8 @@ impl Analyze {
             );
         }
         sections.extend((job.format() == Format::Html).then(|| shares::section(&java)));
-        sections.push(retainers::section(&java, &retainers::top(&java, self.top)));
-        sections.push(retainers::shared_section(&java, &retainers::shared(&java)));
+        sections.push(retainers::section(&java, &top));
+        sections.push(retainers::shared_section(&java, &shared));
         sections.push(overview.unreachable_section(&java));
         job.finish(&[dump], sections)
     }
