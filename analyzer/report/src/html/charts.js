@@ -68,23 +68,6 @@ function seriesOptions(chart, series, index) {
 }
 
 /**
- * The series have their points at different times, so each shows the one nearest to the cursor.
- * @param {uPlot} plot
- * @param {number} series
- * @param {number} hovered
- * @returns {number}
- */
-function nearestPoint(plot, series, hovered) {
-  for (let distance = 0; distance < 40; distance++) {
-    const found = [hovered - distance, hovered + distance].find((index) => typeof plot.data[series][index] === "number");
-    if (found !== undefined) {
-      return found;
-    }
-  }
-  return hovered;
-}
-
-/**
  * @param {HTMLElement} element
  * @param {Chart} chart
  * @returns {void}
@@ -108,7 +91,8 @@ function draw(element, chart) {
       { label: chart.xTitle, value: /** @type {uPlot.Series.Value} */ (_, value) => (value === null ? "–" : xText(value)) },
       ...chart.series.map((series, index) => seriesOptions(chart, series, index)),
     ],
-    cursor: { sync: { key: chart.xTitle }, dataIdx: nearestPoint },
+    // The series have their points at different times, so each shows its nearest, if that is close to the cursor.
+    cursor: { sync: { key: chart.xTitle }, hover: { prox: chart.categories.length > 0 ? null : 30, skip: [undefined, null] } },
   };
   const plot = new uPlot(options, uPlot.join(chart.series.map((series) => [series.x, series.y])), element);
   plots.push(plot);
