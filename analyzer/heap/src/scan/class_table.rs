@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use heapglass_hprof::{ClassDump, Id, IdSize, Type};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::outline::Declarations;
@@ -29,8 +30,9 @@ impl ClassTable {
 
     /// Takes in the class names from the `first` on.
     pub fn declare(&mut self, declarations: &Declarations<'_>, first: usize) {
-        for load in &declarations.loads[first..] {
-            let Some(name) = declarations.class_name(load) else { continue };
+        let named =
+            declarations.loads[first..].par_iter().filter_map(|load| Some((load, declarations.class_name(load)?)));
+        for (load, name) in named.collect::<Vec<_>>() {
             let implied = self.classes[..=ClassId::CLASS.index()].iter().position(|class| class.name == name);
             if let Some(index) = implied {
                 self.by_address.entry(load.class).or_insert(ClassId(index as u32));

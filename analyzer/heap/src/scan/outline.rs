@@ -58,6 +58,14 @@ impl<'data> Outline<'data> {
     }
 
     fn next_segment(&mut self) -> Option<Segment<'data>> {
+        // Symbols come by the hundred thousand. Entered all at once, they do not make their table grow again and again.
+        let mut symbols = Vec::new();
+        let segment = self.read_to_segment(&mut symbols);
+        self.declarations.symbols.extend(symbols);
+        segment
+    }
+
+    fn read_to_segment(&mut self, symbols: &mut Vec<(Id, &'data [u8])>) -> Option<Segment<'data>> {
         loop {
             match self.records.next()? {
                 Err(error) if self.end.is_some_and(|end| error.offset >= end) => {}
@@ -75,7 +83,7 @@ impl<'data> Outline<'data> {
                 Ok((offset, Record::HeapEnd)) => self.end_heap(offset),
                 // What follows the next heap's start may give old ids new meanings.
                 Ok(_) if self.heaps > self.wanted => {}
-                Ok((_, Record::Symbol { id, text })) => drop(self.declarations.symbols.insert(id, text)),
+                Ok((_, Record::Symbol { id, text })) => symbols.push((id, text)),
                 Ok((_, Record::LoadClass(load))) => self.declarations.loads.push(load),
                 Ok((_, Record::Frame(frame))) => self.declarations.frames.push(frame),
                 Ok((_, Record::Trace(trace))) => self.declarations.traces.push(trace),

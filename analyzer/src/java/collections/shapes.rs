@@ -93,6 +93,8 @@ pub(super) fn shape_of(class: &heapglass_heap::Class) -> Option<Shape> {
         "java.util.Properties" if class.fields.iter().any(|field| &*field.name == "map") => {
             Some(Shape::Wraps(&["map"]))
         }
-        name => SHAPES.iter().find(|row| Some(row.0) == name.strip_prefix("java.util.")).map(|row| row.1),
+        name => {
+            name.strip_prefix("java.util.").and_then(|name| SHAPES.iter().find(|row| row.0 == name)).map(|row| row.1)
+        }
     }
 }
