@@ -23,9 +23,11 @@ pub(super) fn sections(analysis: &Analysis<'_>) -> Vec<Section> {
     let (figures, log) = (&analysis.figures, analysis.view.log);
     let by_name = |key, title, wanted: fn(Kind) -> bool| {
         let rows = figures.by_name.iter().filter(|row| wanted(row.0)).map(|&(kind, name, durations)| {
-            let name = Some(log.text(name))
-                .filter(|it| !it.is_empty() && kind != Kind::Mixed)
-                .unwrap_or(if kind == Kind::Mixed { "Mixed" } else { "(not named)" });
+            let name = match (kind, log.text(name)) {
+                (Kind::Mixed, _) => "Mixed",
+                (_, "") => "(not named)",
+                (_, name) => name,
+            };
             Row::new([&duration_cells(&durations)[..], &[kind.name().into(), name.into()]].concat())
         });
         Section::table(

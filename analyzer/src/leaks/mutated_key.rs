@@ -147,7 +147,7 @@ fn scan(search: &Search<'_>, consume: impl FnMut(Filing) + Send) -> Result<(), E
 
 fn report(search: &mut Search<'_>, holder: Holder, class: ClassId, damage: &Damage) {
     let java: &Java<'_> = search.java;
-    let Some(&table) = damage.tables.first() else { return };
+    let Some(collection) = damage.tables.first().map(|&table| java.outermost_wrapper(table)) else { return };
     let (class, count) = (names::stable(&java.classes()[class].name), damage.keys.len() as u64);
     let keys = |count| counted(count, "key is", "keys are");
     let evidence = [
@@ -166,14 +166,14 @@ fn report(search: &mut Search<'_>, holder: Holder, class: ClassId, damage: &Dama
             "{} of {} changed while in the {} of {}, which can no longer find or remove the old entries.",
             counted(count, "key", "keys"),
             code(&class),
-            code(names::simple(&java.class_of(java.outermost_wrapper(table)).name)),
+            code(names::simple(&java.class_of(collection).name)),
             code(&holder.name)
         ),
         holder,
         class,
         count,
         retained_bytes: search.retained(damage.keys.iter().chain(&damage.stranded).copied()),
-        object: java.outermost_wrapper(table),
+        object: collection,
         evidence: evidence.into_iter().flatten().collect(),
         fix: FIX,
     };

@@ -36,11 +36,6 @@ impl Graph {
         self.rows().all(object)
     }
 
-    /// What an object keeps alive: its targets without those of a `java.lang.ref.Reference`'s weak fields.
-    pub fn strong_targets(&self, object: ObjectId) -> &[ObjectId] {
-        self.rows().split(object).1
-    }
-
     #[inline]
     pub(crate) fn rows(&self) -> Rows<'_> {
         Rows {
