@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use heapglass_heap::ObjectId;
 use heapglass_report::{Label, Row, Section, Value};
 
 use crate::histogram::{Grouping, histogram};
@@ -22,13 +23,24 @@ pub struct Amount {
     pub retained_bytes: u64,
 }
 
+/// What one holder holds.
+#[derive(Clone, Debug)]
+pub struct Held {
+    /// How much.
+    pub amount: Amount,
+    /// The class that it holds most of.
+    pub class: String,
+    /// Its biggest container or value, in the heap that was counted.
+    pub object: Option<ObjectId>,
+}
+
 /// A heap in figures, under names that are the same from run to run. It outlives the heap.
 #[derive(Clone, Debug, Default)]
 pub struct Census {
     /// Reachable objects and their bytes.
     pub total: Amount,
-    /// By [`names::without_numbers`] of the holder, with the class that it holds most of.
-    pub holders: BTreeMap<String, (Amount, String)>,
+    /// By [`names::without_numbers`] of the holder.
+    pub holders: BTreeMap<String, Held>,
     /// By class. Classes of one name are added up.
     pub classes: BTreeMap<String, Amount>,
 }
@@ -42,22 +54,37 @@ impl Census {
             shallow_bytes: java.live_bytes(),
             retained_bytes: java.live_bytes(),
         };
-        let mut add = |holder: &str, count, retained_bytes, class| {
-            let (amount, _) =
-                census.holders.entry(names::without_numbers(holder)).or_insert((Amount::default(), class));
-            amount.add(Amount { count, shallow_bytes: 0, retained_bytes });
+        let mut add = |holder: &str, count, retained_bytes, class, object| {
+            let held = census.holders.entry(names::without_numbers(holder));
+            held.or_insert(Held { amount: Amount::default(), class, object }).amount.add(Amount {
+                count,
+                shallow_bytes: 0,
+                retained_bytes,
+            });
         };
         let (least_bytes, groups) = (Self::least_bytes(java), thread_local::groups(java));
         let mut values: Vec<_> = groups.iter().flat_map(|group| &group.values).map(|value| value.node).collect();
         values.sort_unstable();
         for group in groups.iter().filter(|group| group.bytes >= least_bytes) {
-            add(&group.holder.name, group.values.len() as u64, group.bytes, group.class(java));
+            add(
+                &group.holder.name,
+                group.values.len() as u64,
+                group.bytes,
+                group.class(java),
+                group.values.first().map(|it| it.object),
+            );
         }
         for mut holding in holdings(java, least_bytes) {
             // What a thread-local holds is counted under its own field, not under each thread.
             holding.gatherings.retain(|it| !thread_local::is_inside(java, it, &values));
             if !holding.gatherings.is_empty() {
-                add(&holding.holder.name, holding.entries(), holding.bytes(), holding.class(java));
+                add(
+                    &holding.holder.name,
+                    holding.entries(),
+                    holding.bytes(),
+                    holding.class(java),
+                    Some(holding.main().object),
+                );
             }
         }
         for group in histogram(java, tree.root(), Grouping::Name) {
@@ -78,7 +105,7 @@ impl Census {
 
     /// What a holder held; nothing if it was too small to be counted.
     pub fn holder(&self, name: &str) -> Amount {
-        self.holders.get(&names::without_numbers(name)).map(|(amount, _)| *amount).unwrap_or_default()
+        self.holders.get(&names::without_numbers(name)).map(|held| held.amount).unwrap_or_default()
     }
 }
 
@@ -136,7 +163,7 @@ impl<'a> Diff<'a> {
     }
 
     /// The totals, then at most `count` holders and classes.
-    pub fn sections(&self, count: usize) -> Vec<Section> {
+    pub fn sections(&self, count: usize) -> [Section; 3] {
         let [before, after] = self.censuses;
         let total = Change { name: "", before: before.total, after: after.total };
         let summary = vec![
@@ -157,7 +184,7 @@ impl<'a> Diff<'a> {
         ];
         let holder_row = |change: &Change<'_>| {
             let class =
-                after.holders.get(change.name).or(before.holders.get(change.name)).map_or("", |(_, class)| class);
+                after.holders.get(change.name).or(before.holders.get(change.name)).map_or("", |held| &held.class);
             Row::new([
                 Value::BytesChange(change.by(|it| it.retained_bytes)),
                 Value::Bytes(change.after.retained_bytes),
@@ -188,7 +215,7 @@ impl<'a> Diff<'a> {
                 change.name.into(),
             ])
         };
-        vec![
+        [
             Section::facts("summary", "Reachable heap", summary),
             Section::table(
                 "holders",

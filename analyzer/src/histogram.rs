@@ -9,8 +9,10 @@ use rustc_hash::FxHashMap;
 use crate::java::{Java, names};
 use crate::rows::{RETAINED, SHARE, address, more};
 
+pub(crate) const NO_PACKAGE: &str = "(no package)";
+
 /// What a row of a histogram stands for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Grouping {
     /// A class. Two loaders' classes of one name are two rows.
     #[default]
@@ -28,6 +30,8 @@ pub enum Grouping {
 pub struct Group {
     /// The class's or package's name, or that of the loader's class.
     pub name: String,
+    /// The class, if the row is one.
+    pub class: Option<ClassId>,
     /// The class's loader, or the loader itself; none for the boot loader and for packages.
     pub loader: Option<ObjectId>,
     /// What its members add up to.
@@ -42,14 +46,14 @@ pub fn histogram(java: &Java<'_>, top: Node, grouping: Grouping) -> Vec<Group> {
         let (key, name, loader) = match grouping {
             Grouping::Class => (Some(id), class.name.as_str(), class.loader),
             Grouping::Name => (None, stable_name.insert(names::stable(&class.name)).as_str(), None),
-            Grouping::Package if names::package(&class.name).is_empty() => (None, "(no package)", None),
+            Grouping::Package if names::package(&class.name).is_empty() => (None, NO_PACKAGE, None),
             Grouping::Package => (None, names::package(&class.name), None),
             Grouping::Loader => {
                 (None, class.loader.map_or("(boot loader)", |it| &java.class_of(it).name), class.loader)
             }
         };
         *numbers.entry((key, name.to_owned(), loader)).or_insert_with(|| {
-            groups.push(Group { name: name.to_owned(), loader, totals: GroupTotals::default() });
+            groups.push(Group { name: name.to_owned(), class: key, loader, totals: GroupTotals::default() });
             groups.len() - 1
         })
     };
@@ -84,7 +88,7 @@ pub fn section(java: &Java<'_>, groups: &[Group], grouping: Grouping, count: usi
     };
     let columns =
         [Label::both("objects", "Objects"), Label::both("shallow_bytes", "Shallow"), SHARE, RETAINED, loader, name];
-    let row = |Group { name, loader, totals }: &Group| {
+    let row = |Group { name, loader, totals, .. }: &Group| {
         Row::new([
             Value::Count(totals.objects),
             Value::Bytes(totals.shallow_bytes),

@@ -57,12 +57,6 @@ fn facts(java: &Java<'_>, object: ObjectId) -> Section {
     let (tree, node) = (java.tree(), java.tree().node(object));
     let located = |object| format!("{} at {}", java.label(object), address(java, object));
     let parent = node.and_then(|node| tree.parent(node)).filter(|&parent| parent != tree.root());
-    let reachability = match node {
-        None => "unreachable",
-        Some(node) if tree.is_weak(node) => "only through weak, soft, phantom or final references",
-        Some(node) if tree.stand_in().is_some_and(|lost| tree.dominates(lost, node)) => "from no surviving root",
-        Some(_) => "from a root",
-    };
     let class = java.as_class(object).map(|class| &java.classes()[class]);
     let facts = vec![
         ADDRESS.is(address(java, object)),
@@ -75,7 +69,7 @@ fn facts(java: &Java<'_>, object: ObjectId) -> Section {
         RETAINED.is(node.map(|node| Value::Bytes(tree.retained_bytes(node)))),
         Label::both("retained_objects", "Retained objects")
             .is(node.map(|node| Value::Count(tree.retained_objects(node)))),
-        Label::both("reachable", "Reachable").is(reachability),
+        Label::both("reachable", "Reachable").is(java.reachability(object)),
         Label::both("root", "Root").is(java.root_kinds(object).next().map(|_| java.root_text(object))),
         Label::title("Owned by").is(parent.map(|parent| tree.object(parent).map_or(LOST_ROOTS.to_owned(), located))),
         Label::key("dominator").is(parent.and_then(|parent| tree.object(parent)).map(|it| address(java, it))),
@@ -95,19 +89,8 @@ fn value_row(java: &Java<'_>, name: String, value: heap::Value) -> Row {
 }
 
 fn fields(java: &Java<'_>, object: ObjectId) -> Section {
-    let (classes, class) = (java.classes(), java.class_id(object));
-    let row = |(owner, field): (heap::ClassId, &heap::Field)| {
-        let is_hidden = classes.field(class, &field.name) != Some(field.slot);
-        let name = if is_hidden { format!("{}.{}", classes[owner].name, field.name) } else { field.name.to_string() };
-        Some(value_row(java, name, java.read(object, field.slot)?))
-    };
-    // Up to JDK 20, dumps list each class's fields backwards. `String` shows which way this one does.
-    let string = classes.named("java.lang.String").next().and_then(|string| classes[string].fields.first());
-    let mut fields: Vec<_> = classes.fields(class).collect();
-    if string.is_some_and(|field| &*field.name != "value") {
-        fields.chunk_by_mut(|a, b| a.0 == b.0).for_each(<[_]>::reverse);
-    }
-    Section::table("fields", "Fields", &value_columns("Name"), fields.into_iter().filter_map(row).collect())
+    let rows = java.fields(object).into_iter().map(|(name, value)| value_row(java, name, value)).collect();
+    Section::table("fields", "Fields", &value_columns("Name"), rows)
 }
 
 fn statics(java: &Java<'_>, object: ObjectId) -> Section {
@@ -138,12 +121,9 @@ fn content(java: &Java<'_>, object: ObjectId, count: usize) -> Section {
 }
 
 fn biggest_instances(java: &Java<'_>, instances: &[ObjectId], count: usize) -> Section {
-    let tree = java.tree();
-    let biggest = tree
-        .biggest(instances.iter().filter_map(|&it| tree.node(it)), count)
+    let rows = java
+        .biggest(instances, count)
         .into_iter()
-        .filter_map(|it| tree.object(it));
-    let rows = biggest
         .zip(1..)
         .map(|(it, rank)| value_row(java, format!("{rank}"), heap::Value::Object(java.address(it))))
         .collect();
@@ -156,11 +136,6 @@ fn biggest_instances(java: &Java<'_>, instances: &[ObjectId], count: usize) -> S
 
 fn referrers(java: &Java<'_>, object: ObjectId, referrers: &[ObjectId], count: usize) -> Section {
     let tree = java.tree();
-    let live = tree
-        .biggest(referrers.iter().filter_map(|&it| tree.node(it)), count)
-        .into_iter()
-        .filter_map(|it| tree.object(it));
-    let dead = referrers.iter().copied().filter(|&it| tree.node(it).is_none());
     let row = |referrer| {
         let state = if tree.node(referrer).is_some() { "" } else { " (unreachable)" };
         Row::new([
@@ -173,9 +148,6 @@ fn referrers(java: &Java<'_>, object: ObjectId, referrers: &[ObjectId], count: u
     };
     let columns =
         [Label::both("reference", "Through"), RETAINED, ADDRESS, CLASS_KEY, Label::both("description", "Referrer")];
-    Section::table("referrers", "Referrers", &columns, live.chain(dead).take(count).map(row).collect()).with_note(more(
-        count,
-        referrers.len() as u64,
-        "referrers",
-    ))
+    Section::table("referrers", "Referrers", &columns, java.biggest(referrers, count).into_iter().map(row).collect())
+        .with_note(more(count, referrers.len() as u64, "referrers"))
 }

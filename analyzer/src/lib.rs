@@ -2,7 +2,7 @@
 //!
 //! [`heap`] opens the dump. [`java`] reads it as a Java programmer would: strings, collections, threads. Each
 //! question then has a module, with a typed answer and that answer as a [`report`]. [`gclog`] reads a log, and [`gc`]
-//! reports on it.
+//! reports on it. [`browse`] answers a window's questions on both, a step at a time.
 //!
 //! ```no_run
 //! use heapglass::heap::{Heap, Options, Silent};
@@ -20,6 +20,8 @@
 
 pub use {heapglass_gclog as gclog, heapglass_heap as heap, heapglass_report as report};
 
+pub mod analysis;
+pub mod browse;
 pub mod classpath;
 pub mod diff;
 pub mod gate;
@@ -32,9 +34,11 @@ pub mod java;
 pub mod leaks;
 pub mod overview;
 pub mod paths;
+pub mod program;
 pub mod retainers;
 mod rows;
 pub mod select;
 pub mod shares;
 pub mod threads;
 pub mod tree;
+pub mod typed;

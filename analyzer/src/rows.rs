@@ -57,10 +57,8 @@ pub(crate) const WAY_COLUMNS: [Column; 5] =
 
 /// A row for each step of a path. The middle of a very long one is left out.
 pub(crate) fn way_rows(java: &Java<'_>, way: &Way) -> Vec<Row> {
-    const AT_EACH_END: usize = 25;
     let row = |step: &crate::java::Step| {
-        let times = if step.times > 1 { format!(" × {}", Value::Count(step.times)) } else { String::new() };
-        let reference = step.from.map(|(from, link)| java.link_text(from, link) + &times);
+        let reference = step.reference(java);
         let description = match &reference {
             Some(reference) => format!("{reference} → {}", java.label(step.object)),
             None => format!("{} ({})", java.label(step.object), java.root_text(step.object)),
@@ -74,18 +72,10 @@ pub(crate) fn way_rows(java: &Java<'_>, way: &Way) -> Vec<Row> {
             description.into(),
         ])
     };
-    let skipped = way.steps.len().saturating_sub(2 * AT_EACH_END + 1);
-    if skipped == 0 {
-        return way.steps.iter().map(row).collect();
-    }
-    let gap = format!("… {} more steps", Value::Count(skipped as u64 + 1));
-    let gap = Row::new([Value::None, Value::None, Value::None, Value::None, gap.into()]);
-    way.steps[..AT_EACH_END]
-        .iter()
-        .map(row)
-        .chain([gap])
-        .chain(way.steps[way.steps.len() - AT_EACH_END..].iter().map(row))
-        .collect()
+    let (first, skipped, last) = way.abridged();
+    let gap = skipped.map(|skipped| format!("… {} more steps", Value::Count(skipped)));
+    let gap = gap.map(|gap| Row::new([Value::None, Value::None, Value::None, Value::None, gap.into()]));
+    first.iter().map(row).chain(gap).chain(last.iter().map(row)).collect()
 }
 
 pub(crate) fn address(java: &Java<'_>, object: ObjectId) -> Value {

@@ -4,14 +4,22 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use heapglass_heap::ObjectId;
-use heapglass_report::{Label, Row, Section, Value};
+use heapglass_report::{Column, Label, Row, Section, Value};
 use rustc_hash::FxHashSet;
 
 use crate::java::{Java, JavaThread};
 use crate::rows::{ADDRESS, RETAINED, address, counted, more};
 
-/// How many of a frame's locals, and of a group's threads, are shown.
+/// How many of a group's threads are named, and how many of a frame's locals a report shows.
 const SHOWN: usize = 5;
+
+pub(crate) const COLUMNS: [Column; 5] = [
+    Label::key("kind"),
+    Label::key("threads"),
+    RETAINED,
+    ADDRESS,
+    Label::both("description", "Thread, frame or local"),
+];
 
 /// Threads with the same stack.
 #[derive(Clone, Debug)]
@@ -42,15 +50,8 @@ pub fn groups<'heap>(java: &'heap Java<'_>) -> Vec<StackGroup<'heap>> {
 
 /// The first `count` groups as a report's tree: threads, their frames, and each frame's locals.
 pub fn section(java: &Java<'_>, groups: &[StackGroup<'_>], count: usize) -> Section {
-    let columns = [
-        Label::key("kind"),
-        Label::key("threads"),
-        RETAINED,
-        ADDRESS,
-        Label::both("description", "Thread, frame or local"),
-    ];
-    let rows = groups.iter().take(count).map(|group| group.row(java)).collect();
-    Section::table("threads", "Threads", &columns, rows).with_note(more(count, groups.len() as u64, "distinct stacks"))
+    let rows = groups.iter().take(count).map(|group| group.row(java, SHOWN)).collect();
+    Section::table("threads", "Threads", &COLUMNS, rows).with_note(more(count, groups.len() as u64, "distinct stacks"))
 }
 
 fn row(kind: &str, bytes: Option<u64>, object: Value, description: String) -> Row {
@@ -58,7 +59,7 @@ fn row(kind: &str, bytes: Option<u64>, object: Value, description: String) -> Ro
 }
 
 impl StackGroup<'_> {
-    fn row(&self, java: &Java<'_>) -> Row {
+    pub(crate) fn row(&self, java: &Java<'_>, shown_locals: usize) -> Row {
         let (first, count) = (self.threads[0], self.threads.len());
         let mut names: Vec<String> =
             self.threads.iter().take(SHOWN).map(|thread| java.thread_name(thread.object)).collect();
@@ -76,10 +77,10 @@ impl StackGroup<'_> {
         }
         let mut top = row("threads", Some(self.retained_bytes), address(java, first.object), heading);
         top.cells[1] = Value::Count(count as u64);
-        top.with_children(self.frames(java))
+        top.with_children(self.frames(java, shown_locals))
     }
 
-    fn frames(&self, java: &Java<'_>) -> Vec<Row> {
+    fn frames(&self, java: &Java<'_>, shown_locals: usize) -> Vec<Row> {
         let Some(stack) = self.threads[0].stack else { return Vec::new() };
         let frames: Vec<_> = java.frames(stack).collect();
         // One more list, for what the dump puts in no frame.
@@ -94,14 +95,15 @@ impl StackGroup<'_> {
             .iter()
             .map(|frame| format!("at {}", Java::frame_text(frame)))
             .chain(["in no known frame".to_owned()]);
-        let mut rows: Vec<Row> = texts.zip(locals).map(|(text, locals)| frame_row(java, text, &locals)).collect();
+        let mut rows: Vec<Row> =
+            texts.zip(locals).map(|(text, locals)| frame_row(java, text, &locals, shown_locals)).collect();
         rows.pop_if(|last| last.children.is_empty());
         rows
     }
 }
 
 /// `locals` pairs each object with its thread. A frame retains those of them that only their thread keeps.
-fn frame_row(java: &Java<'_>, text: String, locals: &[(ObjectId, ObjectId)]) -> Row {
+fn frame_row(java: &Java<'_>, text: String, locals: &[(ObjectId, ObjectId)], shown: usize) -> Row {
     let (tree, mut seen) = (java.tree(), FxHashSet::default());
     let nodes = locals
         .iter()
@@ -115,8 +117,8 @@ fn frame_row(java: &Java<'_>, text: String, locals: &[(ObjectId, ObjectId)]) -> 
         Some(row("local", Some(tree.retained_bytes(node)), address(java, object), java.label(object) + shared))
     };
     let mut children: Vec<Row> =
-        tree.biggest(nodes.iter().map(|pair| pair.1), SHOWN).into_iter().filter_map(local_row).collect();
-    let left_out = nodes.len().saturating_sub(SHOWN) as u64;
+        tree.biggest(nodes.iter().map(|pair| pair.1), shown).into_iter().filter_map(local_row).collect();
+    let left_out = nodes.len().saturating_sub(shown) as u64;
     children.extend(
         (left_out > 0).then(|| row("more", None, Value::None, counted(left_out, "smaller local", "smaller locals"))),
     );

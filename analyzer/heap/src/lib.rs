@@ -44,7 +44,7 @@ pub use error::{Error, Problem};
 pub use graph::Graph;
 pub use heap::{Heap, Snapshot};
 pub use heapglass_hprof::names::to_source as source_name;
-pub use heapglass_hprof::{Header, HeapRecord, Id, IdSize, RootKind, Type, Value, Version};
+pub use heapglass_hprof::{ErrorKind as FormatError, Header, HeapRecord, Id, IdSize, RootKind, Type, Value, Version};
 pub use objects::{MAX_OBJECTS, ObjectId};
 pub use open::{CacheOptions, Options, Ownership};
 pub use progress::{Progress, Silent};

@@ -64,7 +64,7 @@ pub fn code(name: &str) -> String {
 }
 
 /// The pieces of a sentence, each with whether it is a name.
-pub(crate) fn pieces(sentence: &str) -> impl Iterator<Item = (&str, bool)> {
+pub fn pieces(sentence: &str) -> impl Iterator<Item = (&str, bool)> {
     sentence.split('`').zip([false, true].into_iter().cycle()).filter(|(piece, _)| !piece.is_empty())
 }
 

@@ -17,8 +17,8 @@ mod value;
 
 pub use chart::{Chart, Mark, Series, Unit};
 pub use csv::write_csv;
-pub use finding::{Finding, Findings, Rule, Status, code};
-pub use model::{Body, Column, Fact, Label, Report, Row, Section, Share, Table};
+pub use finding::{Finding, Findings, Rule, Status, code, pieces};
+pub use model::{Body, Column, Fact, Label, Report, Row, Section, Share, Table, shown};
 pub use text::printable;
 pub use value::Value;
 

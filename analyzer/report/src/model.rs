@@ -71,7 +71,8 @@ impl Section {
         Self { note: note.into(), ..self }
     }
 
-    pub(crate) fn is_shown(&self) -> bool {
+    /// Whether people see the section.
+    pub fn is_shown(&self) -> bool {
         self.note.is_some()
             || match &self.body {
                 Body::Facts(facts) => shown(facts).next().is_some(),
@@ -152,7 +153,8 @@ pub struct Fact {
     pub value: Value,
 }
 
-pub(crate) fn shown(facts: &[Fact]) -> impl Iterator<Item = (&'static str, &Value)> + Clone {
+/// The facts that people see, with their titles.
+pub fn shown(facts: &[Fact]) -> impl Iterator<Item = (&'static str, &Value)> + Clone {
     facts.iter().filter(|fact| fact.value != Value::None).filter_map(|fact| Some((fact.label.title?, &fact.value)))
 }
 

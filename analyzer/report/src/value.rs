@@ -43,8 +43,18 @@ impl Value {
         Self::Share(part as f64 / whole.max(1) as f64)
     }
 
+    /// The value in its own unit, if it is an amount.
+    pub fn number(&self) -> Option<f64> {
+        match *self {
+            Self::None | Self::Text(_) | Self::Address(_) | Self::Flag(_) => None,
+            Self::Count(amount) | Self::Bytes(amount) => Some(amount as f64),
+            Self::CountChange(change) | Self::BytesChange(change) => Some(change as f64),
+            Self::Share(it) | Self::ShareChange(it) | Self::Millis(it) | Self::Seconds(it) | Self::Rate(it) => Some(it),
+        }
+    }
+
     pub(crate) fn is_number(&self) -> bool {
-        !matches!(self, Self::None | Self::Text(_) | Self::Address(_) | Self::Flag(_))
+        self.number().is_some()
     }
 }
 

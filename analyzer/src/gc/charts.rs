@@ -1,6 +1,6 @@
 //! A log's charts, as data.
 
-use heapglass_gclog::{Event, Flow, Kind, LiveSet, Occupancy, Run, Space, View};
+use heapglass_gclog::{Event, Flow, Kind, LiveSet, Log, Occupancy, Run, Space, View};
 use heapglass_report::Value::Millis;
 use heapglass_report::{Chart, Mark, Series, Unit};
 use rayon::prelude::*;
@@ -40,27 +40,41 @@ pub fn heap_outline(view: &View<'_>) -> Option<Chart> {
     without_empty(axis.chart("Heap", Unit::Bytes, vec![after, capacity]))
 }
 
+/// The part of a log between two places in its charts.
+pub fn within(log: &Log, (from, to): (f64, f64)) -> View<'_> {
+    let mut view = log.all();
+    if view.has_times() {
+        return log.between(from, to);
+    }
+    for Run { events, .. } in &mut view.runs {
+        let [start, end] = [from.ceil() - 1.0, to].map(|number| (number as usize).clamp(events.start, events.end));
+        *events = start..end.max(start);
+    }
+    view.runs.retain(|run| !run.events.is_empty());
+    view
+}
+
 fn without_empty(mut chart: Chart) -> Option<Chart> {
     chart.series.retain(|series| series.points.iter().any(|point| !point.1.is_nan()));
     (!chart.series.is_empty()).then_some(chart)
 }
 
 /// Time, or for a log without it, the number of the event.
-struct Axis<'a> {
+pub(crate) struct Axis<'a> {
     view: &'a View<'a>,
     is_time: bool,
-    range: (f64, f64),
+    pub range: (f64, f64),
 }
 
 impl<'a> Axis<'a> {
-    fn of(view: &'a View<'a>) -> Self {
-        let is_time = view.has_times();
+    pub fn of(view: &'a View<'a>) -> Self {
+        let is_time = view.log.all().has_times();
         let ends = |run: &Run| if is_time { run.span } else { Some((run.events.start as f64, run.events.end as f64)) };
         let range = view.runs.iter().filter_map(ends).reduce(|first, later| (first.0, later.1));
         Self { view, is_time, range: range.unwrap_or_default() }
     }
 
-    fn x(&self, event: &Event) -> f64 {
+    pub fn x(&self, event: &Event) -> f64 {
         let number = || self.view.log.events().element_offset(event).unwrap_or_default() as f64 + 1.0;
         if self.is_time { event.end().unwrap_or(self.range.0) } else { number() }
     }

@@ -1,6 +1,6 @@
 //! Every event as a row, for export.
 
-use heapglass_gclog::{Event, Flags, Occupancy, Run, Space, View};
+use heapglass_gclog::{Event, Flags, Log, Occupancy, Run, Space, View};
 use heapglass_report::Value::{self, Count, Millis, Seconds};
 
 use super::bytes;
@@ -15,23 +15,21 @@ pub fn keys() -> Vec<String> {
 
 /// The events in order, made as they are asked for.
 pub fn rows<'a>(view: &'a View<'a>) -> impl Iterator<Item = Vec<Value>> {
-    view.runs
-        .iter()
-        .zip(1..)
-        .flat_map(move |(run, number)| view.events_of(run).iter().map(move |event| row(view, run, number, event)))
+    view.events().map(|event| row(view.log, event))
 }
 
-fn row(view: &View<'_>, run: &Run, run_number: u64, event: &Event) -> Vec<Value> {
-    let (log, place) = (view.log, view.log.place(event));
+/// One event in the columns of [`keys`].
+pub fn row(log: &Log, event: &Event) -> Vec<Value> {
+    let place = log.place(event);
     let failures = [
         (Flags::CONCURRENT_FAILURE, "concurrent"),
         (Flags::EVACUATION_FAILURE, "evacuation"),
         (Flags::OUT_OF_MEMORY, "out-of-memory"),
     ];
     let mut cells = vec![
-        Count(run_number),
+        Count(run_of(log, event) as u64 + 1),
         event.start().map(Seconds).into(),
-        event.start().and_then(|start| date(run, start)).into(),
+        date_of(log, event).into(),
         event.kind.name().into(),
         event.kind.is_pause().into(),
         log.text(event.name).into(),
@@ -47,6 +45,16 @@ fn row(view: &View<'_>, run: &Run, run_number: u64, event: &Event) -> Vec<Value>
     }
     cells.extend([place.file.or(log.files().next()).into(), Count(place.line.into())]);
     cells
+}
+
+fn run_of(log: &Log, event: &Event) -> usize {
+    let index = log.events().element_offset(event).unwrap_or_default();
+    log.runs().partition_point(|run| run.events.end <= index)
+}
+
+/// When an event began, if the log has dates.
+pub(crate) fn date_of(log: &Log, event: &Event) -> Option<String> {
+    date(log.runs().get(run_of(log, event))?, event.start()?)
 }
 
 /// A time in a run as a date in UTC, if the log has dates.

@@ -148,6 +148,6 @@ pub fn warnings(log: &Log) -> Vec<String> {
     log.damage.iter().map(|damage| format!("Incomplete log: {}.", code(damage))).chain(unread).chain(skipped).collect()
 }
 
-fn bytes(amount: f64) -> Value {
+pub(crate) fn bytes(amount: f64) -> Value {
     Bytes(amount.round() as u64)
 }

@@ -73,6 +73,25 @@ impl<'heap> Java<'heap> {
         self.tree().node(object).map_or(0, |node| self.tree().retained_bytes(node))
     }
 
+    /// The `count` objects that retain most; the unreachable ones come last.
+    pub fn biggest(&self, objects: &[ObjectId], count: usize) -> Vec<ObjectId> {
+        let tree = self.tree();
+        let live = tree.biggest(objects.iter().filter_map(|&it| tree.node(it)), count);
+        let dead = objects.iter().copied().filter(|&it| tree.node(it).is_none());
+        live.into_iter().filter_map(|it| tree.object(it)).chain(dead).take(count).collect()
+    }
+
+    /// How an object is reachable, in words.
+    pub fn reachability(&self, object: ObjectId) -> &'static str {
+        let tree = self.tree();
+        match tree.node(object) {
+            None => "unreachable",
+            Some(node) if tree.is_weak(node) => "only through weak, soft, phantom or final references",
+            Some(node) if tree.stand_in().is_some_and(|lost| tree.dominates(lost, node)) => "from no surviving root",
+            Some(_) => "from a root",
+        }
+    }
+
     /// The bytes of all reachable objects.
     pub fn live_bytes(&self) -> u64 {
         self.tree().retained_bytes(self.tree().root())

@@ -1,6 +1,7 @@
 //! Paths from roots, with the names that lead to a line of code.
 
 use heapglass_heap::{ClassId, Frame, Link, ObjectId, RootKind};
+use heapglass_report::Value::Count;
 
 use super::{Java, names};
 
@@ -82,22 +83,45 @@ impl Java<'_> {
 
     /// Why a path may start at this object.
     pub fn root_text(&self, object: ObjectId) -> &'static str {
-        match self.root_kinds(object).min_by_key(|&kind| kind != RootKind::Thread) {
-            None | Some(RootKind::StickyClass) => "a class that never unloads",
-            Some(RootKind::Thread) => "a live thread",
-            Some(RootKind::JniGlobal) => "held by the JVM or native code",
-            Some(RootKind::JniLocal | RootKind::NativeStack) => "on a native stack",
-            Some(RootKind::JavaFrame) => "on a thread's stack",
-            Some(RootKind::MonitorUsed | RootKind::JniMonitor | RootKind::ThreadBlock) => "a monitor in use",
-            Some(RootKind::InternedString) => "an interned string",
-            Some(RootKind::Finalizing) => "waiting for its finalizer",
-            Some(RootKind::Debugger) => "held by a debugger",
-            Some(RootKind::ReferenceCleanup | RootKind::VmInternal | RootKind::Unknown) => "held by the JVM",
+        let kind = self.root_kinds(object).min_by_key(|&kind| kind != RootKind::Thread);
+        Self::root_kind_text(kind.unwrap_or(RootKind::StickyClass))
+    }
+
+    /// What it means to be a root of this kind.
+    pub fn root_kind_text(kind: RootKind) -> &'static str {
+        match kind {
+            RootKind::StickyClass => "a class that never unloads",
+            RootKind::Thread => "a live thread",
+            RootKind::JniGlobal => "held by the JVM or native code",
+            RootKind::JniLocal | RootKind::NativeStack => "on a native stack",
+            RootKind::JavaFrame => "on a thread's stack",
+            RootKind::MonitorUsed | RootKind::JniMonitor | RootKind::ThreadBlock => "a monitor in use",
+            RootKind::InternedString => "an interned string",
+            RootKind::Finalizing => "waiting for its finalizer",
+            RootKind::Debugger => "held by a debugger",
+            RootKind::ReferenceCleanup | RootKind::VmInternal | RootKind::Unknown => "held by the JVM",
         }
     }
 }
 
+impl Step {
+    /// The reference that leads here, in words; none at the root.
+    pub fn reference(&self, java: &Java<'_>) -> Option<String> {
+        let times = if self.times > 1 { format!(" × {}", Count(self.times)) } else { String::new() };
+        self.from.map(|(from, link)| java.link_text(from, link) + &times)
+    }
+}
+
 impl Way {
+    /// The first steps, how many are left out after them if the way is very long, and the last steps.
+    pub fn abridged(&self) -> (&[Step], Option<u64>, &[Step]) {
+        const AT_EACH_END: usize = 25;
+        match self.steps.len().saturating_sub(2 * AT_EACH_END) {
+            ..=1 => (&self.steps, None, &[]),
+            skipped => (&self.steps[..AT_EACH_END], Some(skipped as u64), &self.steps[AT_EACH_END + skipped..]),
+        }
+    }
+
     /// The steps behind the last class or thread on the way, and that object.
     pub fn after_origin(&self, java: &Java<'_>) -> Option<(ObjectId, &[Step])> {
         let leaves_origin = |step: &Step| {

@@ -27,7 +27,7 @@ pub(super) fn find(search: &mut Search<'_>) {
 }
 
 /// Tomcat does not close a web application's loader, but stops it.
-fn is_closed(java: &Java<'_>, loader: ObjectId) -> bool {
+pub(crate) fn is_closed(java: &Java<'_>, loader: ObjectId) -> bool {
     let paths = java.declared_field(loader, "java.net.URLClassLoader", "ucp").and_then(|it| java.target(it));
     let lifecycle = java.declared_field(loader, "org.apache.catalina.loader.WebappClassLoaderBase", "state");
     let is_state =

@@ -5,7 +5,7 @@
 
 mod accumulation;
 mod bounds;
-mod classloader;
+pub(crate) mod classloader;
 mod finalizer_backlog;
 mod finding;
 mod mutated_key;

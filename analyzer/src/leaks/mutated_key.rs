@@ -157,7 +157,7 @@ fn report(search: &mut Search<'_>, holder: Holder, class: ClassId, damage: &Dama
             .then(|| format!("{} filed under a hash that `hashCode()` no longer gives.", keys(damage.stale))),
         (damage.tables.len() > 1)
             .then(|| format!("{} tables of this holder have such keys.", Count(damage.tables.len() as u64))),
-        damage.keys.first().map(|&key| format!("One of the keys is at {:#x}.", java.address(key))),
+        damage.keys.first().map(|&key| format!("One of the keys is at `{:#x}`.", java.address(key))),
     ];
     let finding = Finding {
         kind: Kind::MutatedKey,

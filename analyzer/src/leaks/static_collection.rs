@@ -98,9 +98,9 @@ pub(super) fn collection_finding(
             .and_then(|(_, member)| payload(java, member))
             .map(|class| format!("What a typical entry holds is {}.", code(&class))),
         main.member.filter(|_| shared > 0).map(|(_, member)| {
-            let paths = code(&format!("heapglass paths DUMP {:#x}", java.address(member)));
+            let entry = code(&format!("{:#x}", java.address(member)));
             format!(
-                "{} of that has another holder too, and goes only when both let go; {paths} shows both.",
+                "{} of that has another holder too, and goes only when both let go; the paths to {entry} show both.",
                 Bytes(shared)
             )
         }),

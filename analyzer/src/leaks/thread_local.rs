@@ -23,7 +23,7 @@ const IDLE_METHODS: [&str; 2] = ["getTask", "awaitWork"];
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Local {
     thread: ObjectId,
-    object: ObjectId,
+    pub object: ObjectId,
     pub node: Node,
 }
 

@@ -74,7 +74,7 @@ pub(super) fn find(search: &mut Search<'_>) {
             summary: format!("{} × {} are open to {place}, held by {}.", Count(count), code(class), code(&holder.name)),
             evidence: vec![
                 "Each has a descriptor of its own and is not closed. That is a fact; that they are forgotten is inferred.".to_owned(),
-                format!("Inspect {:#x} to see what it is open to.", java.address(object)),
+                format!("Inspect `{:#x}` to see what it is open to.", java.address(object)),
             ],
             holder,
             class: class.to_owned(),

@@ -1,11 +1,11 @@
 //! `analyze`: the overview, the leak search and the gate.
 
 use std::fs;
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueHint};
+use heapglass::analysis::Analysis;
 use heapglass::classpath::ClassPath;
 use heapglass::diff::Census;
 use heapglass::gate::accepted::Accepted;
@@ -14,14 +14,13 @@ use heapglass::gate::{FailOn, Gate};
 use heapglass::heap::{Heap, Options, Ownership};
 use heapglass::java::Java;
 use heapglass::leaks::{self, Thresholds};
-use heapglass::overview::Overview;
+use heapglass::program::output::replace;
 use heapglass::report::Status;
-use heapglass::{retainers, shares};
+use heapglass::typed::{percent, size};
 
 use crate::Outcome;
 use crate::args::{Format, OnDump};
 use crate::job::Job;
-use crate::values::{percent, size};
 
 const LEAKS: &str = "Leaks";
 const GATE: &str = "Gate";
@@ -115,11 +114,9 @@ impl Analyze {
         let strong_java = strong_java.as_ref().unwrap_or(&java);
 
         let mut search = leaks::Options { thresholds: self.thresholds(), classpath, baseline };
-        let (findings, (overview, top, shared)) = rayon::join(
-            || leaks::find(strong_java, &mut search, &job.progress),
-            || (Overview::of(&java), retainers::top(&java, self.top), retainers::shared(&java)),
-        );
-        let findings = findings.with_context(|| dump.display().to_string())?;
+        let analysis = Analysis::of(&java, strong_java, &mut search, self.top, &job.progress)
+            .with_context(|| dump.display().to_string())?;
+        let findings = &analysis.findings;
         if let Some((path, reason)) = self.accept.as_ref().zip(self.write_accept.as_ref()).filter(|_| job.is_complete())
         {
             let judge = Gate {
@@ -131,18 +128,14 @@ impl Analyze {
             replace(path, &accepted.text()).with_context(|| format!("{}: cannot write it", path.display()))?;
         }
 
-        let mut sections = vec![overview.section(&java)];
-        sections.extend(gate.sections(strong_java, &findings));
+        let mut verdicts = gate.sections(strong_java, findings);
         if !budgets.is_empty() {
-            sections.push(
+            verdicts.push(
                 budgets::section(strong_java, &budgets)
                     .with_context(|| format!("{}: --max-retained", dump.display()))?,
             );
         }
-        sections.extend((job.format() == Format::Html).then(|| shares::section(&java)));
-        sections.push(retainers::section(&java, &top));
-        sections.push(retainers::shared_section(&java, &shared));
-        sections.push(overview.unreachable_section(&java));
+        let sections = analysis.sections(&java, verdicts, job.format() == Format::Html);
         job.finish(&[dump], sections)
     }
 
@@ -167,16 +160,4 @@ impl Analyze {
             descriptors: self.min_descriptors,
         }
     }
-}
-
-/// Swaps a file's text in one step, so that a failure loses none of the reasons that people wrote.
-fn replace(path: &Path, text: &str) -> std::io::Result<()> {
-    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    if let Ok(old) = path.metadata() {
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    file.write_all(text.as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist(path).map(drop).map_err(|failure| failure.error)
 }

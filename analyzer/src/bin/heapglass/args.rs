@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
-use heapglass::heap::{CacheOptions, Options, Ownership};
+use heapglass::heap::{Options, Ownership};
 use heapglass::histogram::Grouping;
+use heapglass::program;
 
 use crate::analyze::Analyze;
 use crate::gc::Gc;
-use crate::values::size;
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -168,34 +168,19 @@ pub struct OnDump {
 }
 
 #[derive(Debug, Args)]
+#[group(skip)]
 pub struct Reading {
     /// Which references make an owner
     #[arg(long, value_enum, ignore_case = true, default_value_t = Refs::Strong, help_heading = "Reading")]
     refs: Refs,
-    /// Which heap to read from a file that holds several
-    #[arg(long, value_name = "N", default_value_t = 1, help_heading = "Reading")]
-    snapshot: u32,
-    /// Where to keep indexes and scratch files [default: the user's cache folder]
-    #[arg(long, value_name = "FOLDER", env = "HEAPGLASS_CACHE_DIR", value_hint = ValueHint::DirPath, help_heading = "Reading")]
-    cache_dir: Option<PathBuf>,
-    /// The most that all kept indexes may take
-    #[arg(long, value_name = "SIZE", env = "HEAPGLASS_CACHE_LIMIT", default_value = "16GiB", value_parser = size, help_heading = "Reading")]
-    cache_limit: u64,
-    /// Neither use nor keep an index
-    #[arg(long, help_heading = "Reading")]
-    no_cache: bool,
+    #[command(flatten)]
+    index: program::Reading,
 }
 
 impl Reading {
     pub fn options(&self) -> Options {
-        let folder =
-            self.cache_dir.clone().or_else(|| Some(dirs::cache_dir()?.join("heapglass"))).filter(|_| !self.no_cache);
-        Options {
-            ownership: if self.refs == Refs::All { Ownership::All } else { Ownership::Strong },
-            snapshot: self.snapshot,
-            cache: folder.map(|folder| CacheOptions { folder, limit_bytes: self.cache_limit }),
-            ..Options::default()
-        }
+        let ownership = if self.refs == Refs::All { Ownership::All } else { Ownership::Strong };
+        Options { ownership, ..self.index.options() }
     }
 }
 

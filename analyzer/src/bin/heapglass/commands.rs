@@ -52,7 +52,7 @@ fn diff(args: &args::Diff) -> Result<Outcome> {
     let mut job = Job::new(&args.output, &dumps, false)?;
     let mut census = |path| job.open(path, &args.reading.options()).map(|heap| Census::of(&Java::new(&heap)));
     let (before, after) = (census(dumps[0])?, census(dumps[1])?);
-    job.finish(&dumps, Diff::new(&before, &after).sections(args.rows.count()))
+    job.finish(&dumps, Diff::new(&before, &after).sections(args.rows.count()).into())
 }
 
 fn selected(java: &Java<'_>, text: Option<&str>) -> Result<Selection> {

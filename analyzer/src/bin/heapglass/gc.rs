@@ -10,11 +10,11 @@ use heapglass::gclog::{Log, Problem, View};
 use heapglass::heap::Progress;
 use heapglass::report::Value::Seconds;
 use heapglass::report::write_csv;
+use heapglass::typed::{Moment, millis, moment, percent};
 
 use crate::Outcome;
 use crate::args::{Format, Output};
 use crate::job::Job;
-use crate::values::{Moment, millis, moment, percent};
 
 const GATE: &str = "Gate";
 

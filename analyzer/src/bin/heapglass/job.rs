@@ -6,12 +6,13 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use heapglass::heap::{Heap, Options, Progress};
 use heapglass::overview;
+use heapglass::program::signals;
 use heapglass::report::{Report, Section, code};
 
+use crate::Outcome;
 use crate::args::{Format, Output};
 use crate::output::Destination;
 use crate::progress::Terminal;
-use crate::{Outcome, signals};
 
 /// One command's way from its dumps to its report.
 pub struct Job<'a> {
@@ -47,7 +48,7 @@ impl<'a> Job<'a> {
     }
 
     pub fn open(&mut self, path: &Path, options: &Options) -> Result<Heap> {
-        signals::guard(path);
+        signals::guard(&path.to_string_lossy());
         let heap = Heap::open(path, options, &self.progress).with_context(|| path.display().to_string())?;
         heap.problems().iter().for_each(|problem| self.progress.warn(&format!("{}: {problem}", path.display())));
         let about = if self.has_several_inputs { format!("{}: ", code(&file_name(path))) } else { String::new() };

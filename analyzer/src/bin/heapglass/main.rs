@@ -7,8 +7,6 @@ mod gc;
 mod job;
 mod output;
 mod progress;
-mod signals;
-mod values;
 
 use std::process::ExitCode;
 

@@ -1,13 +1,13 @@
 //! Where reports and complaints go.
 
-use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 
 use anstream::{AutoStream, StripStream};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::ValueEnum;
 use clap::builder::styling::{AnsiColor, Style};
+use heapglass::program::output;
 use heapglass::report::printable;
 
 use crate::args::{Format, Output};
@@ -23,11 +23,7 @@ impl<'a> Destination<'a> {
     pub fn new(output: &'a Output, inputs: &[&Path]) -> Result<Self> {
         let file = output.file.as_deref().filter(|file| *file != Path::new("-"));
         if let Some(file) = file {
-            let is_input =
-                file.is_file() && inputs.iter().any(|input| same_file::is_same_file(input, file).unwrap_or(false));
-            ensure!(!is_input, "{}: this is an input, and is not overwritten", file.display());
-            let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty());
-            ensure!(folder.is_none_or(Path::is_dir), "{}: its folder does not exist", file.display());
+            output::check(file, inputs).with_context(|| file.display().to_string())?;
         }
         let by_ending = file.and_then(|file| Format::from_str(file.extension()?.to_str()?, true).ok());
         Ok(Self { format: output.format.or(by_ending).unwrap_or(Format::Text), file })
@@ -35,11 +31,8 @@ impl<'a> Destination<'a> {
 
     pub fn write(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
         let Some(path) = self.file else { return print(write) };
-        let mut options = File::options();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let file = options.write(true).create(true).truncate(true).open(path);
-        file.and_then(|file| write(&mut StripStream::new(file)))
+        output::create(path)
+            .and_then(|file| write(&mut StripStream::new(file)))
             .with_context(|| format!("{}: cannot write the report", path.display()))
     }
 }

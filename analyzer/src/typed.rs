@@ -21,7 +21,7 @@ pub fn percent(text: &str) -> Result<f64, &'static str> {
 }
 
 /// A duration in seconds. A bare number is of `unit` seconds.
-fn seconds(text: &str, unit: f64) -> Option<f64> {
+pub(crate) fn seconds(text: &str, unit: f64) -> Option<f64> {
     let bare = text.trim().parse::<f64>().map(|number| number * unit).ok();
     let spelled = || text.trim().to_lowercase().parse::<SignedDuration>().ok().map(|it| it.as_secs_f64());
     bare.or_else(spelled).filter(|seconds| seconds.is_finite() && *seconds >= 0.0)
@@ -43,6 +43,7 @@ pub enum Moment {
     Date(f64),
 }
 
+/// An uptime, or a date with its zone.
 pub fn moment(text: &str) -> Result<Moment, &'static str> {
     let date = || text.trim().parse::<Timestamp>().ok().map(|date| Moment::Date(date.as_millisecond() as f64 / 1000.0));
     seconds(text, 1.0)

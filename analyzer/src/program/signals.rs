@@ -4,7 +4,7 @@
 /// and a file that passes `ulimit -f` is an error like a full disk.
 #[cfg(unix)]
 #[expect(unsafe_code)]
-pub fn guard(dump: &std::path::Path) {
+pub fn guard(dump_name: &str) {
     use std::sync::atomic::{AtomicPtr, Ordering};
     static MESSAGE: AtomicPtr<String> = AtomicPtr::new(std::ptr::null_mut());
 
@@ -14,11 +14,11 @@ pub fn guard(dump: &std::path::Path) {
         // SAFETY: both calls are async-signal-safe, and the pointer and length are those of a live string.
         unsafe {
             libc::write(libc::STDERR_FILENO, message.as_ptr().cast(), message.len());
-            libc::_exit(crate::Outcome::Incomplete as libc::c_int);
+            libc::_exit(2);
         }
     }
 
-    let name = heapglass::report::printable(&dump.to_string_lossy()).into_owned();
+    let name = heapglass_report::printable(dump_name);
     let message = format!("error: {name}: the dump or its index was shortened, or its disk failed, while being read\n");
     MESSAGE.store(Box::into_raw(Box::new(message)), Ordering::Release);
     // SAFETY: the handler only reads a string that is never changed again, and does not return.
@@ -30,4 +30,4 @@ pub fn guard(dump: &std::path::Path) {
 
 /// Windows lets nobody shorten a mapped file.
 #[cfg(not(unix))]
-pub fn guard(_dump: &std::path::Path) {}
+pub fn guard(_dump_name: &str) {}

@@ -1,0 +1,124 @@
+//! Sets of objects in the dominator tree, which the tree by class and the treemap both open.
+
+use std::cmp::Reverse;
+
+use heapglass_heap::{ClassId, Node};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::java::Java;
+
+/// A node, or the objects that some classes lead to from it. It is a short recipe, however many they are.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Group {
+    top: Node,
+    /// Each step takes the children of a class that retain less than so many bytes.
+    steps: Vec<(ClassId, u64)>,
+}
+
+/// What some nodes own. An object below one of its own class counts as part of that, so lists do not nest.
+#[derive(Debug, Default)]
+pub(super) struct Parts {
+    /// What the nodes retain.
+    pub bytes: u64,
+    /// The children that are big by themselves.
+    pub singles: Vec<Node>,
+    /// The other children, the biggest crowd first.
+    pub crowds: Vec<Crowd>,
+    /// How many objects counted as part of one above them.
+    pub linked: u64,
+    /// Their own bytes.
+    pub linked_bytes: u64,
+}
+
+/// Children of one class.
+#[derive(Debug)]
+pub(super) struct Crowd {
+    pub class: ClassId,
+    pub members: Vec<Node>,
+    pub bytes: u64,
+}
+
+impl Group {
+    /// One node.
+    pub fn of(node: Node) -> Self {
+        Self { top: node, steps: Vec::new() }
+    }
+
+    /// The node that it starts from.
+    pub fn top(&self) -> Node {
+        self.top
+    }
+
+    /// The members' class, unless it is one node.
+    pub fn class(&self) -> Option<ClassId> {
+        self.steps.last().map(|step| step.0)
+    }
+
+    pub(super) fn narrowed(&self, class: ClassId, single_bytes: u64) -> Self {
+        Self { top: self.top, steps: [&self.steps[..], &[(class, single_bytes)]].concat() }
+    }
+
+    pub(super) fn members(&self, java: &Java<'_>) -> Vec<Node> {
+        self.steps.iter().fold(vec![self.top], |members, &(class, single_bytes)| {
+            let crowds = Self::split(java, &members, single_bytes).crowds;
+            crowds.into_iter().find(|crowd| crowd.class == class).map(|crowd| crowd.members).unwrap_or_default()
+        })
+    }
+
+    /// Divides what `members` own. Children that retain `single_bytes` or more stand alone.
+    pub(super) fn split(java: &Java<'_>, members: &[Node], single_bytes: u64) -> Parts {
+        let chunks: Vec<Parts> = members.par_chunks(1 << 16).map(|chunk| split(java, chunk, single_bytes)).collect();
+        let (mut all, mut places) = (Parts::default(), FxHashMap::<ClassId, usize>::default());
+        for mut parts in chunks {
+            all.bytes += parts.bytes;
+            all.linked += parts.linked;
+            all.linked_bytes += parts.linked_bytes;
+            all.singles.append(&mut parts.singles);
+            for mut crowd in parts.crowds {
+                let same = all.crowd(crowd.class, &mut places);
+                same.bytes += crowd.bytes;
+                same.members.append(&mut crowd.members);
+            }
+        }
+        all.crowds.sort_by_key(|crowd| (Reverse(crowd.bytes), crowd.class));
+        all
+    }
+}
+
+impl Parts {
+    fn crowd(&mut self, class: ClassId, places: &mut FxHashMap<ClassId, usize>) -> &mut Crowd {
+        let place = *places.entry(class).or_insert_with(|| {
+            self.crowds.push(Crowd { class, members: Vec::new(), bytes: 0 });
+            self.crowds.len() - 1
+        });
+        &mut self.crowds[place]
+    }
+}
+
+fn split(java: &Java<'_>, members: &[Node], single_bytes: u64) -> Parts {
+    let (tree, mut parts, mut places) = (java.tree(), Parts::default(), FxHashMap::default());
+    for &member in members {
+        parts.bytes += tree.retained_bytes(member);
+        let own_class = tree.object(member).map(|it| java.class_id(it)).filter(|&class| class != ClassId::CLASS);
+        tree.descend(member, |node| {
+            // The stand-in for lost roots is no object, so its children take its place.
+            let Some(object) = tree.object(node) else { return true };
+            let (class, bytes) = (java.class_id(object), tree.retained_bytes(node));
+            if Some(class) == own_class {
+                parts.linked += 1;
+                parts.linked_bytes += tree.shallow_bytes(object);
+                return true;
+            }
+            if bytes >= single_bytes {
+                parts.singles.push(node);
+            } else {
+                let crowd = parts.crowd(class, &mut places);
+                crowd.members.push(node);
+                crowd.bytes += bytes;
+            }
+            false
+        });
+    }
+    parts
+}

@@ -1,0 +1,106 @@
+//! Opens a file without being told whether it is a dump or a log.
+
+use std::fs::{File, Metadata};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Once;
+
+use heapglass_gclog::{self as gclog, Log};
+use heapglass_heap::{self as heap, FormatError, Heap, Options, Progress};
+
+use super::Verdict;
+use super::log::OpenLog;
+use crate::java::Java;
+use crate::leaks;
+
+/// What a file turned out to be, with its first answer.
+#[derive(Debug)]
+pub enum Input {
+    /// A heap dump.
+    Dump(Box<Dump>),
+    /// A GC log.
+    Log(Box<OpenLog>),
+}
+
+/// Why a file did not open. The caller knows its name.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages say it")]
+pub enum OpenError {
+    #[error(
+        "it is neither an HPROF heap dump, which starts with `JAVA PROFILE`, nor a log with a line from a collector"
+    )]
+    Neither,
+    #[error("no file in this folder is a GC log")]
+    NoLogInFolder,
+    #[error("it is a pipe or a device; save its content to a file first")]
+    NotAFile,
+    #[error("cannot read it: {0}")]
+    Read(#[from] io::Error),
+    #[error(transparent)]
+    Dump(#[from] heap::Error),
+    #[error(transparent)]
+    Leaks(#[from] leaks::Error),
+    #[error(transparent)]
+    Log(gclog::Error),
+}
+
+impl Input {
+    /// Opens a dump, a log, or a folder of rotated logs.
+    pub fn open(path: &Path, options: &Options, progress: &dyn Progress) -> Result<Self, OpenError> {
+        let metadata = path.metadata()?;
+        if metadata.is_file() {
+            match Dump::open(path, options, progress) {
+                Err(OpenError::Dump(heap::Error::NotADump(FormatError::NotHprof))) => {}
+                result => return Ok(Self::Dump(Box::new(result?))),
+            }
+        } else if !metadata.is_dir() {
+            return Err(OpenError::NotAFile);
+        }
+        let begun = Once::new();
+        let log = Log::read(&[PathBuf::from(path)], &mut |done, total| {
+            begun.call_once(|| progress.begin("Reading the log", total));
+            progress.step(done).is_ok()
+        });
+        progress.begin("Analysing", 0);
+        match log {
+            Ok(log) => Ok(Self::Log(Box::new(OpenLog::new(log)))),
+            Err(gclog::Error::NotALog(_)) if metadata.is_dir() => Err(OpenError::NoLogInFolder),
+            Err(gclog::Error::NotALog(_)) => Err(OpenError::Neither),
+            Err(other) => Err(OpenError::Log(other)),
+        }
+    }
+}
+
+/// A dump that stays open while its file may change.
+#[derive(Debug)]
+pub struct Dump {
+    heap: Heap,
+    /// Its first answer.
+    pub verdict: Verdict,
+    file: File,
+    as_opened: Metadata,
+}
+
+impl Dump {
+    fn open(path: &Path, options: &Options, progress: &dyn Progress) -> Result<Self, OpenError> {
+        let file = File::open(path)?;
+        let as_opened = file.metadata()?;
+        let heap = Heap::open(path, options, progress)?;
+        progress.begin("Looking for leaks", 0);
+        Ok(Self { verdict: Verdict::of(&Java::new(&heap), progress)?, heap, file, as_opened })
+    }
+
+    /// The heap, for what does not read the file: its classes and the shape of its tree.
+    pub fn heap(&self) -> &Heap {
+        &self.heap
+    }
+
+    /// The heap, to ask questions of. This fails if the file was written to, as by a new dump in its place.
+    pub fn java(&self) -> io::Result<Java<'_>> {
+        let stamp = |metadata: &Metadata| (metadata.len(), metadata.modified().ok());
+        if stamp(&self.file.metadata()?) != stamp(&self.as_opened) {
+            return Err(io::Error::other("The file has changed since it was opened. Reload it."));
+        }
+        Ok(Java::new(&self.heap))
+    }
+}

@@ -1,0 +1,168 @@
+//! A GC log, a stretch at a time. Events are known by their numbers in [`Log::events`].
+
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use heapglass_gclog::{Event, Figures, Kind, Log, Occupancy, Problem, Space, View};
+use heapglass_report::{Chart, Column, Label, Report, Section, Unit, Value, write_csv};
+
+use super::{Arrangement, Card, Item, Listing, Sort, arrange};
+use crate::gc::{self, Analysis, charts, events};
+
+/// The columns of [`OpenLog::cells`].
+pub const COLUMNS: [Column; 5] = [
+    Label::both("duration_ms", "Duration"),
+    Label::both("end_seconds", "Time"),
+    Label::both("heap_after_bytes", "After"),
+    Label::both("heap_before_bytes", "Before"),
+    Label::both("description", "Event"),
+];
+
+/// A log with its first answer.
+#[derive(Debug)]
+pub struct OpenLog {
+    /// The events.
+    pub log: Log,
+    /// What the reader must know before trusting the rest.
+    pub warnings: Vec<String>,
+    /// What is wrong in the log as a whole.
+    pub cards: Vec<Card>,
+    /// Where its charts start and end: in seconds or, if it has no times, in events.
+    pub range: (f64, f64),
+    /// Which of the two.
+    pub unit: Unit,
+    /// All of it.
+    pub whole: Arc<Stretch>,
+}
+
+/// Which events to list, and in what order.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Choice {
+    /// Where in the charts they are.
+    pub range: (f64, f64),
+    /// Whether to take only pauses and stalls.
+    pub only_stops: bool,
+    /// A [`Filter`](super::Filter) over the [`COLUMNS`].
+    pub filter: String,
+    /// An order by one of those; with none, by time.
+    pub sort: Option<Sort>,
+}
+
+/// What is worked out for a range of a log.
+#[derive(Clone, Debug)]
+pub struct Stretch {
+    /// The figures.
+    pub figures: Figures,
+    /// The longest pause.
+    pub longest: Option<u32>,
+    /// The charts.
+    pub charts: Vec<Chart>,
+    /// The facts, and the tables of figures.
+    pub sections: Vec<Section>,
+    /// Those tables that have rows.
+    pub tables: Vec<Listing>,
+}
+
+impl Stretch {
+    fn of(analysis: Analysis<'_>, charts: Vec<Chart>) -> Self {
+        let (view, sections) = (&analysis.view, analysis.sections(Vec::new()));
+        let longest = view.pauses().max_by(|a, b| a.millis.total_cmp(&b.millis)).map(|it| number(view.log, it));
+        let tables = sections.iter().cloned().map(|it| Listing::of_section(it, |row| Item::new(row.cells, None)));
+        let tables = tables.filter(|table| !table.items.is_empty()).collect();
+        Self { longest, charts, sections, tables, figures: analysis.figures }
+    }
+}
+
+fn number(log: &Log, event: &Event) -> u32 {
+    log.events().element_offset(event).unwrap_or_default() as u32
+}
+
+fn analysed<'log>(view: &View<'log>) -> (Analysis<'log>, Vec<Chart>) {
+    rayon::join(|| Analysis::of(view.clone()), || charts::charts(view))
+}
+
+impl OpenLog {
+    /// Diagnoses a log.
+    pub fn new(log: Log) -> Self {
+        let (analysis, charts) = analysed(&log.all());
+        let problems: Vec<_> = Problem::all().filter(|&problem| problem != Problem::ThinLog).collect();
+        let (cards, range) =
+            (Card::of_section(&analysis.diagnoses_section(&problems)), charts::Axis::of(&analysis.view).range);
+        let unit = if analysis.view.has_times() { Unit::Seconds } else { Unit::Count };
+        Self { warnings: gc::warnings(&log), cards, range, unit, whole: Arc::new(Stretch::of(analysis, charts)), log }
+    }
+
+    /// The figures and charts of a range.
+    pub fn stretch(&self, range: (f64, f64)) -> Stretch {
+        let (analysis, charts) = analysed(&charts::within(&self.log, range));
+        Stretch::of(analysis, charts)
+    }
+
+    /// The report on all of the log.
+    pub fn report(&self, title: String) -> Report {
+        let (analysis, charts) = analysed(&self.log.all());
+        let sections = [vec![analysis.diagnoses_section(&[])], analysis.sections(charts)].concat();
+        Report { title, warnings: self.warnings.clone(), sections, complete: self.log.damage.is_empty() }
+    }
+
+    /// The chosen events. The error says what is wrong with the filter.
+    pub fn events(&self, choice: &Choice) -> Result<Arrangement, String> {
+        let view = charts::within(&self.log, choice.range);
+        let events = view.events().filter(|event| !choice.only_stops || is_stop(event));
+        let numbers = events.map(|event| number(&self.log, event)).collect();
+        arrange(numbers, |event| self.cells(event).into(), (&COLUMNS, &[]), &choice.filter, choice.sort)
+    }
+
+    /// An event in the [`COLUMNS`].
+    pub fn cells(&self, event: u32) -> Vec<Value> {
+        let event = &self.log.events()[event as usize];
+        let (name, cause) = (self.log.text(event.name), self.log.text(event.cause));
+        let name = match event.kind {
+            Kind::Mixed => "Mixed",
+            kind if name.is_empty() => kind.name(),
+            _ => name,
+        };
+        let text = if cause.is_empty() { name.to_owned() } else { format!("{name} ({cause})") };
+        let [after, before] =
+            [Occupancy::after, Occupancy::before].map(|when| event.heap().map(when).map(gc::bytes).into());
+        vec![Value::Millis(event.millis), event.end().map(Value::Seconds).into(), after, before, text.into()]
+    }
+
+    /// All that is known of an event, by title.
+    pub fn details(&self, event: u32) -> Vec<(&'static str, String)> {
+        let (log, event) = (&self.log, &self.log.events()[event as usize]);
+        let spaces = Space::ALL.map(|space| (space.name(), log.space(event, space)));
+        let sizes = [("heap", event.heap())].into_iter().chain(spaces).filter_map(|(name, sizes)| {
+            let capacity = sizes?.capacity().map(|it| format!(" of {}", gc::bytes(it))).unwrap_or_default();
+            Some((name, format!("{} → {}{capacity}", gc::bytes(sizes?.before()), gc::bytes(sizes?.after()))))
+        });
+        let date = events::date_of(log, event).map(|date| ("began", date));
+        date.into_iter().chain(sizes).chain([("in the log", log.place(event).to_string().replace('`', ""))]).collect()
+    }
+
+    /// Where an event stands in the charts.
+    pub fn position(&self, event: u32) -> f64 {
+        charts::Axis::of(&self.log.all()).x(&self.log.events()[event as usize])
+    }
+
+    /// Of the stops in a range, the one that `distance` puts nearest, given its position and its milliseconds.
+    pub fn nearest_stop(&self, range: (f64, f64), distance: impl Fn(f64, f64) -> f64) -> Option<u32> {
+        let view = charts::within(&self.log, range);
+        let axis = charts::Axis::of(&view);
+        let distances = view.events().filter(|it| is_stop(it)).map(|it| (distance(axis.x(it), it.millis), it));
+        distances.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, event)| number(&self.log, event))
+    }
+
+    /// Writes events as `heapglass gc --format csv` does.
+    pub fn write_csv(&self, events: &[u32], out: impl Write) -> io::Result<()> {
+        write_csv(
+            &events::keys(),
+            events.iter().map(|&it| events::row(&self.log, &self.log.events()[it as usize])),
+            out,
+        )
+    }
+}
+
+fn is_stop(event: &Event) -> bool {
+    event.kind.is_pause() || event.kind == Kind::Stall
+}

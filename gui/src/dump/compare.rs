@@ -1,0 +1,98 @@
+//! This dump against another that is open.
+
+use std::sync::Arc;
+
+use egui::{Frame, Ui};
+use heapglass::browse::{Comparison, Dump};
+use heapglass::report::{Fact, shown};
+
+use super::desk::Desk;
+use super::list::toolbar;
+use crate::command::Command;
+use crate::jobs::Derived;
+use crate::kit::table::Fit;
+use crate::kit::tree::Tree;
+use crate::kit::{self, text};
+use crate::save::Export;
+
+const TABLES: [&str; 2] = ["Holders", "Classes"];
+
+/// A dump in another tab.
+#[derive(Debug)]
+pub struct Peer {
+    pub id: egui::Id,
+    pub name: String,
+    pub dump: Arc<Dump>,
+}
+
+#[derive(Debug)]
+struct Compared {
+    is_other_earlier: bool,
+    facts: Vec<Fact>,
+    trees: [Tree; 2],
+}
+
+#[derive(Debug, Default)]
+pub struct Compare {
+    other: Option<egui::Id>,
+    table: usize,
+    compared: Derived<egui::Id, Compared>,
+}
+
+impl Compare {
+    pub fn show(&mut self, ui: &mut Ui, peers: &[Peer], desk: &mut Desk<'_>) {
+        Frame::new().inner_margin(kit::PAGE_MARGIN).show(ui, |ui| {
+            ui.heading("Compare");
+            let Some(other) = peers.iter().find(|peer| Some(peer.id) == self.other).or(peers.first()) else {
+                kit::empty_state(
+                    ui,
+                    "No other dump is open.",
+                    "Open an earlier or a later dump of the same program, and this shows what grew.",
+                );
+                ui.vertical_centered(|ui| {
+                    desk.shell.run_if(&kit::primary_button(ui, "Open another dump…"), Command::Open);
+                });
+                return;
+            };
+            self.compared.follow(&other.id, || {
+                let other = Arc::clone(&other.dump);
+                desk.ask("Comparing", move |java, _| {
+                    let Comparison { is_other_earlier, facts, holders, classes } = Comparison::of(java, &other.java()?);
+                    Ok(Compared { is_other_earlier, facts, trees: [holders, classes].map(Tree::new) })
+                })
+            });
+            self.choice(ui, peers, other);
+            let Some(compared) = kit::ready(ui, &mut self.compared) else { return };
+            kit::card(ui, |ui| {
+                ui.horizontal(|ui| {
+                    ui.spacing_mut().item_spacing.x = 28.0;
+                    shown(&compared.facts)
+                        .for_each(|(title, value)| _ = kit::figure(ui, title, |ui| ui.label(value.to_string())));
+                });
+            });
+            self.table =
+                toolbar(ui, TABLES.into(), self.table, &mut compared.trees[self.table], desk).unwrap_or(self.table);
+            desk.tree(ui, &mut compared.trees[self.table], TABLES[self.table], Fit::Main);
+        });
+    }
+
+    fn choice(&mut self, ui: &mut Ui, peers: &[Peer], other: &Peer) {
+        let is_other_earlier = self.compared.value().is_none_or(|compared| compared.is_other_earlier);
+        ui.horizontal(|ui| {
+            let label = ui.weak(if is_other_earlier {
+                "What changed since the earlier"
+            } else {
+                "What changed until the later"
+            });
+            let name = |peer: &Peer| text::cut_in_middle(&peer.name, 36);
+            let choice = egui::ComboBox::from_id_salt("other dump").selected_text(name(other)).show_ui(ui, |ui| {
+                peers.iter().for_each(|peer| _ = ui.selectable_value(&mut self.other, Some(peer.id), name(peer)));
+            });
+            choice.response.labelled_by(label.id).accessible_name("The other dump");
+        });
+    }
+
+    pub fn csv(&self) -> Option<Export> {
+        Some(self.compared.value()?.trees[self.table].csv(TABLES[self.table]))
+    }
+}

@@ -1,0 +1,158 @@
+//! The panel that follows the selection: what it is, why it is alive, what is in it and what refers to it.
+
+use egui::{Align, Frame, Label, Layout, Margin, RichText, ScrollArea, Ui};
+use heapglass::browse::{Chain, Profile, Query, Subject};
+
+use super::desk::{Desk, Wish};
+use super::verb::Verb;
+use crate::command::Command;
+use crate::jobs::Derived;
+use crate::kit::icons::{self, Icon};
+use crate::kit::table::{Fit, Gesture};
+use crate::kit::tree::{Host, Tree};
+use crate::kit::{self, text};
+use crate::theme::{self, colors};
+
+const MARGIN: Margin = Margin::symmetric(14, 10);
+
+#[derive(Debug, Default)]
+pub struct Inspector {
+    pinned: Option<Subject>,
+    /// The title of the list that was chosen last. It stays for the next subject that has one of that title.
+    list: &'static str,
+    // Each has a job of its own, since a path or a search for referrers may take long.
+    profile: Derived<Subject, (Subject, Profile)>,
+    chain: Derived<Subject, Chain>,
+    tree: Derived<Query, Tree>,
+}
+
+impl Inspector {
+    pub fn unpin(&mut self) {
+        self.pinned = None;
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, selection: Option<Subject>, desk: &mut Desk<'_>) {
+        ui.take_available_space();
+        let Some(subject) = self.pinned.or(selection) else {
+            return kit::empty_state(ui, "Nothing is selected.", "Click an object or a class.");
+        };
+        self.profile
+            .follow(&subject, || desk.ask("Inspecting", move |java, _| Ok((subject, Profile::of(java, subject)))));
+        self.chain.follow(&subject, || {
+            desk.ask("Finding the path", move |java, _| {
+                Ok(subject.object(java).map(|it| Chain::to(java, it)).unwrap_or_default())
+            })
+        });
+        let Some((subject, profile)) = kit::ready(ui, &mut self.profile).cloned() else { return };
+        let room = ui.available_height();
+        Frame::new()
+            .inner_margin(Margin { bottom: 0, ..MARGIN })
+            .show(ui, |ui| self.header(ui, subject, &profile, desk));
+        ScrollArea::vertical()
+            .id_salt(subject)
+            .max_height(room * 0.52)
+            .content_margin(Margin { top: 0, ..MARGIN })
+            .show(ui, |ui| {
+                ui.set_width(ui.available_width());
+                summary(ui, subject, &profile, desk);
+                self.path(ui, subject, desk);
+            });
+        ui.painter().hline(ui.max_rect().x_range(), ui.cursor().top(), (1.0, colors(ui).line));
+        self.lists(ui, &profile, desk);
+    }
+
+    fn header(&mut self, ui: &mut Ui, subject: Subject, profile: &Profile, desk: &mut Desk<'_>) {
+        ui.horizontal(|ui| {
+            let address = profile.address.map(|address| format!("{address:#x}")).unwrap_or_default();
+            ui.add(Label::new(RichText::new(address).monospace().weak()).selectable(true));
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                ui.spacing_mut().item_spacing.x = 2.0;
+                desk.shell.run_if(&icons::button(ui, Icon::Cross, "Hide the inspector"), Command::SidePanel);
+                let pin = ui
+                    .selectable_label(self.pinned.is_some(), "Pin")
+                    .on_hover_text("Keep this here while the selection moves");
+                if pin.clicked() {
+                    self.pinned = self.pinned.xor(Some(subject));
+                }
+                let explore = ui.selectable_label(false, "Explore…");
+                egui::Popup::menu(&explore).show(|ui| desk.menu(ui, subject));
+            });
+        });
+        ui.add(
+            Label::new(RichText::new(text::cut_in_middle(&profile.label, 120)).font(theme::strong(15.0)))
+                .selectable(true)
+                .wrap(),
+        );
+    }
+
+    fn path(&mut self, ui: &mut Ui, subject: Subject, desk: &mut Desk<'_>) {
+        ui.add_space(4.0);
+        ui.horizontal(|ui| {
+            ui.label(RichText::new("Path from a root").font(theme::strong(theme::BODY)));
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                for (verb, name) in [(Verb::CopyPath, "Copy"), (Verb::Paths, "All paths")] {
+                    if ui.link(RichText::new(name).small()).clicked() {
+                        desk.wish(Wish::Do(verb, subject));
+                    }
+                }
+            });
+        });
+        match self.chain.value() {
+            Some(chain) if self.chain.is_for(&subject) || !self.chain.is_slow() => {
+                desk.chain(ui, chain);
+                if chain.hops.is_empty() {
+                    ui.weak("No root that is in the dump reaches it.");
+                }
+            }
+            _ => _ = ui.weak(self.chain.failure().unwrap_or("Working it out…")),
+        }
+    }
+
+    fn lists(&mut self, ui: &mut Ui, profile: &Profile, desk: &mut Desk<'_>) {
+        let chosen = profile.lists.iter().position(|(title, _)| *title == self.list).unwrap_or_default();
+        let switch = Frame::new().inner_margin(Margin { top: 6, ..Margin::symmetric(8, 0) }).show(ui, |ui| {
+            ui.horizontal(|ui| kit::switch(ui, profile.lists.iter().map(|(title, _)| *title), chosen)).inner
+        });
+        let Some((title, query)) = profile.lists.get(switch.inner.unwrap_or(chosen)) else { return };
+        if switch.inner.is_some() {
+            self.list = title;
+        }
+        self.tree.follow(query, || desk.tree_of(query));
+        if !self.tree.is_for(query) && self.tree.is_slow() {
+            return kit::empty_state(ui, "Working it out…", "");
+        }
+        let Some(tree) = kit::ready(ui, &mut self.tree) else { return };
+        // These rows are links: the cursor alone must not take the inspector elsewhere.
+        let gesture = ui.push_id(query, |ui| tree.show(ui, title, Fit::Side, desk)).inner;
+        if let Some((subject, Gesture::Click | Gesture::Open)) = gesture {
+            desk.wish(Wish::Inspect(subject));
+        }
+    }
+}
+
+fn summary(ui: &mut Ui, subject: Subject, profile: &Profile, desk: &mut Desk<'_>) {
+    ui.spacing_mut().interact_size.y = 16.0;
+    ui.horizontal(|ui| {
+        ui.spacing_mut().item_spacing.x = 18.0;
+        profile.figures.iter().for_each(|(title, value)| _ = kit::figure(ui, title, |ui| ui.label(value.to_string())));
+    });
+    if let Some(words) = &profile.text {
+        Frame::new().fill(colors(ui).page).corner_radius(theme::RADIUS).inner_margin(8).show(ui, |ui| {
+            ui.set_width(ui.available_width());
+            let lines = words.lines().map(text::safe).collect::<Vec<_>>().join("\n");
+            ScrollArea::vertical().id_salt("text").max_height(96.0).show(ui, |ui| {
+                ui.add(Label::new(RichText::new(lines).monospace()).selectable(true).wrap());
+            });
+            if ui.link(RichText::new("Copy all of it").small()).clicked() {
+                desk.wish(Wish::Do(Verb::CopyText, subject));
+            }
+        });
+    }
+    ui.spacing_mut().item_spacing.y = 4.0;
+    for (title, name, target) in &profile.relations {
+        kit::titled(ui, title, 66.0, |ui| match *target {
+            Some(target) => desk.link(&text::name_link(ui, name, ui.available_width()), target),
+            None => _ = ui.label(name),
+        });
+    }
+}

@@ -1,0 +1,54 @@
+//! Any query as a view: a title, the ways to see it, a filter, and its tree.
+
+use egui::{Frame, Ui};
+use heapglass::browse::{Query, Sentence, Subject};
+
+use super::desk::{Desk, Wish};
+use super::view::{View, siblings};
+use crate::jobs::Derived;
+use crate::kit::table::{Fit, filter_box};
+use crate::kit::tree::Tree;
+use crate::kit::{self, text};
+use crate::save::Export;
+
+#[derive(Debug, Default)]
+pub struct List(Derived<(), Tree>);
+
+impl List {
+    pub fn show(&mut self, ui: &mut Ui, query: &Query, focus: &mut Option<Subject>, desk: &mut Desk<'_>) {
+        self.0.follow(&(), || desk.tree_of(query));
+        Frame::new().inner_margin(kit::PAGE_MARGIN).show(ui, |ui| {
+            let Some(tree) = kit::ready(ui, &mut self.0) else { return };
+            focus.take().into_iter().for_each(|subject| tree.reveal(subject));
+            text::title(ui, &Sentence::plain(&tree.listing.title));
+            if let Some(note) = tree.listing.note.filter(|_| !tree.listing.items.is_empty()) {
+                ui.weak(note);
+            }
+            let siblings = siblings(query, desk.dump);
+            let chosen = siblings.iter().position(|(_, sibling)| sibling == query).unwrap_or_default();
+            if let Some(number) = toolbar(ui, siblings.iter().map(|(name, _)| *name).collect(), chosen, tree, desk) {
+                desk.wish(Wish::Go(View::List(siblings[number].1.clone()), None));
+            }
+            desk.tree(ui, tree, "Rows", Fit::Main);
+        });
+    }
+
+    pub fn csv(&self, name: &str) -> Option<Export> {
+        Some(self.0.value()?.csv(name))
+    }
+}
+
+/// The line above a tree: a switch if there are choices, and a filter if it can have one. Gives a new choice.
+pub fn toolbar(ui: &mut Ui, choices: Vec<&str>, chosen: usize, tree: &mut Tree, desk: &mut Desk<'_>) -> Option<usize> {
+    if choices.is_empty() && !tree.is_arrangeable() {
+        return None;
+    }
+    let line = ui.horizontal(|ui| {
+        let choice = (!choices.is_empty()).then(|| kit::switch(ui, choices, chosen)).flatten();
+        if tree.is_arrangeable() {
+            filter_box(ui, &mut tree.filter, "a name, or retained>1m", &mut desk.shell.wants_filter);
+        }
+        choice
+    });
+    line.inner
+}

@@ -1,0 +1,206 @@
+//! A dump's tab: the list of views, the view, and the inspector.
+
+mod compare;
+mod desk;
+mod inspector;
+mod leaks;
+mod list;
+mod overview;
+mod treemap;
+mod verb;
+mod view;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use egui::{Button, CentralPanel, Frame, Margin, Panel, RichText, Ui, vec2};
+use heapglass::browse::{Dump, Subject};
+use heapglass::report::Format;
+
+pub use self::compare::Peer;
+use self::desk::Desk;
+pub use self::desk::{Wish, ask};
+use self::inspector::Inspector;
+use self::verb::{Errand, Verb};
+use self::view::{NAMES, Place, View};
+use crate::app::{Request, Shell};
+use crate::command::Command;
+use crate::history::History;
+use crate::jobs::{Jobs, Task};
+use crate::kit;
+use crate::save::Export;
+use crate::tab::Document;
+use crate::theme::{self, colors};
+
+/// What a view keeps while it is in the history: its rows, folds and filter.
+#[derive(Debug)]
+enum Pane {
+    Overview(overview::Overview),
+    Leaks,
+    List(list::List),
+    Treemap(treemap::Treemap),
+    Compare(Box<compare::Compare>),
+}
+
+#[derive(Debug)]
+pub struct DumpTab {
+    dump: Arc<Dump>,
+    history: History<Place>,
+    panes: HashMap<View, Pane>,
+    /// What the view is to scroll to once it can.
+    focus: Option<Subject>,
+    inspector: Inspector,
+    errand: Option<Task<Errand>>,
+}
+
+impl DumpTab {
+    pub fn new(dump: Arc<Dump>) -> Self {
+        let leak = dump.verdict.cards.first().and_then(|card| Some(card.chain.hops.last()?.subject));
+        let selection = leak.or_else(|| dump.verdict.tables.first()?.items.iter().find_map(|item| item.subject));
+        let history = History::new(Place { view: View::Overview, selection });
+        Self { dump, history, panes: HashMap::new(), focus: None, inspector: Inspector::default(), errand: None }
+    }
+
+    pub fn dump(&self) -> Arc<Dump> {
+        Arc::clone(&self.dump)
+    }
+
+    pub fn grant(&mut self, wish: Wish, jobs: &Jobs) {
+        match wish {
+            Wish::Select(subject) => self.history.here_mut().selection = Some(subject),
+            Wish::Inspect(subject) => {
+                self.inspector.unpin();
+                self.history.go(Place { selection: Some(subject), ..self.history.here().clone() });
+            }
+            Wish::Open(subject) => self.grant(Wish::Do(Verb::first_for(subject), subject), jobs),
+            Wish::Do(verb, subject) => {
+                self.errand = Some(ask(&self.dump, jobs, "Looking", move |java, _| verb.apply(java, subject)));
+            }
+            Wish::Go(view, focus) => self.go(view, focus),
+        }
+    }
+
+    fn go(&mut self, view: View, focus: Option<Subject>) {
+        self.history.go(Place { view, selection: focus.or(self.history.here().selection) });
+        (self.focus, self.errand) = (focus, None);
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, peers: &[Peer], shell: &mut Shell) {
+        match Task::finished(&mut self.errand) {
+            Some(Ok(Errand::Go(view, subject))) => self.go(view, Some(subject)),
+            Some(Ok(Errand::Copy(text))) => {
+                ui.ctx().copy_text(text);
+                shell.requests.push(Request::Tell(Ok("Copied.".to_owned())));
+            }
+            Some(Err(cause)) => shell.requests.push(Request::Tell(Err(cause))),
+            None => {}
+        }
+        let places = self.history.places();
+        let is_forgotten = |view: &View, _: &mut Pane| places.iter().all(|place| place.view != *view);
+        self.panes.extract_if(is_forgotten).for_each(|pane| shell.jobs.discard(pane));
+
+        let Place { view, selection } = self.history.here().clone();
+        let mut desk = Desk { dump: &self.dump, shell };
+        let frame = Frame::new().fill(colors(ui).page).inner_margin(Margin::symmetric(8, 10));
+        Panel::left("views")
+            .frame(frame)
+            .exact_size(148.0)
+            .resizable(false)
+            .show(ui, |ui| list_of_views(ui, &view, &mut desk));
+        if desk.shell.shows_side_panel {
+            let (frame, room) = (Frame::new().fill(colors(ui).card), ui.available_width());
+            let panel = Panel::right("inspector")
+                .frame(frame)
+                .default_size((room * 0.31).max(300.0))
+                .size_range(280.0..=room * 0.6);
+            panel.show(ui, |ui| self.inspector.show(ui, selection, &mut desk));
+        }
+        let pane = self.panes.entry(view.clone()).or_insert_with(|| match view {
+            View::Overview => Pane::Overview(overview::Overview::new(&self.dump)),
+            View::Leaks => Pane::Leaks,
+            View::List(_) => Pane::List(list::List::default()),
+            View::Treemap(_) => Pane::Treemap(treemap::Treemap::default()),
+            View::Compare => Pane::Compare(Box::default()),
+        });
+        CentralPanel::no_frame().frame(Frame::new().fill(colors(ui).page)).show(ui, |ui| {
+            ui.push_id(&view, |ui| match (pane, &view) {
+                (Pane::Overview(overview), _) => overview.show(ui, &mut desk),
+                (Pane::List(list), View::List(query)) => list.show(ui, query, &mut self.focus, &mut desk),
+                (Pane::Treemap(treemap), View::Treemap(trail)) => treemap.show_view(ui, trail, &mut desk),
+                (Pane::Compare(compare), _) => compare.show(ui, peers, &mut desk),
+                _ => leaks::show(ui, self.focus.take(), &mut desk),
+            });
+        });
+    }
+
+    fn report(&self, title: String, ending: &str, format: Format, only: Option<&'static str>) -> Export {
+        let dump = self.dump();
+        Export::new(ending, move |out| {
+            let mut report = dump.verdict.report(&dump.java()?, title.clone());
+            report.sections.retain(|section| only.is_none_or(|key| section.key == key));
+            Ok(out.write_all(report.render(format).as_bytes())?)
+        })
+    }
+}
+
+fn list_of_views(ui: &mut Ui, current: &View, desk: &mut Desk<'_>) {
+    let (colors, cards) = (colors(ui), &desk.dump.verdict.cards);
+    ui.spacing_mut().item_spacing.y = 2.0;
+    for (number, name) in NAMES.into_iter().enumerate() {
+        let is_current = current.number() == number;
+        let words = RichText::new(name).color(if is_current { colors.accent } else { colors.text });
+        let badge = cards.first().filter(|_| number == View::Leaks.number()).map(|first| {
+            RichText::new(cards.len().to_string())
+                .font(theme::strong(theme::SMALL))
+                .color(kit::finding::tone(ui, first))
+        });
+        let button =
+            Button::selectable(is_current, words).right_text(badge.unwrap_or_default()).stroke(egui::Stroke::NONE);
+        let button = ui.add(button.min_size(vec2(ui.available_width(), 28.0))).accessible_name(name);
+        kit::focus_ring(ui, &button);
+        desk.shell.run_if(&button.on_hover_text(Command::View(number).keys(ui.ctx())), Command::View(number));
+    }
+    ui.with_layout(egui::Layout::bottom_up(egui::Align::Center).with_cross_justify(true), |ui| {
+        ui.spacing_mut().item_spacing.y = 6.0;
+        desk.shell.run_if(&ui.button("Save report…"), Command::SaveHtml);
+        desk.shell.run_if(&ui.button("Save as CSV…"), Command::SaveCsv);
+    });
+}
+
+impl Document for DumpTab {
+    fn warnings(&self) -> &[String] {
+        &self.dump.verdict.warnings
+    }
+
+    fn views(&self) -> &'static [&'static str] {
+        &NAMES
+    }
+
+    fn show_view(&mut self, number: usize) {
+        self.go(View::numbered(number, &self.dump), None);
+    }
+
+    fn can_step(&self, steps: isize) -> bool {
+        self.history.can_step(steps)
+    }
+
+    fn step(&mut self, steps: isize) {
+        self.history.step(steps);
+        (self.focus, self.errand) = (None, None);
+    }
+
+    fn csv(&self) -> Option<Export> {
+        let view = &self.history.here().view;
+        match self.panes.get(view)? {
+            Pane::Overview(_) => Some(self.report(String::new(), "overview.csv", Format::Csv, None)),
+            Pane::Leaks => Some(self.report(String::new(), "leaks.csv", Format::Csv, Some("leaks"))),
+            Pane::List(list) => list.csv(NAMES[view.number()]),
+            Pane::Treemap(treemap) => treemap.csv(),
+            Pane::Compare(compare) => compare.csv(),
+        }
+    }
+
+    fn html(&self, title: String) -> Export {
+        self.report(title, "report.html", Format::Html, None)
+    }
+}

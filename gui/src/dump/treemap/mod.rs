@@ -1,0 +1,236 @@
+//! The dominator tree as nested rectangles, coloured by class.
+
+mod layout;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use egui::{
+    Color32, Frame, Key, Mesh, Modifiers, Rect, Response, RichText, Role, Sense, StrokeKind, Ui, WidgetInfo, vec2,
+};
+use heapglass::browse::{Group, Region};
+use heapglass::heap::ClassId;
+use heapglass::report::{Value, write_csv};
+
+use self::layout::{Cell, STRIP};
+use super::desk::{Desk, Wish};
+use super::view::{Trail, View};
+use crate::jobs::Derived;
+use crate::kit::tree::Host;
+use crate::kit::{self, text};
+use crate::save::Export;
+use crate::theme::{self, BODY, SMALL, colors};
+
+/// Breadcrumbs beyond these are left out, from the middle.
+const CRUMBS: usize = 4;
+
+#[derive(Debug, Default)]
+pub struct Treemap {
+    whole: Derived<(), Arc<Region>>,
+    map: Map,
+}
+
+/// The regions as they are laid out for one size.
+#[derive(Debug, Default)]
+struct Map {
+    size: egui::Vec2,
+    cells: Vec<Cell>,
+    /// The classes that cover most get the first colours.
+    color_ranks: HashMap<ClassId, usize>,
+    /// The cell that the keyboard is on, or that the menu is for.
+    cursor: Option<usize>,
+}
+
+impl Treemap {
+    pub fn show_view(&mut self, ui: &mut Ui, trail: &Trail, desk: &mut Desk<'_>) {
+        Frame::new().inner_margin(kit::PAGE_MARGIN).show(ui, |ui| {
+            ui.heading("Treemap");
+            ui.weak("Area is retained size, and colour is class. A click zooms in.");
+            ui.horizontal(|ui| breadcrumbs(ui, trail, self.whole.value().map(|whole| whole.bytes), desk));
+            self.show_map(ui, trail, None, desk);
+        });
+    }
+
+    /// With no height it is the view itself, and takes all the room.
+    pub fn show_map(&mut self, ui: &mut Ui, trail: &Trail, height: Option<f32>, desk: &mut Desk<'_>) {
+        self.whole.follow(&(), || {
+            let group =
+                trail.last().map_or_else(|| Group::of(desk.dump.heap().tree().root()), |(group, _)| group.clone());
+            desk.ask("Mapping", move |java, progress| Ok(Arc::new(Region::of(java, &group, progress)?)))
+        });
+        let (_, rect) = ui.allocate_space(vec2(ui.available_width(), height.unwrap_or(ui.available_height())));
+        let Some(whole) = kit::ready(&mut ui.new_child(egui::UiBuilder::new().max_rect(rect)), &mut self.whole) else {
+            return;
+        };
+        let response = ui.interact(rect, ui.scope_id().with("treemap"), Sense::click());
+        response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, "Map of retained memory"));
+        if height.is_none() {
+            kit::focus_if_free(&response);
+        }
+        if whole.parts.is_empty() {
+            return kit::empty_state(
+                &mut ui.new_child(egui::UiBuilder::new().max_rect(rect)),
+                "It retains nothing but itself.",
+                "",
+            );
+        }
+        self.map.fit(whole, rect.size());
+        if ui.is_rect_visible(rect) {
+            self.map.paint(ui, whole, rect);
+        }
+        self.map.interact(ui, &response, whole, trail, desk);
+    }
+
+    pub fn csv(&self) -> Option<Export> {
+        fn rows(region: &Region, depth: u64) -> Vec<Vec<Value>> {
+            let row = |part: &Region| vec![Value::Bytes(part.bytes), part.label.as_str().into(), Value::Count(depth)];
+            region.parts.iter().flat_map(|part| [row(part)].into_iter().chain(rows(part, depth + 1))).collect()
+        }
+        let (whole, keys) = (Arc::clone(self.whole.value()?), ["retained_bytes", "description", "depth"]);
+        Some(Export::new("treemap.csv", move |out| Ok(write_csv(&keys, rows(&whole, 0).into_iter(), out)?)))
+    }
+}
+
+fn breadcrumbs(ui: &mut Ui, trail: &Trail, bytes: Option<u64>, desk: &mut Desk<'_>) {
+    let names = ["The whole heap"].into_iter().chain(trail.iter().map(|(_, name)| name.as_str()));
+    let width = (ui.available_width() - 200.0) / (trail.len().clamp(1, CRUMBS - 1)) as f32 - 30.0;
+    ui.spacing_mut().item_spacing.x = 6.0;
+    for (depth, name) in names.enumerate().filter(|(depth, _)| *depth == 0 || depth + CRUMBS > trail.len() + 1) {
+        if depth > 0 {
+            ui.weak(if depth > 1 && depth + CRUMBS == trail.len() + 2 { "› … ›" } else { "›" });
+        }
+        if depth == trail.len() {
+            ui.label(text::line(ui, name, theme::strong(BODY), colors(ui).text, width));
+        } else if text::name_link(ui, name, width.max(110.0)).clicked() {
+            desk.wish(Wish::Go(View::Treemap(trail[..depth].to_vec()), None));
+        }
+    }
+    bytes.into_iter().for_each(|bytes| _ = ui.weak(Value::Bytes(bytes).to_string()));
+}
+
+impl Map {
+    fn fit(&mut self, whole: &Region, size: egui::Vec2) {
+        if size == self.size {
+            return;
+        }
+        let cells = layout::cells(whole, Rect::from_min_size(egui::Pos2::ZERO, size));
+        let mut areas = HashMap::<ClassId, f32>::new();
+        for cell in cells.iter().filter(|cell| cell.is_leaf) {
+            let class = cell.regions(whole).filter_map(|region| region.class).last();
+            class.into_iter().for_each(|class| *areas.entry(class).or_default() += cell.rect.area());
+        }
+        let mut areas: Vec<_> = areas.into_iter().collect();
+        areas.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+        *self = Self { size, cells, color_ranks: areas.into_iter().map(|it| it.0).zip(0..).collect(), cursor: None };
+    }
+
+    fn paint(&self, ui: &Ui, whole: &Region, rect: Rect) {
+        let (colors, painter) = (colors(ui), ui.painter().with_clip_rect(rect));
+        let (mut mesh, mut labels) = (Mesh::default(), Vec::new());
+        for cell in &self.cells {
+            let (Some(region), place) = (cell.regions(whole).last(), cell.rect.translate(rect.min.to_vec2())) else {
+                continue;
+            };
+            let size = Value::Bytes(region.bytes).to_string();
+            if cell.has_strip {
+                let core = Some(region.core()).filter(|core| !std::ptr::eq(*core, region));
+                let name = core.map_or(region.label.clone(), |core| format!("{}  ›  {}", region.label, core.label));
+                mesh.add_colored_rect(
+                    place.with_max_y(place.top() + STRIP).shrink(0.5),
+                    colors.wash(colors.quiet, 0.25),
+                );
+                let words =
+                    text::line(ui, &format!("{size}  {name}"), theme::strong(SMALL), colors.text, place.width() - 12.0);
+                labels.push((place.min + vec2(6.0, 3.0), words));
+            } else if cell.is_leaf {
+                // An object's own fields are of its class too; only a mix of small things has none.
+                let owner = cell.regions(whole).filter(|it| it.class.is_some()).last().filter(|_| !region.is_mixed);
+                let rank = owner.and_then(|it| self.color_ranks.get(&it.class?));
+                let color =
+                    rank.map_or(colors.wash(colors.quiet, 0.22), |rank| colors.wash(colors.series[rank % 8], 0.42));
+                mesh.add_colored_rect(place.shrink(0.5), color);
+                if place.width() > 64.0 && place.height() > 36.0 {
+                    let lines = [(region.label.as_str(), -8.0), (&size, 8.0)].map(|(words, shift)| {
+                        let words = text::line(ui, words, theme::regular(SMALL), colors.text, place.width() - 8.0);
+                        (place.center() - words.size() / 2.0 + vec2(0.0, shift), words)
+                    });
+                    labels.extend(lines);
+                }
+            }
+        }
+        painter.add(mesh);
+        labels.into_iter().for_each(|(at, words)| painter.galley(at, words, Color32::PLACEHOLDER));
+    }
+
+    /// Of a cell and those around it, the outermost that is worth zooming to: clearly less than the whole.
+    fn target(&self, whole: &Region, cell: usize) -> usize {
+        let path = &self.cells[cell].path;
+        let around = (0..=cell).filter(|&other| path.starts_with(&self.cells[other].path));
+        let mut candidates =
+            around.zip(self.cells[cell].regions(whole)).filter(|(_, region)| region.subject.is_some()).peekable();
+        let mut target = cell;
+        while let Some((other, region)) = candidates.next() {
+            target = other;
+            if region.bytes < whole.bytes - whole.bytes / 10 || candidates.peek().is_none() {
+                break;
+            }
+        }
+        target
+    }
+
+    fn interact(&mut self, ui: &Ui, map: &Response, whole: &Region, trail: &Trail, desk: &mut Desk<'_>) {
+        let origin = map.rect.min.to_vec2();
+        let pointed =
+            map.hover_pos().and_then(|at| self.cells.iter().rposition(|cell| cell.rect.contains(at - origin)));
+        let (target, has_keyboard) = (pointed.map(|cell| self.target(whole, cell)), kit::takes_arrows(map));
+        if map.clicked() || map.secondary_clicked() {
+            self.cursor = target.or(self.cursor);
+        }
+        let is_pressed = |key| has_keyboard && ui.input_mut(|input| input.consume_key(Modifiers::NONE, key));
+        let step = [(Key::ArrowRight, 1), (Key::ArrowDown, 1), (Key::ArrowLeft, -1), (Key::ArrowUp, -1)];
+        let step = step.into_iter().find(|(key, _)| is_pressed(*key)).map(|it| it.1);
+        if let Some(step) = step {
+            let mut stops: Vec<_> =
+                (0..self.cells.len()).filter(|&it| self.cells[it].is_leaf).map(|it| self.target(whole, it)).collect();
+            stops.dedup();
+            let at =
+                stops.iter().position(|&stop| Some(stop) == self.cursor).map_or(0, |at| at.saturating_add_signed(step));
+            self.cursor = stops.get(at).copied().or(self.cursor);
+        }
+        if let Some((_, outer)) = trail.split_last().filter(|_| is_pressed(Key::Backspace)) {
+            desk.wish(Wish::Go(View::Treemap(outer.to_vec()), None));
+        }
+        for cell in [target, self.cursor.filter(|_| has_keyboard)].into_iter().flatten() {
+            ui.painter().rect_stroke(
+                self.cells[cell].rect.translate(origin),
+                0,
+                (2.0, colors(ui).text),
+                StrokeKind::Inside,
+            );
+        }
+        if let Some(cell) = pointed.filter(|_| !map.context_menu_opened()) {
+            egui::Tooltip::for_widget(map).at_pointer().gap(14.0).show(|ui| describe(ui, &self.cells[cell], whole));
+        }
+
+        let Some(regions) = self.cursor.map(|cell| self.cells[cell].regions(whole).collect::<Vec<_>>()) else { return };
+        let Some((region, subject)) = regions.last().and_then(|region| Some((region, region.subject?))) else { return };
+        map.context_menu(|ui| desk.menu(ui, subject));
+        if map.clicked() && region.group.is_some() {
+            let passed = regions.iter().filter_map(|region| Some((region.group.clone()?, region.label.clone())));
+            desk.wish(Wish::Go(View::Treemap(trail.iter().cloned().chain(passed).collect()), Some(subject)));
+        } else if map.clicked() || step.is_some() {
+            desk.wish(Wish::Select(subject));
+        }
+    }
+}
+
+fn describe(ui: &mut Ui, cell: &Cell, whole: &Region) {
+    egui::Grid::new("regions").spacing([10.0, 2.0]).min_row_height(16.0).show(ui, |ui| {
+        for region in cell.regions(whole) {
+            ui.label(RichText::new(Value::Bytes(region.bytes).to_string()).font(theme::strong(BODY)));
+            ui.weak(Value::share(region.bytes, whole.bytes).to_string());
+            ui.label(text::name_line(ui, &region.label, 380.0, colors(ui).text));
+            ui.end_row();
+        }
+    });
+}

@@ -1,0 +1,83 @@
+//! What can be done with any object or class, wherever it is named.
+
+use anyhow::Context;
+use heapglass::browse::{Chain, Group, Profile, Query, Subject};
+use heapglass::java::Java;
+
+use super::view::View;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verb {
+    Instances,
+    MergedPaths,
+    References,
+    Referrers,
+    Paths,
+    Owners,
+    Retained,
+    Treemap,
+    CopyName,
+    CopyAddress,
+    CopyPath,
+    CopyText,
+}
+
+/// What a verb comes to.
+#[derive(Debug)]
+pub enum Errand {
+    Go(View, Subject),
+    Copy(String),
+}
+
+impl Verb {
+    const MENU: [(Self, &str); 11] = [
+        (Self::Instances, "List its instances"),
+        (Self::MergedPaths, "Merge the paths to its instances"),
+        (Self::References, "References out"),
+        (Self::Referrers, "References in"),
+        (Self::Paths, "Paths from roots"),
+        (Self::Owners, "Show in the dominator tree"),
+        (Self::Retained, "What it retains"),
+        (Self::Treemap, "What it retains, as a treemap"),
+        (Self::CopyName, "Copy the class's name"),
+        (Self::CopyAddress, "Copy the address"),
+        (Self::CopyPath, "Copy the path from a root"),
+    ];
+
+    /// The verbs of a subject's menu, with their names.
+    pub fn menu(subject: Subject) -> &'static [(Self, &'static str)] {
+        &Self::MENU[if matches!(subject, Subject::Class(_)) { 0 } else { 2 }..]
+    }
+
+    /// What opening a subject means.
+    pub fn first_for(subject: Subject) -> Self {
+        Self::menu(subject)[0].0
+    }
+
+    pub fn apply(self, java: &Java<'_>, subject: Subject) -> anyhow::Result<Errand> {
+        let object = || subject.object(java).context("The dump has no object for this class.");
+        let node =
+            || java.tree().node(object()?).context("It is unreachable, so it has no place in the dominator tree.");
+        let class = match subject {
+            Subject::Object(object) => java.class_id(object),
+            Subject::Class(class) => class,
+        };
+        let query = match self {
+            Self::Instances => Query::Instances(class),
+            Self::MergedPaths => Query::MergedPaths(class),
+            Self::References => Query::contents(java, object()?),
+            Self::Referrers => Query::Referrers(object()?),
+            Self::Paths => Query::Paths(object()?),
+            Self::Owners => Query::Owners(node()?),
+            Self::Retained => Query::Dominated(node()?),
+            Self::Treemap => {
+                return Ok(Errand::Go(View::Treemap(vec![(Group::of(node()?), java.short_label(object()?))]), subject));
+            }
+            Self::CopyName => return Ok(Errand::Copy(java.classes()[class].name.clone())),
+            Self::CopyAddress => return Ok(Errand::Copy(format!("{:#x}", java.address(object()?)))),
+            Self::CopyPath => return Ok(Errand::Copy(Chain::to(java, object()?).text())),
+            Self::CopyText => return Ok(Errand::Copy(Profile::whole_text(java, object()?).unwrap_or_default())),
+        };
+        Ok(Errand::Go(View::List(query), subject))
+    }
+}

@@ -1,0 +1,80 @@
+//! Where a dump's tab is, as a plain value.
+
+use heapglass::browse::{Dump, Group, Query, Subject};
+use heapglass::histogram::Grouping;
+
+/// The views in the list at the left.
+pub const NAMES: [&str; 9] =
+    ["Overview", "Leaks", "Dominator tree", "Treemap", "Histogram", "Threads", "Roots", "Class loaders", "Compare"];
+
+/// The regions that the treemap was zoomed through, with their names.
+pub type Trail = Vec<(Group, String)>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum View {
+    Overview,
+    Leaks,
+    List(Query),
+    Treemap(Trail),
+    Compare,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub view: View,
+    /// What the inspector shows.
+    pub selection: Option<Subject>,
+}
+
+impl View {
+    /// The view that is called `NAMES[number]`.
+    pub fn numbered(number: usize, dump: &Dump) -> Self {
+        match number {
+            0 => Self::Overview,
+            1 => Self::Leaks,
+            2 => Self::List(Query::Dominated(dump.heap().tree().root())),
+            3 => Self::Treemap(Trail::new()),
+            4 => Self::List(Query::Histogram(Grouping::Class)),
+            5 => Self::List(Query::Threads),
+            6 => Self::List(Query::Roots),
+            7 => Self::List(Query::Loaders),
+            _ => Self::Compare,
+        }
+    }
+
+    /// The named view that this one is, or is reached from.
+    pub fn number(&self) -> usize {
+        match self {
+            Self::Overview => 0,
+            Self::Leaks => 1,
+            Self::Treemap(_) => 3,
+            Self::List(Query::Histogram(_) | Query::Instances(_) | Query::MergedPaths(_)) => 4,
+            Self::List(Query::Threads | Query::ThreadsLike(_)) => 5,
+            Self::List(Query::Roots | Query::RootsOf(_)) => 6,
+            Self::List(Query::Loaders | Query::ClassesOf(_)) => 7,
+            Self::List(_) => 2,
+            Self::Compare => 8,
+        }
+    }
+}
+
+/// The other ways to see what a query shows, itself among them.
+pub fn siblings(query: &Query, dump: &Dump) -> Vec<(&'static str, Query)> {
+    let trees = |node| vec![("By object", Query::Dominated(node)), ("By class", Query::ByClass(Group::of(node)))];
+    match *query {
+        Query::Dominated(node) => trees(node),
+        Query::ByClass(ref group) => trees(group.top()),
+        Query::Histogram(_) => {
+            [("By class", Grouping::Class), ("By package", Grouping::Package), ("By loader", Grouping::Loader)]
+                .map(|(name, grouping)| (name, Query::Histogram(grouping)))
+                .into()
+        }
+        Query::Instances(class) | Query::MergedPaths(class) => {
+            vec![("Instances", Query::Instances(class)), ("Merged paths", Query::MergedPaths(class))]
+        }
+        Query::Owners(_) => {
+            vec![("Its owners", query.clone()), ("The whole tree", Query::Dominated(dump.heap().tree().root()))]
+        }
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,82 @@
+//! What stands above a log's charts: its diagnoses and key figures.
+
+use egui::{RichText, Ui};
+use heapglass::browse::log::{OpenLog, Stretch};
+use heapglass::gclog::Kind;
+use heapglass::report::Chart;
+use heapglass::report::Value::{self, Bytes, Count, Millis, Rate, Share};
+
+use crate::kit::{self, finding, text};
+use crate::theme::{self, BODY, colors};
+
+const FIGURE_WIDTH: f32 = 104.0;
+
+pub fn diagnoses(ui: &mut Ui, log: &OpenLog) {
+    if log.cards.is_empty() {
+        let words = if log.log.events().is_empty() { "The log has no collection yet." } else { "No problem found." };
+        kit::toned_card(ui, colors(ui).good, |ui| _ = ui.label(RichText::new(words).font(theme::regular(15.0))));
+    }
+    for (number, card) in log.cards.iter().enumerate() {
+        let id = ui.scope_id().with(("diagnosis", number));
+        let mut is_open = ui.data(|data| data.get_temp(id)).unwrap_or(false);
+        kit::toned_card(ui, finding::tone(ui, card), |ui| {
+            finding::headline(ui, card, &mut |_, _| {}, |ui| {
+                is_open ^= ui.link(if is_open { "Less" } else { "Evidence and next step" }).clicked();
+            });
+            if is_open {
+                finding::evidence(ui, card, &mut |_, _| {});
+                kit::subheading(ui, "Next step");
+                text::sentence(ui, &card.fix, BODY);
+            }
+        });
+        ui.data_mut(|data| data.insert_temp(id, is_open));
+    }
+}
+
+/// Returns whether the longest pause was clicked.
+pub fn key_figures(ui: &mut Ui, stretch: &Stretch) -> bool {
+    let (figures, mut is_clicked) = (&stretch.figures, false);
+    let pauses = Some(figures.pauses).filter(|pauses| pauses.count > 0);
+    let all: [(&str, Option<Value>); 7] = [
+        ("Longest pause", pauses.map(|it| Millis(it.max_ms))),
+        ("p99 of pauses", pauses.map(|it| Millis(it.p99_ms))),
+        ("Throughput", figures.throughput.map(Share)),
+        ("Pauses", Some(Count(figures.pauses.count))),
+        ("Full collections", Some(Count(figures.total_of(Kind::Full).0))),
+        ("Live set", figures.live_bytes.map(|bytes| Bytes(bytes as u64))),
+        ("Allocation", figures.allocation_rate.map(Rate)),
+    ];
+    kit::card(ui, |ui| {
+        let across = ((ui.available_width() / FIGURE_WIDTH) as usize).clamp(1, all.len());
+        let across = all.len().div_ceil(all.len().div_ceil(across));
+        for (row, figures) in all.chunks(across).enumerate() {
+            ui.columns(across, |columns| {
+                for (column, (ui, (title, value))) in columns.iter_mut().zip(figures).enumerate() {
+                    kit::figure(ui, title, |ui| match value {
+                        Some(value) if row + column == 0 => {
+                            is_clicked = ui.link(value.to_string()).accessible_name("Show the longest pause").clicked();
+                        }
+                        Some(value) => _ = ui.label(value.to_string()).accessible_name(format!("{title}: {value}")),
+                        None => _ = ui.weak("–").on_hover_text("The log does not tell, for this range"),
+                    });
+                }
+            });
+        }
+    });
+    is_clicked
+}
+
+/// A chart of categories, as a bar for each.
+pub fn bars(ui: &mut Ui, chart: &Chart) {
+    let counts = || chart.series.iter().flat_map(|series| &series.points).map(|point| point.1);
+    let most = counts().fold(1.0, f64::max);
+    ui.spacing_mut().interact_size.y = 14.0;
+    for (category, count) in chart.categories.iter().zip(counts()) {
+        kit::titled(ui, &format!("up to {category}"), 130.0, |ui| {
+            ui.horizontal(|ui| {
+                kit::share_bar(ui, count / most, ui.available_width() - 80.0, colors(ui).accent);
+                ui.label(Count(count as u64).to_string());
+            });
+        });
+    }
+}

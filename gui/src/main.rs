@@ -1,0 +1,43 @@
+//! The `heapglass-gui` program.
+
+#![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, ValueHint};
+use heapglass::program::{Reading, signals};
+use heapglass_gui::{App, Setup};
+
+/// Opens Java heap dumps and GC logs, and says what is wrong
+#[derive(Debug, Parser)]
+#[command(version)]
+struct Cli {
+    /// Heap dumps, GC logs or folders of rotated logs, each for a tab of its own
+    #[arg(value_name = "FILE", value_hint = ValueHint::AnyPath)]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+fn main() -> ExitCode {
+    let Cli { files, reading } = Cli::parse();
+    signals::guard("an open file");
+    let settings_file = dirs::config_dir().map(|folder| folder.join("heapglass").join("window.json"));
+    // The files are read while the window comes up.
+    let context = egui::Context::default();
+    let app = App::new(&context, Setup { files, options: reading.options(), settings_file });
+    let viewport = egui::ViewportBuilder::default()
+        .with_app_id("heapglass")
+        .with_icon(heapglass_gui::icon())
+        .with_inner_size([1360.0, 860.0])
+        .with_min_inner_size([800.0, 520.0]);
+    let options = eframe::NativeOptions { viewport, ..Default::default() };
+    match eframe::run_native_ext("Heapglass", options, Some(context), Box::new(|_| Ok(Box::new(app)))) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: cannot open a window: {error}\nIt needs a desktop with OpenGL; `heapglass` needs none.");
+            ExitCode::from(2)
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! The pages of a tab that has nothing to show yet: start, loading and failure.
+
+use std::path::PathBuf;
+
+use egui::{Button, CentralPanel, Key, Label, RichText, ScrollArea, TextEdit, Ui, vec2};
+use heapglass::browse::Sentence;
+
+use crate::app::{Request, Shell};
+use crate::command::Command;
+use crate::jobs::Watch;
+use crate::kit::{self, icons, text};
+use crate::tab::Source;
+use crate::theme::{self, colors};
+
+const WIDTH: f32 = 600.0;
+const RECIPES: [(&str, &str); 4] = [
+    ("A dump, now", "jcmd PID GC.heap_dump /tmp/app.hprof"),
+    ("A dump, at the error", "-XX:+HeapDumpOnOutOfMemoryError"),
+    ("A GC log", "-Xlog:gc*:file=gc.log:time,uptime,level,tags"),
+    ("A GC log, on JDK 8", "-Xloggc:gc.log -XX:+PrintGCDetails"),
+];
+
+/// A column in the middle of the tab, for content of about this height.
+fn column(ui: &mut Ui, height: f32, content: impl FnOnce(&mut Ui)) {
+    CentralPanel::default().show(ui, |ui| {
+        let room = ui.available_size() - vec2(WIDTH, height);
+        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            ui.add_space((room.y * 0.4).max(8.0));
+            ui.horizontal_top(|ui| {
+                ui.add_space((room.x / 2.0).max(0.0));
+                ui.vertical(|ui| {
+                    ui.set_width(WIDTH);
+                    content(ui);
+                });
+            });
+        });
+    });
+}
+
+pub fn start(ui: &mut Ui, typed: &mut String, recent: &[PathBuf], shell: &mut Shell) {
+    column(ui, 400.0 + recent.len() as f32 * 24.0, |ui| {
+        ui.horizontal(|ui| {
+            icons::logo(ui, 48.0);
+            ui.add_space(4.0);
+            ui.vertical(|ui| {
+                ui.spacing_mut().item_spacing.y = 0.0;
+                ui.label(RichText::new("Heapglass").font(theme::strong(24.0)));
+                ui.weak("What holds a JVM's memory, and why it pauses.");
+            });
+        });
+        ui.add_space(10.0);
+        kit::card(ui, |ui| opener(ui, typed, shell));
+        if !recent.is_empty() {
+            kit::subheading(ui, "Recent");
+            recent.iter().for_each(|path| recent_file(ui, Source::File(path.clone()), shell));
+        }
+        kit::subheading(ui, "How to get one");
+        egui::Grid::new("recipes").spacing([16.0, 0.0]).show(ui, |ui| {
+            for (what, how) in RECIPES {
+                ui.weak(what);
+                ui.add(Label::new(RichText::new(how).monospace()).selectable(true));
+                kit::copy_link(ui, "Copy", || how.to_owned()).accessible_name(format!("Copy: {what}"));
+                ui.end_row();
+            }
+        });
+    });
+}
+
+fn opener(ui: &mut Ui, typed: &mut String, shell: &mut Shell) {
+    ui.label(RichText::new("Drop a heap dump or a GC log here").font(theme::strong(15.0)));
+    ui.weak("Gzipped files and folders of rotated logs open too. Nothing leaves this computer.");
+    ui.add_space(4.0);
+    ui.horizontal(|ui| {
+        shell.run_if(&kit::primary_button(ui, Command::Open.label()), Command::Open);
+        let field =
+            TextEdit::singleline(typed).hint_text("or type a path and press Enter").desired_width(f32::INFINITY);
+        let field = ui.add(field.margin(kit::FIELD_MARGIN)).accessible_name("Path to open");
+        if field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter)) && !typed.trim().is_empty() {
+            shell.requests.push(Request::Open(Source::file(&kit::typed_path(typed))));
+        }
+        kit::focus_if_free(&field);
+    });
+    ui.horizontal(|ui| {
+        ui.weak("Nothing at hand?");
+        shell.run_if(&ui.link(Command::SampleDump.label()), Command::SampleDump);
+        ui.weak("·");
+        shell.run_if(&ui.link(Command::SampleLog.label()), Command::SampleLog);
+    });
+}
+
+fn recent_file(ui: &mut Ui, source: Source, shell: &mut Shell) {
+    ui.spacing_mut().interact_size.y = 18.0;
+    ui.horizontal(|ui| {
+        let link = ui.link(text::cut_in_middle(&source.name(), 50));
+        let folder =
+            source.path().and_then(|path| path.parent()).map(|it| it.display().to_string()).unwrap_or_default();
+        ui.add(Label::new(RichText::new(text::safe(&folder)).weak()).truncate());
+        shell.requests.extend(link.clicked().then_some(Request::Open(source)));
+    });
+    ui.spacing_mut().interact_size.y = 24.0;
+}
+
+pub fn loading(ui: &mut Ui, name: &str, watch: &Watch, shell: &mut Shell) {
+    column(ui, 160.0, |ui| {
+        kit::card(ui, |ui| {
+            let (phase, part) = watch.state();
+            ui.heading(format!("Opening {}", text::cut_in_middle(name, 50)));
+            let percent = part.map(|part| format!(" {:.0}%", part * 100.0)).unwrap_or_default();
+            let elapsed = format!("{:.0} s", watch.started.elapsed().as_secs_f32().floor());
+            egui::Sides::new().show(ui, |ui| ui.label(format!("{phase}…{percent}")), |ui| ui.weak(elapsed));
+            // A phase of unknown length is a full bar in a paler colour.
+            let color = if part.is_some() { colors(ui).accent } else { colors(ui).selected };
+            kit::share_bar(ui, part.map_or(1.0, f64::from), ui.available_width(), color);
+            ui.add_space(6.0);
+            if ui.add(Button::new("Cancel").shortcut_text("Esc")).accessible_name("Cancel").clicked()
+                || kit::escape_pressed(ui)
+            {
+                shell.requests.push(Request::CancelLoading);
+            }
+        });
+    });
+}
+
+pub fn failure(ui: &mut Ui, location: &str, cause: &str, shell: &mut Shell) {
+    column(ui, 220.0, |ui| {
+        kit::toned_card(ui, colors(ui).bad, |ui| {
+            ui.heading("This file did not open");
+            ui.add(Label::new(RichText::new(text::safe(location)).monospace()).selectable(true).wrap());
+            text::sentence(ui, &Sentence::plain(&format!("{}.", text::capitalised(cause))), 14.0);
+            ui.weak("Heapglass reads HPROF heap dumps and the GC logs of HotSpot and OpenJ9, plain or gzipped. Unpack a zip or tar archive first.");
+            ui.add_space(4.0);
+            ui.horizontal(|ui| {
+                shell.run_if(&kit::primary_button(ui, "Open another…"), Command::Open);
+                shell.run_if(&ui.button("Try again"), Command::Reload);
+                kit::copy_link(ui, "Copy the message", || format!("{location}: {cause}"));
+            });
+        });
+    });
+}

@@ -1,0 +1,146 @@
+//! One tab: empty, loading, failed, or showing a dump or a log.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use heapglass::browse::Input;
+use heapglass::heap::Options;
+
+use crate::command::Command;
+use crate::dump::DumpTab;
+use crate::jobs::{Jobs, Task};
+use crate::log::LogTab;
+use crate::save::Export;
+
+/// Where a tab's content comes from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Source {
+    File(PathBuf),
+    Sample { name: &'static str, bytes: &'static [u8] },
+}
+
+impl Source {
+    pub const SAMPLE_DUMP: Self =
+        Self::Sample { name: "order-cache.hprof.gz", bytes: include_bytes!("../../samples/order-cache.hprof.gz") };
+    pub const SAMPLE_LOG: Self =
+        Self::Sample { name: "g1-leak.log.gz", bytes: include_bytes!("../../samples/gc/g1-leak.log.gz") };
+
+    pub fn file(path: &Path) -> Self {
+        Self::File(std::path::absolute(path).unwrap_or_else(|_| path.to_owned()))
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        if let Self::File(path) = self { Some(path) } else { None }
+    }
+
+    pub fn name(&self) -> String {
+        match self {
+            Self::File(path) => path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned(),
+            Self::Sample { name, .. } => (*name).to_owned(),
+        }
+    }
+
+    /// Its name with its folder.
+    pub fn location(&self) -> String {
+        self.path().map_or_else(|| format!("{}, a built-in sample", self.name()), |path| path.display().to_string())
+    }
+
+    fn load(self, options: Options, jobs: &Jobs) -> Task<Input> {
+        jobs.start("Opening", move |progress| match self {
+            Self::File(path) => Ok(Input::open(&path, &options, progress)?),
+            Self::Sample { bytes, .. } => {
+                let mut file = tempfile::NamedTempFile::new()?;
+                file.write_all(bytes)?;
+                Ok(Input::open(file.path(), &Options::default(), progress)?)
+            }
+        })
+    }
+}
+
+#[derive(Debug)]
+pub enum Content {
+    /// The start page, with the path typed so far.
+    Start(String),
+    Loading(Task<Input>),
+    Failed(String),
+    Dump(Box<DumpTab>),
+    Log(Box<LogTab>),
+}
+
+#[derive(Debug)]
+pub struct Tab {
+    pub id: egui::Id,
+    /// None on the start page.
+    pub source: Option<Source>,
+    pub content: Content,
+}
+
+impl Tab {
+    pub fn start(id: egui::Id) -> Self {
+        Self { id, source: None, content: Content::Start(String::new()) }
+    }
+
+    pub fn open(id: egui::Id, source: Source, options: &Options, jobs: &Jobs) -> Self {
+        Self { id, content: Content::Loading(source.clone().load(options.clone(), jobs)), source: Some(source) }
+    }
+
+    pub fn name(&self) -> String {
+        self.source.as_ref().map_or("Start".to_owned(), Source::name)
+    }
+
+    /// If loading has just ended well, gives what went wrong on the way without changing the result.
+    pub fn finish_loading(&mut self) -> Option<Vec<String>> {
+        let Content::Loading(task) = &self.content else { return None };
+        let (outcome, warnings) = (task.poll()?, task.watch.take_warnings());
+        self.content = match outcome {
+            Ok(Input::Dump(dump)) => Content::Dump(Box::new(DumpTab::new(dump.into()))),
+            Ok(Input::Log(log)) => Content::Log(Box::new(LogTab::new(log.into()))),
+            Err(cause) => Content::Failed(cause),
+        };
+        self.document().map(|_| warnings)
+    }
+
+    pub fn document(&self) -> Option<&dyn Document> {
+        match &self.content {
+            Content::Dump(dump) => Some(&**dump),
+            Content::Log(log) => Some(&**log),
+            _ => None,
+        }
+    }
+
+    pub fn document_mut(&mut self) -> Option<&mut dyn Document> {
+        match &mut self.content {
+            Content::Dump(dump) => Some(&mut **dump),
+            Content::Log(log) => Some(&mut **log),
+            _ => None,
+        }
+    }
+
+    /// Whether a command means anything here and now.
+    pub fn allows(&self, command: Command) -> bool {
+        let document = self.document();
+        match command {
+            Command::Back => document.is_some_and(|it| it.can_step(-1)),
+            Command::Forward => document.is_some_and(|it| it.can_step(1)),
+            Command::View(number) => document.is_some_and(|it| number < it.views().len()),
+            Command::SaveCsv | Command::SaveHtml | Command::Filter | Command::SidePanel => document.is_some(),
+            Command::Reload => self.source.is_some(),
+            _ => true,
+        }
+    }
+}
+
+/// What the app asks of an open dump or log.
+pub trait Document {
+    /// What the reader must know for as long as it is open.
+    fn warnings(&self) -> &[String];
+    /// The names of its views.
+    fn views(&self) -> &'static [&'static str];
+    fn show_view(&mut self, number: usize);
+    fn can_step(&self, steps: isize) -> bool;
+    fn step(&mut self, steps: isize);
+    /// The view's rows as they are shown; none if it has none yet.
+    fn csv(&self) -> Option<Export>;
+    /// The whole report.
+    fn html(&self, title: String) -> Export;
+}
