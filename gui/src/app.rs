@@ -219,10 +219,7 @@ impl App {
             (Command::Help, _) => self.dialog = Some(Dialog::Help),
             (Command::Filter, _) => self.shell.wants_filter = true,
             (Command::SidePanel, _) => self.shell.shows_side_panel ^= true,
-            (Command::Theme(theme), _) => {
-                self.settings.theme = theme;
-                self.apply_theme(context);
-            }
+            (Command::Theme(theme), _) => self.settings.theme = theme,
             (Command::ForgetRecent, _) => self.settings.recent.clear(),
             (Command::Quit, _) => context.send_viewport_cmd(egui::ViewportCommand::Close),
             (Command::Back, Some(document)) => document.step(-1),
@@ -298,6 +295,7 @@ impl eframe::App for App {
             self.carry_out(&context, request);
             context.request_repaint();
         }
+        self.apply_theme(&context);
         if self.shell.jobs.running().iter().any(|job| job.state().0 != Jobs::UNSEEN) {
             context.request_repaint_after(Jobs::TICK);
         }

@@ -21,24 +21,21 @@ const RECIPES: [(&str, &str); 4] = [
 ];
 
 /// A column in the middle of the tab, for content of about this height.
-fn column(ui: &mut Ui, height: f32, content: impl FnOnce(&mut Ui)) {
+fn centred(ui: &mut Ui, height: f32, content: impl FnOnce(&mut Ui)) {
     CentralPanel::default().show(ui, |ui| {
         let room = ui.available_size() - vec2(WIDTH, height);
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             ui.add_space((room.y * 0.4).max(8.0));
             ui.horizontal_top(|ui| {
                 ui.add_space((room.x / 2.0).max(0.0));
-                ui.vertical(|ui| {
-                    ui.set_width(WIDTH);
-                    content(ui);
-                });
+                kit::column(ui, WIDTH, content);
             });
         });
     });
 }
 
 pub fn start(ui: &mut Ui, typed: &mut String, recent: &[PathBuf], shell: &mut Shell) {
-    column(ui, 400.0 + recent.len() as f32 * 24.0, |ui| {
+    centred(ui, 400.0 + recent.len() as f32 * 24.0, |ui| {
         ui.horizontal(|ui| {
             icons::logo(ui, 48.0);
             ui.add_space(4.0);
@@ -101,7 +98,7 @@ fn recent_file(ui: &mut Ui, source: Source, shell: &mut Shell) {
 }
 
 pub fn loading(ui: &mut Ui, name: &str, watch: &Watch, shell: &mut Shell) {
-    column(ui, 160.0, |ui| {
+    centred(ui, 160.0, |ui| {
         kit::card(ui, |ui| {
             let (phase, part) = watch.state();
             ui.heading(format!("Opening {}", text::cut_in_middle(name, 50)));
@@ -122,7 +119,7 @@ pub fn loading(ui: &mut Ui, name: &str, watch: &Watch, shell: &mut Shell) {
 }
 
 pub fn failure(ui: &mut Ui, location: &str, cause: &str, shell: &mut Shell) {
-    column(ui, 220.0, |ui| {
+    centred(ui, 220.0, |ui| {
         kit::toned_card(ui, colors(ui).bad, |ui| {
             ui.heading("This file did not open");
             ui.add(Label::new(RichText::new(text::safe(location)).monospace()).selectable(true).wrap());

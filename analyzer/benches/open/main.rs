@@ -3,11 +3,12 @@
 //! `cargo bench -p heapglass [-- WORD...]` runs the cases whose names hold one of the words. Dumps are made on first
 //! use, by the JDK in `JAVA_HOME` or on the path. `hprof-analyzer` is timed beside it if it is installed.
 
+mod hotspot;
 mod synthetic;
 
 use std::fs::{self, File};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
@@ -33,7 +34,7 @@ fn main() -> Result<()> {
         "| Dump | File | First open | Cached `tree` | hprof-analyzer | Times as fast |\n|---|---|---|---|---|---|"
     );
     for (shape, millions) in REAL.into_iter().filter(|(shape, _)| is_wanted(shape)) {
-        let dump = hotspot_dump(&folder, shape, millions)?;
+        let dump = hotspot::dump(&folder, shape, millions)?;
         let (ours, cached) = (first_open(&folder, &dump)?, measure(&mut heapglass("tree", &folder, &dump))?);
         let peer =
             measure(Command::new("hprof-analyzer").arg(&dump).arg(folder.join("peer.json")).stderr(Stdio::null())).ok();
@@ -55,20 +56,6 @@ fn main() -> Result<()> {
         println!("| `{name}` | {} | {} |", small?, large?);
     }
     Ok(())
-}
-
-fn hotspot_dump(folder: &Path, shape: &str, millions: &str) -> Result<PathBuf> {
-    let dump = folder.join(format!("{shape}-{millions}.hprof"));
-    if !dump.exists() {
-        let java = std::env::var_os("JAVA_HOME").map_or("java".into(), |home| Path::new(&home).join("bin/java"));
-        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/open/HeapShapes.java");
-        let mut command = Command::new(java.with_file_name("javac"));
-        ensure!(command.arg("-d").arg(folder).arg(source).status().context("no javac")?.success(), "javac failed");
-        let mut command = Command::new(java);
-        command.current_dir(folder).args(["-XX:MaxRAMPercentage=75", "HeapShapes", shape, millions]).arg(&dump);
-        ensure!(command.status()?.success(), "the JVM made no dump");
-    }
-    Ok(dump)
 }
 
 fn heapglass(verb: &str, folder: &Path, dump: &Path) -> Command {

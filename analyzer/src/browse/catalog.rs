@@ -51,7 +51,7 @@ pub(super) fn histogram(java: &Java<'_>, grouping: Grouping) -> Listing {
     };
     let listing = Listing::new("Histogram", &[SHALLOW, SHARE, OBJECTS, RETAINED, title], items);
     Listing { summed: &["objects", "shallow_bytes"], ..listing }
-        .noting("Reachable objects. Retained counts what single members keep alive, so it is a lower bound.")
+        .noting("Reachable objects. A group's retained size is a lower bound.")
 }
 
 pub(super) fn merged_paths(java: &Java<'_>, class: ClassId, progress: &dyn Progress) -> Result<Listing, Error> {

@@ -23,10 +23,10 @@ pub struct Region {
     pub bytes: u64,
     /// The object, or the crowd's class; none for a remainder.
     pub subject: Option<Subject>,
-    /// The class of the object or the crowd.
+    /// The class of its objects; none for a remainder of many classes.
     pub class: Option<ClassId>,
-    /// Whether it is a remainder of small objects of many classes.
-    pub is_mixed: bool,
+    /// Whether that is one of the application's.
+    pub is_application: bool,
     /// What to ask for to see it closer; none if it has no parts at any size.
     pub group: Option<Group>,
     /// Its parts, the biggest first. If there are any, they add up to it.
@@ -43,11 +43,20 @@ impl Region {
         survey.divided(whole, members, DEEPEST)
     }
 
-    /// The innermost part that still has nearly all of this one: the end of a chain of mere wrappers.
+    /// The part that says best what this one is. Of those that have nearly all of it, one within the other, that is the
+    /// innermost of the application's own or, failing that, the innermost.
     pub fn core(&self) -> &Self {
-        let inner = |region: &&Self| region.parts.first().is_some_and(|it| it.bytes >= self.bytes - self.bytes / 10);
-        let chain = std::iter::successors(Some(self), |region| Some(*region).filter(inner)?.parts.first());
-        chain.filter(|region| region.subject.is_some()).last().unwrap_or(self)
+        let inner = self.biggest_parts().take_while(|part| part.bytes >= self.bytes - self.bytes / 10);
+        inner.filter(|part| part.subject.is_some()).max_by_key(|part| part.is_application).unwrap_or(self)
+    }
+
+    /// The class that most of its bytes are in, by way of its biggest part, and that one's, and so on.
+    pub fn main_class(&self) -> Option<ClassId> {
+        self.biggest_parts().last()?.class
+    }
+
+    fn biggest_parts(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |region| region.parts.first())
     }
 }
 
@@ -62,6 +71,8 @@ impl Survey<'_> {
     fn divided(self, mut region: Region, members: Vec<Node>, depth: usize) -> Result<Region, Error> {
         self.progress.step(0)?;
         let (java, tree, single_bytes) = (self.java, self.java.tree(), self.whole.div_ceil(SINGLE_PART));
+        region.is_application =
+            region.class.is_some_and(|class| java.is_application(class) && java.classes()[class].element.is_none());
         region.group.take_if(|_| members.iter().all(|&member| tree.children(member).next().is_none()));
         let Some(group) = region.group.as_ref().filter(|_| depth > 0 && region.bytes >= single_bytes) else {
             return Ok(region);
@@ -91,9 +102,9 @@ impl Survey<'_> {
         let own_bytes = region.bytes - sliver_bytes - region.parts.iter().map(|part| part.bytes).sum::<u64>();
         let linked = if parts.linked > 0 { format!(", with {} linked", Count(parts.linked)) } else { String::new() };
         let label = format!("{} smaller objects", Count(sliver_count));
-        let slivers = Region { label, bytes: sliver_bytes, is_mixed: true, ..Region::default() };
+        let slivers = Region { label, bytes: sliver_bytes, ..Region::default() };
         let name = class.map_or("", |class| names::simple(&java.classes()[class].name));
-        let own = Region { label: format!("{name} itself{linked}"), bytes: own_bytes, ..Region::default() };
+        let own = Region { label: format!("{name} itself{linked}"), bytes: own_bytes, class, ..Region::default() };
         region.parts.extend([slivers, own].into_iter().filter(|part| part.bytes > 0));
         region.parts.sort_by_key(|part| Reverse(part.bytes));
         Ok(region)

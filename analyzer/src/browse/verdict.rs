@@ -34,6 +34,11 @@ impl Sentence {
         Self(pieces(text).map(|(text, is_name)| Piece { text: text.to_owned(), is_name, subject: None }).collect())
     }
 
+    /// All its words.
+    pub fn text(&self) -> String {
+        self.0.iter().map(|piece| piece.text.as_str()).collect()
+    }
+
     fn linked(text: &str, resolve: impl Fn(&str) -> Option<Subject>) -> Self {
         let mut sentence = Self::plain(text);
         sentence.0.iter_mut().filter(|piece| piece.is_name).for_each(|piece| piece.subject = resolve(&piece.text));

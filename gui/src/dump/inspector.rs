@@ -86,7 +86,7 @@ impl Inspector {
     }
 
     fn path(&mut self, ui: &mut Ui, subject: Subject, desk: &mut Desk<'_>) {
-        ui.add_space(4.0);
+        ui.add_space(10.0);
         ui.horizontal(|ui| {
             ui.label(RichText::new("Path from a root").font(theme::strong(theme::BODY)));
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
@@ -132,6 +132,8 @@ impl Inspector {
 
 fn summary(ui: &mut Ui, subject: Subject, profile: &Profile, desk: &mut Desk<'_>) {
     ui.spacing_mut().interact_size.y = 16.0;
+    ui.spacing_mut().item_spacing.y = 10.0;
+    ui.add_space(2.0);
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 18.0;
         profile.figures.iter().for_each(|(title, value)| _ = kit::figure(ui, title, |ui| ui.label(value.to_string())));

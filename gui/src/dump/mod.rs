@@ -35,10 +35,10 @@ use crate::theme::{self, colors};
 /// What a view keeps while it is in the history: its rows, folds and filter.
 #[derive(Debug)]
 enum Pane {
-    Overview(overview::Overview),
+    Overview(Box<overview::Overview>),
     Leaks,
-    List(list::List),
-    Treemap(treemap::Treemap),
+    List(Box<list::List>),
+    Treemap(Box<treemap::Treemap>),
     Compare(Box<compare::Compare>),
 }
 
@@ -116,10 +116,10 @@ impl DumpTab {
             panel.show(ui, |ui| self.inspector.show(ui, selection, &mut desk));
         }
         let pane = self.panes.entry(view.clone()).or_insert_with(|| match view {
-            View::Overview => Pane::Overview(overview::Overview::new(&self.dump)),
+            View::Overview => Pane::Overview(Box::new(overview::Overview::new(&self.dump))),
             View::Leaks => Pane::Leaks,
-            View::List(_) => Pane::List(list::List::default()),
-            View::Treemap(_) => Pane::Treemap(treemap::Treemap::default()),
+            View::List(_) => Pane::List(Box::default()),
+            View::Treemap(_) => Pane::Treemap(Box::default()),
             View::Compare => Pane::Compare(Box::default()),
         });
         CentralPanel::no_frame().frame(Frame::new().fill(colors(ui).page)).show(ui, |ui| {

@@ -65,7 +65,7 @@ fn headline(ui: &mut Ui, dump: &Dump) {
         let words = kit::text::safe(&format!("OutOfMemoryError was thrown in thread {thread}{frame}"));
         ui.label(RichText::new(words).color(colors(ui).bad));
     }
-    ui.add_space(2.0);
+    ui.add_space(6.0);
 }
 
 fn findings(ui: &mut Ui, desk: &mut Desk<'_>) {

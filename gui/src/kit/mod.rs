@@ -109,13 +109,18 @@ pub fn figure<R>(ui: &mut Ui, title: &str, value: impl FnOnce(&mut Ui) -> R) -> 
     column.inner
 }
 
+/// A column of fixed width within a line.
+pub fn column(ui: &mut Ui, width: f32, content: impl FnOnce(&mut Ui)) {
+    ui.vertical(|ui| {
+        ui.set_width(width);
+        content(ui);
+    });
+}
+
 /// A line that starts with a title of fixed width.
 pub fn titled(ui: &mut Ui, title: &str, width: f32, content: impl FnOnce(&mut Ui)) {
     ui.horizontal_top(|ui| {
-        ui.allocate_ui_with_layout(vec2(width, 16.0), Layout::top_down(Align::Min), |ui| {
-            ui.set_width(width);
-            ui.weak(title);
-        });
+        column(ui, width, |ui| _ = ui.weak(title));
         ui.vertical(content);
     });
 }
@@ -186,12 +191,38 @@ pub fn focus_ring(ui: &Ui, widget: &Response) {
     }
 }
 
+/// Whether a widget has the keyboard because the user moved it there, and so needs to see that.
+pub fn was_tabbed_to(widget: &Response) -> bool {
+    widget.focused_via().is_some_and(|direction| direction != egui::FocusDirection::None)
+}
+
+/// A colour's sample and its name, in a legend.
+pub fn swatch(ui: &mut Ui, size: egui::Vec2, color: Color32, name: &str) {
+    ui.add_space(6.0);
+    let (rect, _) = ui.allocate_exact_size(size, Sense::hover());
+    ui.painter().rect_filled(rect, 3, color);
+    caption(ui, &text::safe(name));
+}
+
+/// One line of a legend. What does not fit is cut off.
+pub fn legend(ui: &mut Ui) -> Ui {
+    let (_, rect) = ui.allocate_space(vec2(ui.available_width(), 18.0));
+    let mut line = ui.new_child(egui::UiBuilder::new().max_rect(rect).layout(Layout::left_to_right(Align::Center)));
+    line.shrink_clip_rect(rect);
+    line.spacing_mut().item_spacing.x = 5.0;
+    line
+}
+
 /// Keeps the arrow keys for a widget while it has the keyboard, and says whether it does.
 pub fn takes_arrows(widget: &Response) -> bool {
     let arrows = egui::EventFilter { horizontal_arrows: true, vertical_arrows: true, ..Default::default() };
     widget.ctx.memory_mut(|memory| memory.set_focus_lock_filter(widget.id, arrows));
-    if widget.gained_focus() && widget.focused_via().is_some() {
+    if widget.gained_focus() {
+        widget.ctx.request_repaint();
+    }
+    if widget.gained_focus() && was_tabbed_to(widget) {
         widget.scroll_to_me(None);
     }
-    widget.ctx.memory(|memory| memory.has_focus(widget.id))
+    // The key that brought the keyboard here, such as Enter in a filter, is not for this widget.
+    widget.ctx.memory(|memory| memory.has_focus(widget.id) && memory.had_focus_last_frame(widget.id))
 }

@@ -17,9 +17,6 @@ use crate::theme::{self, BODY, SMALL, colors};
 const ROW: f32 = 24.0;
 const INDENT: f32 = 14.0;
 const PADDING: f32 = 10.0;
-/// Columns of numbers are dropped from the right until the text has this much room, or this part of the table.
-const TEXT_WIDTH: f32 = 400.0;
-const TEXT_PART: f32 = 0.48;
 
 /// Whether a row has rows below it, and shows them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,26 +110,29 @@ impl Table<'_> {
         gesture.inner
     }
 
+    /// The first column always shows. Each other one does if it leaves the text as much room as it is worth.
     fn places(&self, room: Rangef) -> Vec<(usize, Rangef)> {
-        let width = |column: &Column| match (column.key, column.title) {
-            (Some("address" | "example"), _) => 118.0,
-            (_, Some("Share")) => 104.0,
-            (_, title) => (title.unwrap_or_default().len() as f32 * 6.5 + 26.0).max(86.0),
+        let is_address = |column: &Column| matches!(column.key, Some("address" | "example"));
+        let lists_objects = self.columns.iter().any(is_address);
+        let width_and_room = |column: &Column| match (column.key, column.title.unwrap_or_default()) {
+            _ if is_address(column) => (118.0, 560.0),
+            (_, "Share") => (104.0, 340.0),
+            (Some("shallow_bytes" | "retained_objects"), _) if lists_objects => (86.0, 420.0),
+            (_, title) => ((title.len() as f32 * 6.5 + 26.0).max(86.0), 190.0),
         };
-        let (last, mut left) = (self.columns.len() - 1, room.min);
-        let limit = room.max - TEXT_WIDTH.min(room.span() * TEXT_PART);
+        let (last, mut left) = (self.columns.len() - 1, room.span());
         let numbers = self.columns[..last].iter().enumerate().filter(|(_, column)| column.title.is_some());
-        let mut places = Vec::new();
-        for (number, column) in numbers {
-            // The first says most, and a share only repeats it.
-            let is_spared = column.title == Some("Share") && room.span() < 640.0;
-            if !is_spared && (places.is_empty() || left + width(column) <= limit) {
-                places.push((number, Rangef::new(left, left + width(column))));
-                left += width(column);
-            }
-        }
-        places.push((last, Rangef::new(left, room.max)));
-        places
+        let mut numbers: Vec<(usize, (f32, f32))> = numbers.map(|(at, column)| (at, width_and_room(column))).collect();
+        numbers.iter_mut().take(1).for_each(|(_, (_, text_room))| *text_room = f32::MIN);
+        numbers.sort_by(|a, b| a.1.1.total_cmp(&b.1.1));
+        numbers.retain(|&(_, (width, text_room))| {
+            let fits = left - width >= text_room;
+            left -= if fits { width } else { 0.0 };
+            fits
+        });
+        numbers.sort_by_key(|(at, _)| *at);
+        let widths = numbers.into_iter().map(|(at, (width, _))| (at, width)).chain([(last, left)]);
+        widths.scan(room.min, |x, (at, width)| Some((at, Rangef::new(std::mem::replace(x, *x + width), *x)))).collect()
     }
 
     fn is_text(&self, column: usize) -> bool {
@@ -195,7 +195,7 @@ impl Table<'_> {
         for (row, line) in self.lines(in_sight, places) {
             let response = ui.interact(rect_of(row), ui.scope_id().with(row), Sense::CLICK);
             let is_cursor =
-                state.cursor == Some(row) || (state.cursor.is_none() && row == 0 && table.focused_via().is_some());
+                state.cursor == Some(row) || (state.cursor.is_none() && row == 0 && super::was_tabbed_to(&table));
             let arrow = paint(ui, &response, &line, places, is_cursor.then_some(has_keyboard));
             let is_on_arrow =
                 response.interact_pointer_pos().is_some_and(|it| arrow.is_some_and(|arrow| arrow.contains(it.x)));

@@ -43,12 +43,12 @@ fn package_length(word: &str) -> usize {
     if word[length..].starts_with(|c: char| c.is_ascii_uppercase() || c == '$') { length } else { 0 }
 }
 
-/// One line with names in it. Packages are dim, and are the first thing to go if it is too long.
+/// One line with names in it. Packages are dim. If it is too long they go first, then the early steps of a path.
 pub fn name_line(ui: &Ui, text: &str, width: f32, color: Color32) -> Arc<Galley> {
     let text = printable(&text[..text.floor_char_boundary(LONGEST_LINE)]);
     // From the first quote on, it is a value's own text.
     let (names, value) = text.split_at(text.find('"').unwrap_or(text.len()));
-    let lay_out = |has_packages: bool| {
+    let lay_out = |names: &str, has_packages: bool| {
         let mut job = LayoutJob { wrap: TextWrapping::truncate_at_width(width), ..Default::default() };
         let mut add = |text: &str, font, color| job.append(text, 0.0, TextFormat::simple(font, color));
         for word in names.split_inclusive(' ') {
@@ -61,7 +61,15 @@ pub fn name_line(ui: &Ui, text: &str, width: f32, color: Color32) -> Arc<Galley>
         add(value, theme::regular(BODY), color);
         ui.painter().layout_job(job)
     };
-    Some(lay_out(true)).filter(|galley| !galley.elided).unwrap_or_else(|| lay_out(false))
+    let last_arrow = names.rfind('→').unwrap_or(0);
+    let shorter = names[..last_arrow].match_indices('→').map(|(at, _)| format!("… {}", &names[at..]));
+    let mut galley = lay_out(names, true);
+    for names in [names.to_owned()].into_iter().chain(shorter) {
+        if galley.elided {
+            galley = lay_out(&names, false);
+        }
+    }
+    galley
 }
 
 /// A name that can be clicked, on one line. Its whole text is its tooltip if it had to be cut.
@@ -74,8 +82,7 @@ pub fn name_link(ui: &mut Ui, name: &str, width: f32) -> Response {
 
 /// A view's title, on one line.
 pub fn title(ui: &mut Ui, title: &Sentence) {
-    let words: String = title.0.iter().map(|piece| piece.text.as_str()).collect();
-    ui.add(egui::Label::new(RichText::new(safe(&words)).heading()).truncate());
+    ui.add(egui::Label::new(RichText::new(safe(&title.text())).heading()).truncate());
 }
 
 /// A sentence that wraps, with its names set apart.

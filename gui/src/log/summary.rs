@@ -1,6 +1,7 @@
 //! What stands above a log's charts: its diagnoses and key figures.
 
 use egui::{RichText, Ui};
+use heapglass::browse::Card;
 use heapglass::browse::log::{OpenLog, Stretch};
 use heapglass::gclog::Kind;
 use heapglass::report::Chart;
@@ -16,21 +17,36 @@ pub fn diagnoses(ui: &mut Ui, log: &OpenLog) {
         let words = if log.log.events().is_empty() { "The log has no collection yet." } else { "No problem found." };
         kit::toned_card(ui, colors(ui).good, |ui| _ = ui.label(RichText::new(words).font(theme::regular(15.0))));
     }
-    for (number, card) in log.cards.iter().enumerate() {
-        let id = ui.scope_id().with(("diagnosis", number));
-        let mut is_open = ui.data(|data| data.get_temp(id)).unwrap_or(false);
-        kit::toned_card(ui, finding::tone(ui, card), |ui| {
-            finding::headline(ui, card, &mut |_, _| {}, |ui| {
-                is_open ^= ui.link(if is_open { "Less" } else { "Evidence and next step" }).clicked();
-            });
+    let Some(first) = log.cards.first() else { return };
+    kit::toned_card(ui, finding::tone(ui, first), |ui| {
+        ui.spacing_mut().interact_size.y = 18.0;
+        log.cards.iter().for_each(|card| _ = ui.push_id((card.kind, card.summary.text()), |ui| diagnosis(ui, card)));
+    });
+}
+
+/// One line, so that several leave the charts in sight; the rest unfolds.
+fn diagnosis(ui: &mut Ui, card: &Card) {
+    const KIND_WIDTH: f32 = 140.0;
+    let id = ui.scope_id().with("unfolded");
+    let mut is_open = ui.data(|data| data.get_temp(id)).unwrap_or(false);
+    ui.horizontal_top(|ui| {
+        let kind = RichText::new(card.kind).font(theme::strong(BODY)).color(finding::tone(ui, card));
+        kit::column(ui, KIND_WIDTH, |ui| _ = ui.label(kind));
+        kit::column(ui, ui.available_width() - 66.0, |ui| {
+            text::sentence(ui, &card.summary, BODY);
             if is_open {
                 finding::evidence(ui, card, &mut |_, _| {});
-                kit::subheading(ui, "Next step");
+                ui.label(RichText::new("Next step").font(theme::strong(BODY)));
                 text::sentence(ui, &card.fix, BODY);
+                ui.add_space(6.0);
             }
         });
-        ui.data_mut(|data| data.insert_temp(id, is_open));
-    }
+        is_open ^= ui
+            .link(if is_open { "Less" } else { "Evidence" })
+            .accessible_name(format!("Evidence for {}", card.kind))
+            .clicked();
+    });
+    ui.data_mut(|data| data.insert_temp(id, is_open));
 }
 
 /// Returns whether the longest pause was clicked.
@@ -43,7 +59,7 @@ pub fn key_figures(ui: &mut Ui, stretch: &Stretch) -> bool {
         ("Throughput", figures.throughput.map(Share)),
         ("Pauses", Some(Count(figures.pauses.count))),
         ("Full collections", Some(Count(figures.total_of(Kind::Full).0))),
-        ("Live set", figures.live_bytes.map(|bytes| Bytes(bytes as u64))),
+        ("Last live set", figures.live_bytes.map(|bytes| Bytes(bytes as u64))),
         ("Allocation", figures.allocation_rate.map(Rate)),
     ];
     kit::card(ui, |ui| {

@@ -71,7 +71,7 @@ impl Tracks {
                 area.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, format!("Chart: {}", outline.title)));
                 let by_pointer = transform.and_then(|transform| self.pointer(ui, &area, &transform, outline.y, stage));
                 steer = by_pointer.or(keys(&area, stage)).or(steer.take());
-                if area.focused_via().is_some() {
+                if kit::was_tabbed_to(&area) {
                     kit::focus_ring(ui, &area);
                 }
             });
@@ -203,19 +203,11 @@ fn legend(ui: &mut Ui, outline: &Chart, series: &[Series], stage: Stage) {
             series.points.iter().filter(|it| !it.1.is_nan()).min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
         (series.mark != Mark::Dots || distance(&nearest) <= width * NEAR_PART).then(|| outline.y.of(nearest.1))
     };
-    let (_, rect) = ui.allocate_space(vec2(ui.available_width(), 18.0));
-    let mut ui = ui.new_child(egui::UiBuilder::new().max_rect(rect).layout(Layout::left_to_right(Align::Center)));
-    ui.shrink_clip_rect(rect);
-    ui.spacing_mut().item_spacing.x = 5.0;
+    let (colors, mut ui) = (colors(ui), kit::legend(ui));
     ui.label(RichText::new(&outline.title).font(theme::strong(BODY)));
     for series in &outline.series {
-        ui.add_space(6.0);
-        let (swatch, _) = ui.allocate_exact_size(
-            if series.mark == Mark::Dots { vec2(7.0, 7.0) } else { vec2(12.0, 3.0) },
-            Sense::hover(),
-        );
-        ui.painter().rect_filled(swatch, 4, color(colors(&ui), outline, series));
-        kit::caption(&mut ui, &series.name);
+        let size = if series.mark == Mark::Dots { vec2(7.0, 7.0) } else { vec2(12.0, 3.0) };
+        kit::swatch(&mut ui, size, color(colors, outline, series), &series.name);
         value_at_cursor(&series.name).into_iter().for_each(|value| _ = ui.small(value.to_string()));
     }
     if let Some(cursor) = stage.cursor.filter(|_| ui.available_width() > 90.0) {
@@ -265,14 +257,11 @@ fn plot(ui: &mut Ui, rect: Rect, outline: &Chart, series: &[Series], stage: Stag
             let color = color(colors, outline, series);
             for run in series.points.split(|point| point.1.is_nan()).filter(|run| !run.is_empty()) {
                 let points: PlotPoints<'_> = run.iter().map(|&(x, y)| [x, y]).collect();
-                match series.mark {
-                    Mark::Line if run.len() > 1 => plot.line(Line::new("", points).color(color).width(1.3)),
-                    Mark::Limit if run.len() > 1 => plot.line(Line::new("", points).color(color).width(1.0)),
-                    _ => plot.points(Points::new("", points).color(color).radius(if run.len() > 500 {
-                        1.5
-                    } else {
-                        2.3
-                    })),
+                if matches!(series.mark, Mark::Line | Mark::Limit) && run.len() > 1 {
+                    let width = if series.mark == Mark::Line { 1.4 } else { 1.0 };
+                    plot.line(Line::new("", points).color(color).width(width).allow_band(false));
+                } else {
+                    plot.points(Points::new("", points).color(color).radius(if run.len() > 500 { 1.5 } else { 2.3 }));
                 }
             }
         }

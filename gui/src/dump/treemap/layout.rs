@@ -4,11 +4,11 @@ use egui::{Rect, Vec2};
 use heapglass::browse::Region;
 
 /// A region is divided if both its sides are this long, and drawn if both are the second.
-const DIVIDED_SIDE: f32 = 12.0;
+const DIVIDED_SIDE: f32 = 20.0;
 const DRAWN_SIDE: f32 = 2.0;
-/// The regions at the top have a strip for their name, if they are this big.
+/// A region at the top is divided only if it is this big, and so has room for its name in a strip.
 pub const STRIP: f32 = 20.0;
-const NAMED_SIZE: Vec2 = Vec2::new(60.0, 2.0 * STRIP);
+const NAMED_SIZE: Vec2 = Vec2::new(90.0, 2.5 * STRIP);
 
 #[derive(Debug)]
 pub struct Cell {
@@ -43,8 +43,9 @@ fn divide(region: &Region, rect: Rect, path: &[usize], cells: &mut Vec<Cell>) {
             continue;
         }
         let (path, rect) = ([path, &[number]].concat(), if path.is_empty() { rect.shrink(1.0) } else { rect });
-        let is_leaf = part.parts.is_empty() || rect.size().min_elem() < DIVIDED_SIDE;
-        let has_strip = path.len() == 1 && !is_leaf && rect.width() >= NAMED_SIZE.x && rect.height() >= NAMED_SIZE.y;
+        let least = if path.len() == 1 { NAMED_SIZE } else { Vec2::splat(DIVIDED_SIDE) };
+        let is_leaf = part.parts.is_empty() || rect.width() < least.x || rect.height() < least.y;
+        let has_strip = path.len() == 1 && !is_leaf;
         cells.push(Cell { rect, path: path.clone(), has_strip, is_leaf });
         if !is_leaf {
             divide(part, rect.with_min_y(rect.top() + if has_strip { STRIP } else { 0.0 }), &path, cells);

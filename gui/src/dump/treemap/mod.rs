@@ -9,7 +9,8 @@ use egui::{
     Color32, Frame, Key, Mesh, Modifiers, Rect, Response, RichText, Role, Sense, StrokeKind, Ui, WidgetInfo, vec2,
 };
 use heapglass::browse::{Group, Region};
-use heapglass::heap::ClassId;
+use heapglass::heap::{ClassId, Heap};
+use heapglass::java::names;
 use heapglass::report::{Value, write_csv};
 
 use self::layout::{Cell, STRIP};
@@ -19,10 +20,11 @@ use crate::jobs::Derived;
 use crate::kit::tree::Host;
 use crate::kit::{self, text};
 use crate::save::Export;
-use crate::theme::{self, BODY, SMALL, colors};
+use crate::theme::{self, BODY, Colors, SMALL, colors};
 
 /// Breadcrumbs beyond these are left out, from the middle.
 const CRUMBS: usize = 4;
+const COLORED_CLASSES: usize = 7;
 
 #[derive(Debug, Default)]
 pub struct Treemap {
@@ -35,8 +37,8 @@ pub struct Treemap {
 struct Map {
     size: egui::Vec2,
     cells: Vec<Cell>,
-    /// The classes that cover most get the first colours.
-    color_ranks: HashMap<ClassId, usize>,
+    /// The classes that cover most, which have a colour each.
+    colored: Vec<ClassId>,
     /// The cell that the keyboard is on, or that the menu is for.
     cursor: Option<usize>,
 }
@@ -45,7 +47,7 @@ impl Treemap {
     pub fn show_view(&mut self, ui: &mut Ui, trail: &Trail, desk: &mut Desk<'_>) {
         Frame::new().inner_margin(kit::PAGE_MARGIN).show(ui, |ui| {
             ui.heading("Treemap");
-            ui.weak("Area is retained size, and colour is class. A click zooms in.");
+            ui.weak("Area is retained size, and colour is the class that takes most of it. A click zooms in.");
             ui.horizontal(|ui| breadcrumbs(ui, trail, self.whole.value().map(|whole| whole.bytes), desk));
             self.show_map(ui, trail, None, desk);
         });
@@ -58,7 +60,8 @@ impl Treemap {
                 trail.last().map_or_else(|| Group::of(desk.dump.heap().tree().root()), |(group, _)| group.clone());
             desk.ask("Mapping", move |java, progress| Ok(Arc::new(Region::of(java, &group, progress)?)))
         });
-        let (_, rect) = ui.allocate_space(vec2(ui.available_width(), height.unwrap_or(ui.available_height())));
+        let (_, rect) = ui.allocate_space(vec2(ui.available_width(), height.unwrap_or(ui.available_height() - 24.0)));
+        let legend = kit::legend(ui);
         let Some(whole) = kit::ready(&mut ui.new_child(egui::UiBuilder::new().max_rect(rect)), &mut self.whole) else {
             return;
         };
@@ -78,6 +81,7 @@ impl Treemap {
         if ui.is_rect_visible(rect) {
             self.map.paint(ui, whole, rect);
         }
+        self.map.legend(legend, desk.dump.heap());
         self.map.interact(ui, &response, whole, trail, desk);
     }
 
@@ -116,12 +120,32 @@ impl Map {
         let cells = layout::cells(whole, Rect::from_min_size(egui::Pos2::ZERO, size));
         let mut areas = HashMap::<ClassId, f32>::new();
         for cell in cells.iter().filter(|cell| cell.is_leaf) {
-            let class = cell.regions(whole).filter_map(|region| region.class).last();
+            let class = cell.regions(whole).last().and_then(Region::main_class);
             class.into_iter().for_each(|class| *areas.entry(class).or_default() += cell.rect.area());
         }
         let mut areas: Vec<_> = areas.into_iter().collect();
         areas.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
-        *self = Self { size, cells, color_ranks: areas.into_iter().map(|it| it.0).zip(0..).collect(), cursor: None };
+        *self = Self {
+            size,
+            cells,
+            colored: areas.into_iter().map(|it| it.0).take(COLORED_CLASSES).collect(),
+            cursor: None,
+        };
+    }
+
+    fn color(&self, colors: &Colors, class: Option<ClassId>) -> Color32 {
+        let rank = self.colored.iter().position(|&it| Some(it) == class);
+        rank.map_or(colors.wash(colors.quiet, 0.2), |rank| colors.wash(colors.series[rank], 0.45))
+    }
+
+    fn legend(&self, mut line: Ui, heap: &Heap) {
+        for class in self.colored.iter().copied().map(Some).chain([None]) {
+            let name = class.map_or("other classes", |class| names::simple(&heap.classes()[class].name));
+            let color = self.color(colors(&line), class);
+            if line.available_width() > 40.0 + 7.0 * name.len() as f32 {
+                kit::swatch(&mut line, vec2(10.0, 10.0), color, name);
+            }
+        }
     }
 
     fn paint(&self, ui: &Ui, whole: &Region, rect: Rect) {
@@ -139,22 +163,21 @@ impl Map {
                     place.with_max_y(place.top() + STRIP).shrink(0.5),
                     colors.wash(colors.quiet, 0.25),
                 );
-                let words =
-                    text::line(ui, &format!("{size}  {name}"), theme::strong(SMALL), colors.text, place.width() - 12.0);
+                let name = if place.width() > 200.0 { format!("{size}   {name}") } else { name };
+                let words = text::line(ui, &name, theme::strong(SMALL), colors.text, place.width() - 12.0);
                 labels.push((place.min + vec2(6.0, 3.0), words));
             } else if cell.is_leaf {
-                // An object's own fields are of its class too; only a mix of small things has none.
-                let owner = cell.regions(whole).filter(|it| it.class.is_some()).last().filter(|_| !region.is_mixed);
-                let rank = owner.and_then(|it| self.color_ranks.get(&it.class?));
-                let color =
-                    rank.map_or(colors.wash(colors.quiet, 0.22), |rank| colors.wash(colors.series[rank % 8], 0.42));
-                mesh.add_colored_rect(place.shrink(0.5), color);
-                if place.width() > 64.0 && place.height() > 36.0 {
-                    let lines = [(region.label.as_str(), -8.0), (&size, 8.0)].map(|(words, shift)| {
-                        let words = text::line(ui, words, theme::regular(SMALL), colors.text, place.width() - 8.0);
-                        (place.center() - words.size() / 2.0 + vec2(0.0, shift), words)
-                    });
-                    labels.extend(lines);
+                mesh.add_colored_rect(place.shrink(0.5), self.color(colors, region.main_class()));
+                let outer = cell.regions(whole).take(cell.path.len() - 1).filter(|it| it.is_application).last();
+                let outer = outer.filter(|_| region.subject.is_some()).map(|outer| format!("in {}", outer.label));
+                let lines = [Some(region.label.clone()), Some(size), outer].into_iter().flatten();
+                let room =
+                    if place.width() > 70.0 && place.height() > 36.0 { (place.height() / 17.0) as usize } else { 0 };
+                let lines: Vec<_> = lines.take(room).collect();
+                for (number, words) in lines.iter().enumerate() {
+                    let words = text::line(ui, words, theme::regular(SMALL), colors.text, place.width() - 8.0);
+                    let shift = vec2(0.0, 16.0 * (number as f32 - (lines.len() - 1) as f32 / 2.0));
+                    labels.push((place.center() - words.size() / 2.0 + shift, words));
                 }
             }
         }

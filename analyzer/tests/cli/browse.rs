@@ -1,0 +1,102 @@
+//! The library's listings on random heaps, against the dominator tree itself.
+
+use heapglass::browse::{Below, Group, Item, Query, Region, Subject};
+use heapglass::heap::{Heap, Options, Silent};
+use heapglass::java::Java;
+use heapglass::report::Value;
+use heapglass_hprof::{DumpBuilder, Type};
+
+use crate::support::built;
+
+/// Lists, trees and shared objects of three classes, under an array that is wider than a page.
+fn random_heap(seed: u64) -> Heap {
+    let (mut dump, mut random) = (DumpBuilder::new(), fastrand::Rng::with_seed(seed));
+    let classes = ["A", "B", "C"].map(|name| dump.class(name, &[("next", Type::Object), ("other", Type::Object)]));
+    let (mut objects, mut heads, mut class) = (vec![0], Vec::new(), classes[0]);
+    for count in 0..3000 {
+        let last = objects[objects.len() - 1];
+        let starts_anew = count > 1800 && random.u8(..3) == 0;
+        heads.extend(starts_anew.then_some(last));
+        class = if count > 1700 { classes[random.usize(..3)] } else { class };
+        let other = match random.u8(..20) {
+            0 if count > 1800 => objects[random.usize(1801..objects.len().max(1802)).min(objects.len() - 1)],
+            1..5 => dump.primitive_array(Type::Byte, &vec![0; random.usize(..500)]),
+            _ => 0,
+        };
+        let next = if starts_anew { 0 } else { last };
+        objects.push(dump.instance(
+            class,
+            &[("next", heapglass_hprof::Value::Object(next)), ("other", heapglass_hprof::Value::Object(other))],
+        ));
+    }
+    let array = dump.array(&heads);
+    dump.root(array);
+    Heap::open(&built(&format!("browse-{seed}.hprof"), &dump), &Options::default(), &Silent).expect("a heap")
+}
+
+/// The rows below an item, with every page fetched.
+fn below(java: &Java<'_>, below: &Below) -> Vec<Item> {
+    let items = match below {
+        Below::Nothing => Vec::new(),
+        Below::Known(items) => items.clone(),
+        Below::Ask(query) => query.ask(java, 0, &Silent).expect("an answer").items,
+        Below::More(query, skip) => query.ask(java, *skip, &Silent).expect("an answer").items,
+    };
+    let whole = |item: &Item| {
+        if matches!(item.below, Below::More(..)) { self::below(java, &item.below) } else { vec![item.clone()] }
+    };
+    items.iter().flat_map(|item| whole(item)).collect()
+}
+
+/// Visits every row of a tree, and gives its depth.
+fn walk(java: &Java<'_>, top: &Below, visit: &mut dyn FnMut(&Item)) -> usize {
+    let mut depth_of = |item: &Item| {
+        visit(item);
+        1 + walk(java, &item.below, visit)
+    };
+    below(java, top).iter().map(&mut depth_of).max().unwrap_or(0)
+}
+
+#[test]
+fn opening_the_whole_tree_meets_every_object_once_and_a_long_list_does_not_nest() {
+    for heap in (0..4).map(random_heap) {
+        let (java, tree, mut met) = (Java::new(&heap), heap.tree(), Vec::new());
+        let depth = walk(&java, &Below::Ask(Query::Dominated(tree.root())), &mut |item| {
+            let is_list = matches!(item.below, Below::Ask(Query::Links(_)));
+            met.extend(
+                item.subject.filter(|_| !is_list).and_then(|subject: Subject| tree.node(subject.object(&java)?)),
+            );
+        });
+        met.sort_unstable();
+        assert_eq!(met, tree.subtree(tree.root()).skip(1).collect::<Vec<_>>());
+        assert!(depth < 200, "{depth}");
+    }
+}
+
+#[test]
+fn the_tree_by_class_counts_every_object_once() {
+    for heap in (4..8).map(random_heap) {
+        let (java, tree, mut objects) = (Java::new(&heap), heap.tree(), 0);
+        walk(&java, &Below::Ask(Query::ByClass(Group::of(tree.root()))), &mut |item| {
+            objects += if let Value::Count(count) = item.cells[2] { count } else { 0 };
+        });
+        assert_eq!(objects, tree.retained_objects(tree.root()));
+    }
+}
+
+#[test]
+fn a_regions_parts_add_up_to_it_and_zooming_keeps_its_size() {
+    fn check(java: &Java<'_>, region: &Region) -> usize {
+        assert!(region.parts.is_empty() || region.parts.iter().map(|part| part.bytes).sum::<u64>() == region.bytes);
+        if let Some(group) = &region.group {
+            assert_eq!(Region::of(java, group, &Silent).expect("a region").bytes, region.bytes, "{}", region.label);
+        }
+        1 + region.parts.iter().map(|part| check(java, part)).sum::<usize>()
+    }
+    for heap in (8..12).map(random_heap) {
+        let java = Java::new(&heap);
+        let whole = Region::of(&java, &Group::of(heap.tree().root()), &Silent).expect("a region");
+        assert_eq!(whole.bytes, java.live_bytes());
+        assert!(check(&java, &whole) > 20);
+    }
+}
