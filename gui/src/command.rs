@@ -134,13 +134,14 @@ const LOCAL_KEYS: [(&str, &[(&str, &str)]); 3] = [
 /// The list of all keys.
 pub fn help(ui: &mut Ui) {
     let row = |ui: &mut Ui, what: &str, keys: &str| {
-        egui::Sides::new().height(18.0).show(ui, |ui| ui.label(what), |ui| ui.weak(keys));
+        egui::Sides::new().height(16.0).spacing(8.0).show(ui, |ui| ui.label(what), |ui| ui.weak(keys));
     };
-    ui.set_width(660.0);
+    ui.set_width(700.0);
     ui.heading("Keyboard shortcuts");
+    ui.spacing_mut().item_spacing.x = 40.0;
     ui.columns(2, |columns| {
         let ui = &mut columns[0];
-        ui.set_max_width(ui.available_width() - 24.0);
+
         kit::subheading(ui, "Anywhere");
         for command in Command::all().filter(|command| command.shortcut().is_some()) {
             row(ui, command.label(), &command.keys(&ui.ctx().clone()));

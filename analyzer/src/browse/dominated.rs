@@ -11,6 +11,8 @@ use crate::rows::{LOST_ROOTS, RETAINED, SHARE, counted};
 
 /// A child that has most of its parent comes opened, down to so many levels.
 const OPENED_LEVELS: usize = 8;
+/// It shows only so many of its own children at first, which would otherwise bury its siblings.
+const OPENED_ROWS: usize = 8;
 const SHOWN_OWNERS: usize = 40;
 
 const CLASS_COLUMNS: [Column; 4] = [RETAINED, SHARE, Label::both("objects", "Objects"), Label::both("class", "Class")];
@@ -35,7 +37,7 @@ fn level(java: &Java<'_>, parent: Node, except: Option<Node>, page: Page<'_>, op
         rest += 1;
         rest_bytes += tree.retained_bytes(child);
     });
-    let biggest = tree.biggest(all, page.end());
+    let biggest = tree.biggest(all, page.end);
     rest -= biggest.len() as u64;
     rest_bytes -= biggest.iter().map(|&child| tree.retained_bytes(child)).sum::<u64>();
 
@@ -48,7 +50,7 @@ fn level(java: &Java<'_>, parent: Node, except: Option<Node>, page: Page<'_>, op
             Item { cells: [&item.cells[..COLUMNS.len() - 1], &[list.into()]].concat(), ..item }
                 .asking(Query::Links(child))
         } else if is_most && opened_levels > 0 {
-            let page = Page { query: &Query::Dominated(child), skip: 0 };
+            let page = Page { query: &Query::Dominated(child), skip: 0, end: OPENED_ROWS };
             item.above(level(java, child, None, page, opened_levels - 1), true)
         } else {
             item
@@ -108,7 +110,7 @@ pub(super) fn links(java: &Java<'_>, first: Node, page: Page<'_>) -> Listing {
         item.cells[3] = Value::Count(objects);
         item.asking((objects > 1).then_some(Query::Payload(link)))
     };
-    let mut items: Vec<Item> = links.by_ref().take(page.end() - page.skip).map(row).collect();
+    let mut items: Vec<Item> = links.by_ref().take(page.end - page.skip).map(row).collect();
     let more = |(link, _)| page.more(objects::sum(java, tree.retained_bytes(link), "more links".to_owned()));
     items.extend(links.next().map(more));
     listing(java, first, items)

@@ -163,16 +163,17 @@ impl Listing {
 pub(super) struct Page<'a> {
     pub query: &'a Query,
     pub skip: usize,
+    pub end: usize,
 }
 
-impl Page<'_> {
+impl<'a> Page<'a> {
     /// The first page is quick, and later ones grow so that a long list takes few of them.
-    pub fn end(self) -> usize {
-        self.skip + (self.skip * 4).clamp(200, 20_000)
+    pub fn new(query: &'a Query, skip: usize) -> Self {
+        Self { query, skip, end: skip + (skip * 4).clamp(200, 20_000) }
     }
 
     /// Makes an item stand for all that follows the page.
     pub fn more(self, item: Item) -> Item {
-        Item { below: Below::More(self.query.clone(), self.end()), ..item }
+        Item { below: Below::More(self.query.clone(), self.end), ..item }
     }
 }

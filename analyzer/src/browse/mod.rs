@@ -28,7 +28,7 @@ pub use self::group::Group;
 pub use self::input::{Dump, Input, OpenError};
 pub use self::listing::{Below, Item, Listing, Subject};
 pub use self::profile::Profile;
-pub use self::regions::Region;
+pub use self::regions::{Detail, Region};
 pub use self::search::{Match, search};
 pub use self::verdict::{Card, Piece, Sentence, Verdict};
 use crate::histogram::Grouping;
@@ -83,7 +83,7 @@ impl Query {
 
     /// The answer, from its row `skip` on. A long one ends in an item that is [`Below::More`].
     pub fn ask(&self, java: &Java<'_>, skip: usize, progress: &dyn Progress) -> Result<Listing, Error> {
-        let page = listing::Page { query: self, skip };
+        let page = listing::Page::new(self, skip);
         Ok(match *self {
             Self::Dominated(node) => dominated::children(java, node, page),
             Self::Links(first) => dominated::links(java, first, page),

@@ -90,9 +90,9 @@ pub(super) fn biggest(
     page: Page<'_>,
     item: impl Fn(ObjectId) -> Item,
 ) -> Vec<Item> {
-    let rest = objects.len().checked_sub(page.end()).filter(|&rest| rest > 0);
+    let rest = objects.len().checked_sub(page.end).filter(|&rest| rest > 0);
     let more = rest.map(|rest| page.more(Item::remark(&COLUMNS, counted(rest as u64, "more object", "more objects"))));
-    java.biggest(objects, page.end()).into_iter().skip(page.skip).map(item).chain(more).collect()
+    java.biggest(objects, page.end).into_iter().skip(page.skip).map(item).chain(more).collect()
 }
 
 pub(super) fn fields(java: &Java<'_>, object: ObjectId) -> Listing {
@@ -112,11 +112,11 @@ pub(super) fn entries(java: &Java<'_>, object: ObjectId, page: Page<'_>) -> List
         named(java, &java.preview(key, KEY_TEXT), value).above(parts, false)
     };
     let mut items: Vec<Item> = if let Some(HeapRecord::PrimitiveArray(array)) = java.record(object) {
-        array.elements().enumerate().take(page.end()).skip(page.skip).map(|(at, value)| element(at, value)).collect()
+        array.elements().enumerate().take(page.end).skip(page.skip).map(|(at, value)| element(at, value)).collect()
     } else {
-        java.entries(object).into_iter().flatten().enumerate().take(page.end()).skip(page.skip).map(entry).collect()
+        java.entries(object).into_iter().flatten().enumerate().take(page.end).skip(page.skip).map(entry).collect()
     };
-    let rest = entry_count(java, object).unwrap_or(0).saturating_sub(page.end() as u64);
+    let rest = entry_count(java, object).unwrap_or(0).saturating_sub(page.end as u64);
     if rest > 0 && !items.is_empty() {
         items.push(page.more(Item::remark(&COLUMNS, counted(rest, "more entry", "more entries"))));
     }

@@ -7,12 +7,22 @@ use heapglass_report::Value::Count;
 use rayon::prelude::*;
 
 use super::{Group, Subject};
+use crate::java::collections::Role;
 use crate::java::{Java, names};
 
 /// An object stands alone if it has this part of the whole, and a crowd if it has the second.
 const SINGLE_PART: u64 = 400;
 const CROWD_PART: u64 = 4000;
 const DEEPEST: usize = 12;
+
+/// How far regions are divided.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    /// Down to the entries of collections, which leaves most objects unvisited.
+    Entries,
+    /// As finely as a screen can show.
+    Full,
+}
 
 /// An object, a crowd of objects of one class, or a remainder, with all that it retains.
 #[derive(Clone, Debug, Default)]
@@ -34,11 +44,11 @@ pub struct Region {
 }
 
 impl Region {
-    /// A group's region, divided as finely as a screen can show.
-    pub fn of(java: &Java<'_>, group: &Group, progress: &dyn Progress) -> Result<Self, Error> {
+    /// A group's region, with its parts.
+    pub fn of(java: &Java<'_>, group: &Group, detail: Detail, progress: &dyn Progress) -> Result<Self, Error> {
         let (tree, members) = (java.tree(), group.members(java));
         let bytes = members.iter().map(|&member| tree.retained_bytes(member)).sum();
-        let survey = Survey { java, whole: bytes, progress };
+        let survey = Survey { java, whole: bytes, detail, progress };
         let whole = Self { bytes, group: Some(group.clone()), ..Self::default() };
         survey.divided(whole, members, DEEPEST)
     }
@@ -64,6 +74,7 @@ impl Region {
 struct Survey<'a> {
     java: &'a Java<'a>,
     whole: u64,
+    detail: Detail,
     progress: &'a dyn Progress,
 }
 
@@ -74,7 +85,9 @@ impl Survey<'_> {
         region.is_application =
             region.class.is_some_and(|class| java.is_application(class) && java.classes()[class].element.is_none());
         region.group.take_if(|_| members.iter().all(|&member| tree.children(member).next().is_none()));
-        let Some(group) = region.group.as_ref().filter(|_| depth > 0 && region.bytes >= single_bytes) else {
+        let are_entries = members.len() > 1 && region.class.is_some_and(|class| java.role(class) != Role::Part);
+        let is_divided = depth > 0 && region.bytes >= single_bytes && !(are_entries && self.detail == Detail::Entries);
+        let Some(group) = region.group.as_ref().filter(|_| is_divided) else {
             return Ok(region);
         };
         let owner = tree.object(members[0]).filter(|_| members.len() == 1);
@@ -104,7 +117,7 @@ impl Survey<'_> {
         let label = format!("{} smaller objects", Count(sliver_count));
         let slivers = Region { label, bytes: sliver_bytes, ..Region::default() };
         let name = class.map_or("", |class| names::simple(&java.classes()[class].name));
-        let own = Region { label: format!("{name} itself{linked}"), bytes: own_bytes, class, ..Region::default() };
+        let own = Region { label: format!("{name}, shallow{linked}"), bytes: own_bytes, class, ..Region::default() };
         region.parts.extend([slivers, own].into_iter().filter(|part| part.bytes > 0));
         region.parts.sort_by_key(|part| Reverse(part.bytes));
         Ok(region)

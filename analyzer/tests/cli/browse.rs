@@ -1,6 +1,6 @@
 //! The library's listings on random heaps, against the dominator tree itself.
 
-use heapglass::browse::{Below, Group, Item, Query, Region, Subject};
+use heapglass::browse::{Below, Detail, Group, Item, Query, Region, Subject};
 use heapglass::heap::{Heap, Options, Silent};
 use heapglass::java::Java;
 use heapglass::report::Value;
@@ -89,13 +89,18 @@ fn a_regions_parts_add_up_to_it_and_zooming_keeps_its_size() {
     fn check(java: &Java<'_>, region: &Region) -> usize {
         assert!(region.parts.is_empty() || region.parts.iter().map(|part| part.bytes).sum::<u64>() == region.bytes);
         if let Some(group) = &region.group {
-            assert_eq!(Region::of(java, group, &Silent).expect("a region").bytes, region.bytes, "{}", region.label);
+            assert_eq!(
+                Region::of(java, group, Detail::Full, &Silent).expect("a region").bytes,
+                region.bytes,
+                "{}",
+                region.label
+            );
         }
         1 + region.parts.iter().map(|part| check(java, part)).sum::<usize>()
     }
     for heap in (8..12).map(random_heap) {
         let java = Java::new(&heap);
-        let whole = Region::of(&java, &Group::of(heap.tree().root()), &Silent).expect("a region");
+        let whole = Region::of(&java, &Group::of(heap.tree().root()), Detail::Full, &Silent).expect("a region");
         assert_eq!(whole.bytes, java.live_bytes());
         assert!(check(&java, &whole) > 20);
     }

@@ -34,10 +34,10 @@ impl Driver {
 
     /// One frame, at sixty a second.
     fn frame(&mut self) {
-        let started = Instant::now();
+        let (started, work) = (Instant::now(), cpu_time::ThreadTime::now());
         self.harness.step();
         std::hint::black_box(self.harness.ctx.tessellate(self.harness.output().shapes.clone(), 1.0));
-        self.frames.push(started.elapsed());
+        self.frames.push(work.elapsed());
         sleep(FRAME.saturating_sub(started.elapsed()));
     }
 

@@ -1,8 +1,8 @@
 //! Times the window, and prints the tables of `docs/performance.md`.
 //!
 //! `cargo build --release && xvfb-run cargo bench -p heapglass-gui`, on Linux. The first table runs the real program
-//! beside `heapglass analyze`. The second drives the app without a screen, and counts each frame's own work: all but
-//! drawing the triangles.
+//! beside `heapglass analyze`. The second drives the app without a screen, and counts the processor time of each
+//! frame: all but drawing the triangles.
 
 mod frames;
 #[path = "../../../analyzer/benches/open/hotspot.rs"]

@@ -47,6 +47,7 @@ impl Overview {
 fn headline(ui: &mut Ui, dump: &Dump) {
     let (overview, cards) = (&dump.verdict.analysis.overview, &dump.verdict.cards);
     let verdict = match cards.iter().filter(|card| card.is_problem).count() {
+        0 if !dump.heap().is_complete() => "No leak found in what could be read".to_owned(),
         0 if cards.is_empty() => "No leak found".to_owned(),
         0 => "No leak found, but much is in one place".to_owned(),
         1 => "One leak found".to_owned(),

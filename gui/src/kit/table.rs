@@ -118,6 +118,8 @@ impl Table<'_> {
             _ if is_address(column) => (118.0, 560.0),
             (_, "Share") => (104.0, 340.0),
             (Some("shallow_bytes" | "retained_objects"), _) if lists_objects => (86.0, 420.0),
+            (Some("count_change" | "count"), _) => (86.0, 280.0),
+            (Some("end_seconds" | "max_ms"), _) => (94.0, 130.0),
             (_, title) => ((title.len() as f32 * 6.5 + 26.0).max(86.0), 190.0),
         };
         let (last, mut left) = (self.columns.len() - 1, room.span());

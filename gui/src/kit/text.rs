@@ -37,10 +37,13 @@ pub fn line(ui: &Ui, text: &str, font: FontId, color: Color32, width: f32) -> Ar
 }
 
 /// How many of a word's first bytes are a package: lower-case names, each with its dot, before a capital.
+///
+/// One name alone may be a class before its constant, such as `index_jsp.CACHE`, and so does not count.
 fn package_length(word: &str) -> usize {
     let is_package = |name: &&str| name.ends_with('.') && name.starts_with(|c: char| c.is_ascii_lowercase());
     let length = word.split_inclusive('.').take_while(is_package).map(str::len).sum();
-    if word[length..].starts_with(|c: char| c.is_ascii_uppercase() || c == '$') { length } else { 0 }
+    let is_before_class = word[length..].starts_with(|c: char| c.is_ascii_uppercase() || c == '$');
+    if is_before_class && word[..length].matches('.').count() > 1 { length } else { 0 }
 }
 
 /// One line with names in it. Packages are dim. If it is too long they go first, then the early steps of a path.
@@ -93,13 +96,18 @@ pub fn sentence(ui: &mut Ui, sentence: &Sentence, size: f32) {
 /// As [`sentence`], and `link` is handed each link with its subject.
 pub fn linked_sentence(ui: &mut Ui, sentence: &Sentence, size: f32, link: &mut dyn FnMut(&Response, Subject)) {
     ui.scope(|ui| {
-        ui.spacing_mut().item_spacing = egui::vec2(0.0, 3.0);
+        ui.spacing_mut().item_spacing = egui::Vec2::ZERO;
         ui.spacing_mut().interact_size.y = size;
         ui.horizontal_wrapped(|ui| {
             for piece in &sentence.0 {
                 let font = if piece.is_name { theme::strong(size) } else { theme::regular(size) };
-                let words = RichText::new(safe(&piece.text)).font(font);
+                // A link's package is a click away, and would be half of the sentence. A field keeps its class.
+                let kept = piece.subject.map(|it| usize::from(matches!(it, Subject::Object(_))));
+                let package =
+                    kept.and_then(|dots| piece.text.rmatch_indices('.').nth(dots)).map_or(0, |(at, _)| at + 1);
+                let words = RichText::new(safe(&piece.text[package..])).font(font).line_height(Some(size * 1.35));
                 match piece.subject {
+                    Some(subject) if package > 0 => link(&ui.link(words).on_hover_text(safe(&piece.text)), subject),
                     Some(subject) => link(&ui.link(words), subject),
                     None => _ = ui.label(words),
                 }

@@ -36,6 +36,7 @@ pub fn marks((low, high): Range, most: f32, unit: Unit) -> Vec<GridMark> {
 pub fn label(GridMark { value, step_size }: GridMark, unit: Unit) -> String {
     let decimals = (-step_size.log10()).ceil().clamp(0.0, 6.0) as usize;
     match unit {
+        _ if value == 0.0 => "0".to_owned(),
         Unit::Seconds if value >= 120.0 || step_size >= 60.0 => {
             let scale = 10f64.powi(decimals as i32);
             let rounded = (value * scale).round() / scale;
@@ -49,7 +50,6 @@ pub fn label(GridMark { value, step_size }: GridMark, unit: Unit) -> String {
             parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
         }
         Unit::Seconds => format!("{value:.decimals$} s"),
-        _ if value == 0.0 => "0".to_owned(),
         Unit::Millis if value < 1000.0 => format!("{value:.decimals$} ms"),
         Unit::Millis => format!("{} s", value / 1000.0),
         _ => unit.of(value).to_string().replace(".0 ", " "),
@@ -59,6 +59,7 @@ pub fn label(GridMark { value, step_size }: GridMark, unit: Unit) -> String {
 /// A place on an axis that is `width` long, finely enough to tell its pixels apart.
 pub fn place_text(value: f64, width: f64, unit: Unit) -> String {
     match unit {
+        Unit::Seconds if value == 0.0 => "the start".to_owned(),
         Unit::Seconds => label(GridMark { value, step_size: (width / 200.0).min(1.0) }, unit),
         _ => format!("event {}", Value::Count(value.round() as u64)),
     }

@@ -105,7 +105,7 @@ impl LogTab {
                 .into_iter()
                 .for_each(|view| self.show_view(view));
             if place.range == self.log.range {
-                ui.weak("Drag over a chart to choose a range");
+                ui.weak(if place.shows_statistics { "The whole log" } else { "Drag over a chart to choose a range" });
             } else {
                 ui.label(axes::range_text(place.range, self.log.unit));
                 if ui.link("Show all").clicked() {

@@ -26,7 +26,7 @@ pub fn diagnoses(ui: &mut Ui, log: &OpenLog) {
 
 /// One line, so that several leave the charts in sight; the rest unfolds.
 fn diagnosis(ui: &mut Ui, card: &Card) {
-    const KIND_WIDTH: f32 = 140.0;
+    const KIND_WIDTH: f32 = 150.0;
     let id = ui.scope_id().with("unfolded");
     let mut is_open = ui.data(|data| data.get_temp(id)).unwrap_or(false);
     ui.horizontal_top(|ui| {

@@ -58,26 +58,27 @@ fn the_keyboard_alone_goes_from_the_histogram_to_instances_and_back() {
     window.enter("ordercache objects > 1k");
     assert_eq!(window.rows(), ["OrderCache$Order"]);
     window.assert_shows("filtered out");
-    window.assert_shows("11,449 objects");
+    // One more than the cache has: the order that was being made when memory ran out.
+    window.assert_shows("11,450 objects");
 
     window.press(&[Key::ArrowDown]);
     window.send(Event::Copy);
     assert!(
-        window.clipboard.contains("\t11,449\t") && window.clipboard.ends_with("\tOrderCache$Order"),
+        window.clipboard.contains("\t11,450\t") && window.clipboard.ends_with("\tOrderCache$Order"),
         "{}",
         window.clipboard
     );
     window.press(&[Key::Enter]);
-    window.assert_shows("11,449 instances of OrderCache$Order");
+    window.assert_shows("11,450 instances of OrderCache$Order");
     window.press(&[Key::End]);
-    assert_eq!(window.selected_rows(), ["11,249 more objects"]);
+    assert_eq!(window.selected_rows(), ["11,250 more objects"]);
     window.press(&[Key::Enter, Key::End]);
-    assert_eq!(window.selected_rows(), ["10,449 more objects"]);
+    assert_eq!(window.selected_rows(), ["10,450 more objects"]);
 
     window.click("Merged paths");
     assert!(window.rows().iter().any(|row| row.starts_with("static OrderCache.orders → ")), "{:?}", window.rows());
     window.click("Back");
-    assert_eq!(window.selected_rows(), ["10,449 more objects"], "going back restores the pages and the scroll");
+    assert_eq!(window.selected_rows(), ["10,450 more objects"], "going back restores the pages and the scroll");
     window.click("Back");
     assert_eq!(window.rows(), ["OrderCache$Order"]);
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use egui::{
     Color32, Frame, Key, Mesh, Modifiers, Rect, Response, RichText, Role, Sense, StrokeKind, Ui, WidgetInfo, vec2,
 };
-use heapglass::browse::{Group, Region};
+use heapglass::browse::{Detail, Group, Region};
 use heapglass::heap::{ClassId, Heap};
 use heapglass::java::names;
 use heapglass::report::{Value, write_csv};
@@ -47,18 +47,19 @@ impl Treemap {
     pub fn show_view(&mut self, ui: &mut Ui, trail: &Trail, desk: &mut Desk<'_>) {
         Frame::new().inner_margin(kit::PAGE_MARGIN).show(ui, |ui| {
             ui.heading("Treemap");
-            ui.weak("Area is retained size, and colour is the class that takes most of it. A click zooms in.");
+            ui.weak("Area is retained size; colour, the main class. A click zooms in.");
             ui.horizontal(|ui| breadcrumbs(ui, trail, self.whole.value().map(|whole| whole.bytes), desk));
             self.show_map(ui, trail, None, desk);
         });
     }
 
-    /// With no height it is the view itself, and takes all the room.
+    /// With a height it is an outline within a page. With none it is the view itself, and takes all the room.
     pub fn show_map(&mut self, ui: &mut Ui, trail: &Trail, height: Option<f32>, desk: &mut Desk<'_>) {
         self.whole.follow(&(), || {
             let group =
                 trail.last().map_or_else(|| Group::of(desk.dump.heap().tree().root()), |(group, _)| group.clone());
-            desk.ask("Mapping", move |java, progress| Ok(Arc::new(Region::of(java, &group, progress)?)))
+            let detail = if height.is_some() { Detail::Entries } else { Detail::Full };
+            desk.ask("Mapping", move |java, progress| Ok(Arc::new(Region::of(java, &group, detail, progress)?)))
         });
         let (_, rect) = ui.allocate_space(vec2(ui.available_width(), height.unwrap_or(ui.available_height() - 24.0)));
         let legend = kit::legend(ui);
@@ -169,8 +170,12 @@ impl Map {
             } else if cell.is_leaf {
                 mesh.add_colored_rect(place.shrink(0.5), self.color(colors, region.main_class()));
                 let outer = cell.regions(whole).take(cell.path.len() - 1).filter(|it| it.is_application).last();
-                let outer = outer.filter(|_| region.subject.is_some()).map(|outer| format!("in {}", outer.label));
-                let lines = [Some(region.label.clone()), Some(size), outer].into_iter().flatten();
+                let outer = outer
+                    .filter(|_| region.subject.is_some())
+                    .map(|outer| format!("in {}", without_reference(&outer.label)));
+                let is_roomy = place.width() > 6.5 * region.label.len() as f32;
+                let name = if is_roomy { &region.label } else { without_reference(&region.label) };
+                let lines = [Some(name.to_owned()), Some(size), outer].into_iter().flatten();
                 let room =
                     if place.width() > 70.0 && place.height() > 36.0 { (place.height() / 17.0) as usize } else { 0 };
                 let lines: Vec<_> = lines.take(room).collect();
@@ -247,12 +252,16 @@ impl Map {
     }
 }
 
+fn without_reference(label: &str) -> &str {
+    label.rsplit("→ ").next().unwrap_or(label)
+}
+
 fn describe(ui: &mut Ui, cell: &Cell, whole: &Region) {
     egui::Grid::new("regions").spacing([10.0, 2.0]).min_row_height(16.0).show(ui, |ui| {
         for region in cell.regions(whole) {
             ui.label(RichText::new(Value::Bytes(region.bytes).to_string()).font(theme::strong(BODY)));
             ui.weak(Value::share(region.bytes, whole.bytes).to_string());
-            ui.label(text::name_line(ui, &region.label, 380.0, colors(ui).text));
+            ui.label(text::name_line(ui, &region.label, 480.0, colors(ui).text));
             ui.end_row();
         }
     });
