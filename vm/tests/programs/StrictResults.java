@@ -20,6 +20,9 @@ public class StrictResults {
     public static void main(String[] args) {
         digest("sin", StrictMath::sin);
         digest("cos", StrictMath::cos);
+        digest("huge", x -> StrictMath.sin(x * 1e200) + StrictMath.cos(x * 1e290));
+        digest("near zeros", x -> StrictMath.cos(Math.rint(x) * Math.PI / 2));
+        digest("near one", x -> StrictMath.log(1 + x * 1e-6) + StrictMath.log1p(1 + x * 1e-6));
         digest("tan", StrictMath::tan);
         digest("asin", StrictMath::asin);
         digest("acos", StrictMath::acos);

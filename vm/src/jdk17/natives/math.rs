@@ -1,6 +1,6 @@
 //! Numbers' bits, and the functions of `StrictMath` that the library has in C.
 
-use super::Natives;
+use super::{Natives, strict_math};
 use crate::vm::Vm;
 
 type Function = fn(f64) -> f64;
@@ -17,23 +17,23 @@ pub(super) fn of(class: &str, n: &mut Natives) {
         }
         "java/lang/StrictMath" => {
             let functions: [(_, Function); 14] = [
-                ("sin", libm::sin),
-                ("cos", libm::cos),
+                ("sin", strict_math::sin),
+                ("cos", strict_math::cos),
                 ("tan", libm::tan),
                 ("asin", libm::asin),
                 ("acos", libm::acos),
                 ("atan", libm::atan),
-                ("log", libm::log),
-                ("log10", libm::log10),
-                ("log1p", libm::log1p),
+                ("log", strict_math::log),
+                ("log10", strict_math::log10),
+                ("log1p", strict_math::log1p),
                 ("expm1", libm::expm1),
-                ("sinh", libm::sinh),
-                ("cosh", libm::cosh),
-                ("tanh", libm::tanh),
+                ("sinh", strict_math::sinh),
+                ("cosh", strict_math::cosh),
+                ("tanh", strict_math::tanh),
                 ("sqrt", f64::sqrt),
             ];
             functions.into_iter().for_each(|(name, function)| n.add(name, move |_: &Vm, x: f64| Ok(function(x))));
-            n.add("atan2", |_: &Vm, y: f64, x: f64| Ok(libm::atan2(y, x)));
+            n.add("atan2", |_: &Vm, y: f64, x: f64| Ok(strict_math::atan2(y, x)));
             n.add("IEEEremainder", |_: &Vm, x: f64, y: f64| Ok(libm::remainder(x, y)));
         }
         _ => {}

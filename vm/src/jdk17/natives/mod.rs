@@ -16,6 +16,7 @@ mod members;
 pub(super) mod os;
 mod raw;
 mod stacks;
+mod strict_math;
 mod threads;
 mod zip;
 
