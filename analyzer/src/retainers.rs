@@ -14,6 +14,8 @@ const FOUND_PART: u64 = 64;
 const SHOWN_PART: u64 = 25;
 /// A retainer gets a row for each gathering if it has this part of the heap.
 const BRANCHING_PART: u64 = 50;
+/// Ends a row whose bytes are not all those of the gathering that it names.
+const OTHERS: &str = ", among others";
 
 /// A child of the dominator tree's top.
 #[derive(Clone, Debug)]
@@ -65,10 +67,11 @@ impl Retainer {
         let bytes = java.tree().retained_bytes(self.node);
         let first = self.gatherings.first().filter(|_| java.tree().object(self.node).is_some());
         if let Some(only) = first.filter(|it| it.bytes >= bytes - bytes / 5) {
-            return node_row(java, self.node, bytes, only.describe(java));
+            let rest = if only.bytes < bytes - bytes / SHOWN_PART { OTHERS } else { "" };
+            return node_row(java, self.node, bytes, only.describe(java) + rest);
         }
         if let Some(biggest) = first.filter(|_| bytes < java.live_bytes() / BRANCHING_PART) {
-            return node_row(java, self.node, bytes, biggest.describe(java) + ", among others");
+            return node_row(java, self.node, bytes, biggest.describe(java) + OTHERS);
         }
         let label = java
             .tree()

@@ -62,7 +62,7 @@ fn handle(ui: &mut Ui, tab: &Tab, number: usize, is_current: bool, shell: &mut S
     let frame = Frame::new().corner_radius(theme::RADIUS).inner_margin(Margin { left: 10, ..Margin::ZERO });
     let frame =
         if is_current { frame.fill(colors.card).stroke((1.0, colors.line)) } else { frame.stroke((1.0, colors.page)) };
-    frame.show(ui, |ui| {
+    let handle = frame.show(ui, |ui| {
         let color = match tab.content {
             Content::Failed(_) => colors.bad,
             _ if is_current => colors.text,
@@ -77,6 +77,14 @@ fn handle(ui: &mut Ui, tab: &Tab, number: usize, is_current: bool, shell: &mut S
             shell.requests.push(Request::CloseTab(number));
         }
     });
+    if is_current {
+        // Only when it becomes the current one, so that the strip can still be scrolled.
+        let key = egui::Id::unique("tab in sight");
+        if ui.data(|data| data.get_temp(key)) != Some((number, tab.name())) {
+            ui.data_mut(|data| data.insert_temp(key, (number, tab.name())));
+            handle.response.scroll_to_me(None);
+        }
+    }
 }
 
 pub fn banner(ui: &mut Ui, warnings: &[String]) {

@@ -6,6 +6,7 @@ use crate::event::{Event, Flags, Kind, Name, Occupancy, Space};
 use crate::log::{Collector, Log, Run, Survival};
 
 const KEPT_UNREAD: usize = 10;
+const DISORDER_SECONDS: f64 = 5.0;
 
 /// A time as a line gives it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -42,6 +43,7 @@ struct Current {
     /// What to add to its uptime.
     offset: f64,
     last_uptime: Option<f64>,
+    last_date: Option<f64>,
     survivor_bytes: f32,
 }
 
@@ -104,14 +106,17 @@ impl Recorder {
 
     /// The stamp's time on the axis. A line that lost its stamp to another thread gets the latest.
     pub fn clock(&mut self, stamp: Stamp) -> Option<f64> {
-        // Threads write a little out of order; a new JVM goes back by much more.
-        if stamp
-            .uptime
-            .zip(self.current.last_uptime)
-            .is_some_and(|(now, last)| now < last - (last / 2.0).clamp(0.1, 5.0))
-        {
+        // Threads write a little out of order; a new JVM, or a calendar that was set back, goes back by much more.
+        let has_gone_back = match stamp.uptime {
+            Some(now) => {
+                self.current.last_uptime.is_some_and(|last| now < last - (last / 2.0).clamp(0.1, DISORDER_SECONDS))
+            }
+            None => stamp.date.zip(self.current.last_date).is_some_and(|(now, last)| now < last - DISORDER_SECONDS),
+        };
+        if has_gone_back {
             self.next_run();
         }
+        self.current.last_date = stamp.date.or(self.current.last_date);
         let Current { run, offset, last_uptime, .. } = &mut self.current;
         let latest = run.span.map(|span| span.1);
         let time = match stamp {

@@ -124,14 +124,14 @@ pub(super) fn loaders(java: &Java<'_>) -> Listing {
     let row = |histogram::Group { name, loader, totals, .. }| {
         let own_name = loader
             .and_then(|it| java.text(java.target(java.declared_field(it, "java.lang.ClassLoader", "name")?)?, 80));
-        let state = if loader.is_some_and(|it| is_closed(java, it)) { ", closed" } else { "" };
+        let state = if loader.is_some_and(|it| is_closed(java, it)) { "closed: " } else { "" };
         let cells = [
             Value::Bytes(totals.retained_bytes),
             Value::share(totals.retained_bytes, java.live_bytes()),
             Value::Count(class_counts.get(&loader).copied().unwrap_or(0)),
             Value::Count(totals.objects),
             loader.map(|it| address(java, it)).into(),
-            format!("{name}{state}{}", own_name.map(|it| format!(" {it:?}")).unwrap_or_default()).into(),
+            format!("{state}{name}{}", own_name.map(|it| format!(" {it:?}")).unwrap_or_default()).into(),
         ];
         Item::new(cells, loader.map(Subject::Object)).asking(Query::ClassesOf(loader))
     };
@@ -139,7 +139,8 @@ pub(super) fn loaders(java: &Java<'_>) -> Listing {
         [RETAINED, SHARE, Label::both("classes", "Classes"), OBJECTS, ADDRESS, Label::both("name", "Loader or class")];
     Listing { summed: &["classes", "objects"], ..Listing::new("Class loaders", &columns, groups.into_iter().map(row)) }
         .noting(
-            "Each loader with its classes and their instances. One that is closed and still here cannot be unloaded.",
+            "Each loader with its classes' instances and all that those retain, so rows overlap. One that is closed and \
+             still here cannot be unloaded.",
         )
 }
 

@@ -41,7 +41,9 @@ impl Profile {
         let link = |title, object: ObjectId| (title, java.label(object), Some(Subject::of(java, object)));
         let class_link =
             |title, class: ClassId| (title, java.classes()[class].name.clone(), Some(Subject::Class(class)));
-        let mut figures = Vec::from_iter(node.map(|node| ("Retained", Value::Bytes(tree.retained_bytes(node)))));
+        // A class's own object retains its statics, not its instances.
+        let retained = if matches!(subject, Subject::Class(_)) { "Statics retain" } else { "Retained" };
+        let mut figures = Vec::from_iter(node.map(|node| (retained, Value::Bytes(tree.retained_bytes(node)))));
         let (mut relations, mut lists) = (Vec::new(), Vec::new());
         let (label, class) = match subject {
             Subject::Object(object) => {

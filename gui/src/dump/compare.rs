@@ -54,6 +54,10 @@ impl Compare {
                 });
                 return;
             };
+            if self.compared.value().is_some() && !self.compared.is_for(&other.id) {
+                // Figures of the dump before must not stand under this one's name.
+                desk.shell.jobs.discard(std::mem::take(&mut self.compared));
+            }
             self.compared.follow(&other.id, || {
                 let other = Arc::clone(&other.dump);
                 desk.ask("Comparing", move |java, _| {

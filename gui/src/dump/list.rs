@@ -46,7 +46,13 @@ pub fn toolbar(ui: &mut Ui, choices: Vec<&str>, chosen: usize, tree: &mut Tree, 
     let line = ui.horizontal(|ui| {
         let choice = (!choices.is_empty()).then(|| kit::switch(ui, choices, chosen)).flatten();
         if tree.is_arrangeable() {
-            filter_box(ui, &mut tree.filter, "a name, or retained>1m", &mut desk.shell.wants_filter);
+            let has_sizes = tree.listing.columns.iter().any(|column| column.title == Some("Retained"));
+            filter_box(
+                ui,
+                &mut tree.filter,
+                if has_sizes { "a name, or retained>1m" } else { "a name" },
+                &mut desk.shell.wants_filter,
+            );
         }
         choice
     });

@@ -112,7 +112,7 @@ impl DumpTab {
             let panel = Panel::right("inspector")
                 .frame(frame)
                 .default_size((room * 0.31).max(300.0))
-                .size_range(280.0..=room * 0.6);
+                .size_range(280.0..=kit::widest_side_panel(room).max(280.0));
             panel.show(ui, |ui| self.inspector.show(ui, selection, &mut desk));
         }
         let pane = self.panes.entry(view.clone()).or_insert_with(|| match view {

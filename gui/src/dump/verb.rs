@@ -30,9 +30,7 @@ pub enum Errand {
 }
 
 impl Verb {
-    const MENU: [(Self, &str); 11] = [
-        (Self::Instances, "List its instances"),
-        (Self::MergedPaths, "Merge the paths to its instances"),
+    const OBJECT_MENU: [(Self, &str); 9] = [
         (Self::References, "References out"),
         (Self::Referrers, "References in"),
         (Self::Paths, "Paths from roots"),
@@ -43,10 +41,22 @@ impl Verb {
         (Self::CopyAddress, "Copy the address"),
         (Self::CopyPath, "Copy the path from a root"),
     ];
+    /// Each says whether it is about the instances or the class itself.
+    const CLASS_MENU: [(Self, &str); 9] = [
+        (Self::Instances, "List its instances"),
+        (Self::MergedPaths, "Merge the paths to its instances"),
+        (Self::References, "List its statics"),
+        (Self::Retained, "What its statics retain"),
+        (Self::Treemap, "What its statics retain, as a treemap"),
+        (Self::Referrers, "References to the class itself"),
+        (Self::Paths, "Why the class is still loaded"),
+        (Self::CopyName, "Copy the class's name"),
+        (Self::CopyAddress, "Copy the class's address"),
+    ];
 
     /// The verbs of a subject's menu, with their names.
     pub fn menu(subject: Subject) -> &'static [(Self, &'static str)] {
-        &Self::MENU[if matches!(subject, Subject::Class(_)) { 0 } else { 2 }..]
+        if matches!(subject, Subject::Class(_)) { &Self::CLASS_MENU } else { &Self::OBJECT_MENU }
     }
 
     /// What opening a subject means.

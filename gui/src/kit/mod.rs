@@ -226,3 +226,8 @@ pub fn takes_arrows(widget: &Response) -> bool {
     // The key that brought the keyboard here, such as Enter in a filter, is not for this widget.
     widget.ctx.memory(|memory| memory.has_focus(widget.id) && memory.had_focus_last_frame(widget.id))
 }
+
+/// How much of the room a side panel may take, and leave the view usable.
+pub fn widest_side_panel(room: f32) -> f32 {
+    (room * 0.6).min(room - 480.0)
+}

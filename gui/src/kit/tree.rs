@@ -1,6 +1,7 @@
 //! A listing as a tree: the flat list of its rows in sight, whose children are fetched when they are opened.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use egui::Ui;
@@ -81,7 +82,22 @@ fn arranged(listing: &Listing, items: &[Arc<Item>], filter: &str, sort: Option<S
     let sums = sums.map(|(column, sum)| format!("{sum} {}", column.title.unwrap_or_default().to_lowercase())).collect();
     let mut branches = Vec::new();
     add_branches(&mut branches, arrangement.order.iter().map(|&row| Arc::clone(&items[row as usize])), 0);
-    Ok(Arranged { branches, count: arrangement.order.len(), sums })
+    let mut count = arrangement.order.len();
+    if !filter.is_empty() {
+        // A row that does not pass is shown, after those that do, if one that is known to be below it passes.
+        let passed: HashSet<_> = arrangement.order.iter().map(|&row| row as usize).collect();
+        for (_, item) in
+            items.iter().enumerate().filter(|(row, item)| !item.known().is_empty() && !passed.contains(row))
+        {
+            let below = arranged(listing, item.known(), filter, sort)?.branches;
+            if !below.is_empty() {
+                count += 1;
+                branches.push(Branch { item: Arc::clone(item), depth: 0, is_open: true });
+                branches.extend(below.into_iter().map(|branch| Branch { depth: branch.depth + 1, ..branch }));
+            }
+        }
+    }
+    Ok(Arranged { branches, count, sums })
 }
 
 impl Tree {

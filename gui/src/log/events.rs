@@ -52,7 +52,7 @@ impl Events {
         });
         if let Some(rows) = self.rows.value().filter(|_| has_come || (self.is_sought && self.rows.is_for(&choice))) {
             self.table.cursor = self.selected.and_then(|event| rows.order.iter().position(|&it| it == event));
-            self.table.wanted = self.table.cursor.filter(|_| self.is_sought).or(Some(0));
+            self.table.wanted = self.table.cursor.filter(|_| self.is_sought || choice.sort.is_none()).or(Some(0));
             self.is_sought &= !self.rows.is_for(&choice);
         }
         let bottom = |name| Panel::bottom(name).frame(Frame::new().inner_margin(MARGIN)).resizable(false);

@@ -78,7 +78,7 @@ impl LogTab {
             let panel = Panel::right("events")
                 .frame(frame)
                 .default_size((room * 0.3).max(350.0))
-                .size_range(320.0..=room * 0.6);
+                .size_range(320.0..=kit::widest_side_panel(room).max(320.0));
             panel.show(ui, |ui| self.events.show(ui, &self.log, range, shell));
         }
         CentralPanel::no_frame().frame(Frame::new().fill(colors(ui).page)).show(ui, |ui| {

@@ -101,6 +101,17 @@ fn a_header_sorts_and_a_bad_filter_says_why() {
 }
 
 #[test]
+fn a_filter_finds_a_class_within_its_package() {
+    let folder = folder();
+    let mut window = Window::on(&[&written(&folder, "shop.hprof", shop(50, "note"))]);
+    window.go_to("Histogram");
+    window.click("By package");
+    window.command(Key::F);
+    window.enter("order");
+    assert_eq!(window.rows(), ["com.shop", "com.shop.Order"]);
+}
+
+#[test]
 fn the_tree_opens_and_closes_and_the_treemap_zooms() {
     let folder = folder();
     let mut window = Window::on(&[&written(&folder, "shop.hprof", shop(3000, "note"))]);

@@ -133,3 +133,13 @@ fn other_files_are_refused_but_a_quiet_log_is_not() {
         assert_eq!((totals(&parse(quiet)), problems(&parse(quiet))), ((0, 0, 0, 0), vec![]));
     }
 }
+
+#[test]
+fn a_calendar_that_is_set_back_loses_no_pause_from_a_range() {
+    let line = |time| {
+        format!("[2026-10-25T{time}.000+0000][info][gc] GC(1) Pause Young (Allocation Failure) 20M->5M(64M) 3.000ms\n")
+    };
+    let log = parse(["02:59:00", "02:59:10", "02:59:20", "02:00:00", "02:00:10", "02:00:20"].map(line).concat());
+    assert!(log.events().is_sorted_by_key(heapglass_gclog::Event::end));
+    assert_eq!([(0.0, 15.0), (15.0, 50.0)].map(|(from, to)| log.between(from, to).pauses().count()), [2, 4]);
+}

@@ -2,7 +2,7 @@
 
 mod layout;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use egui::{
@@ -98,7 +98,7 @@ impl Treemap {
 
 fn breadcrumbs(ui: &mut Ui, trail: &Trail, bytes: Option<u64>, desk: &mut Desk<'_>) {
     let names = ["The whole heap"].into_iter().chain(trail.iter().map(|(_, name)| name.as_str()));
-    let width = (ui.available_width() - 200.0) / (trail.len().clamp(1, CRUMBS - 1)) as f32 - 30.0;
+    let width = (ui.available_width() - 210.0) / (trail.len().clamp(1, CRUMBS - 1)) as f32 - 30.0;
     ui.spacing_mut().item_spacing.x = 6.0;
     for (depth, name) in names.enumerate().filter(|(depth, _)| *depth == 0 || depth + CRUMBS > trail.len() + 1) {
         if depth > 0 {
@@ -106,7 +106,7 @@ fn breadcrumbs(ui: &mut Ui, trail: &Trail, bytes: Option<u64>, desk: &mut Desk<'
         }
         if depth == trail.len() {
             ui.label(text::line(ui, name, theme::strong(BODY), colors(ui).text, width));
-        } else if text::name_link(ui, name, width.max(110.0)).clicked() {
+        } else if text::name_link(ui, name, if depth == 0 { 110.0 } else { width }).clicked() {
             desk.wish(Wish::Go(View::Treemap(trail[..depth].to_vec()), None));
         }
     }
@@ -220,7 +220,8 @@ impl Map {
         if let Some(step) = step {
             let mut stops: Vec<_> =
                 (0..self.cells.len()).filter(|&it| self.cells[it].is_leaf).map(|it| self.target(whole, it)).collect();
-            stops.dedup();
+            let mut seen = HashSet::new();
+            stops.retain(|&stop| seen.insert(stop));
             let at =
                 stops.iter().position(|&stop| Some(stop) == self.cursor).map_or(0, |at| at.saturating_add_signed(step));
             self.cursor = stops.get(at).copied().or(self.cursor);
