@@ -108,7 +108,7 @@ fn a_filter_finds_a_class_within_its_package() {
     window.click("By package");
     window.command(Key::F);
     window.enter("order");
-    assert_eq!(window.rows(), ["com.shop", "com.shop.Order"]);
+    assert_eq!(window.rows()[1..], ["com.shop", "com.shop.Order"], "after the inspector's one row");
 }
 
 #[test]
