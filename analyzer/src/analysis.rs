@@ -17,6 +17,8 @@ pub struct Analysis {
     pub overview: Overview,
     /// The leaks.
     pub findings: Vec<Finding>,
+    /// The keys that the search did and did not check for changes.
+    pub keys: leaks::KeyChecks,
     /// The biggest retainers.
     pub top: Vec<Retainer>,
     /// Big crowds of small retainers.
@@ -33,11 +35,12 @@ impl Analysis {
         top: usize,
         progress: &dyn Progress,
     ) -> Result<Self, leaks::Error> {
-        let (findings, (overview, top, shared)) = rayon::join(
+        let (found, (overview, top, shared)) = rayon::join(
             || leaks::find(strong, search, progress),
             || (Overview::of(java), retainers::top(java, top), retainers::shared(java)),
         );
-        Ok(Self { overview, findings: findings?, top, shared })
+        let leaks::Found { findings, keys } = found?;
+        Ok(Self { overview, findings, keys, top, shared })
     }
 
     /// The report around `verdicts`, which are the findings as a gate judges them.
@@ -48,6 +51,7 @@ impl Analysis {
         sections.push(retainers::section(java, &self.top));
         sections.push(retainers::shared_section(java, &self.shared));
         sections.push(self.overview.unreachable_section(java));
+        sections.push(self.keys.section());
         sections
     }
 }

@@ -37,7 +37,7 @@ enum Entry {
     Archive(String, ZipArchive<Box<dyn Input>>),
 }
 
-/// An open class path. No code on it is ever run.
+/// An open class path.
 #[derive(Default)]
 pub struct ClassPath {
     entries: Vec<Entry>,
@@ -110,6 +110,11 @@ impl ClassPath {
 
     /// The facts of the first class file for this name, if there is one.
     pub fn class(&mut self, name: &str) -> Result<Option<ClassFacts>, Error> {
+        self.class_file(name)?.map(|(place, bytes)| facts(&bytes).map_err(at(place))).transpose()
+    }
+
+    /// The first class file for this name, and where it is.
+    pub fn class_file(&mut self, name: &str) -> Result<Option<(String, Vec<u8>)>, Error> {
         // The name comes from a dump, and must not lead out of a folder.
         if name.split('.').any(str::is_empty) || name.contains(['/', '\\', ':', '\0']) {
             return Ok(None);
@@ -128,7 +133,7 @@ impl ClassPath {
                 }
             };
             if let Some(bytes) = found.map_err(at(&place))? {
-                return facts(&bytes).map(Some).map_err(at(place));
+                return Ok(Some((place, bytes)));
             }
         }
         Ok(None)

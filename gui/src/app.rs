@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use egui::{Context, Id, ThemePreference, Ui};
-use heapglass::heap::Options;
+use heapglass::browse::Opening;
 
 use crate::command::{self, Command};
 use crate::dump::{Peer, Wish};
@@ -20,7 +20,7 @@ pub struct Setup {
     /// The files to open, each in a tab.
     pub files: Vec<PathBuf>,
     /// How to open dumps.
-    pub options: Options,
+    pub options: Opening,
     /// Where the theme and the recent files are kept; with none, they are not.
     pub settings_file: Option<PathBuf>,
 }
@@ -67,7 +67,7 @@ enum Dialog {
 #[derive(Debug)]
 pub struct App {
     shell: Shell,
-    options: Options,
+    options: Opening,
     settings: Settings,
     store: Store,
     /// Never empty.

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, ValueHint};
+use heapglass::browse::Opening;
 use heapglass::program::{Reading, signals};
 use heapglass_gui::{App, Setup};
 
@@ -16,17 +17,21 @@ struct Cli {
     /// Heap dumps, GC logs or folders of rotated logs, each for a tab of its own
     #[arg(value_name = "FILE", value_hint = ValueHint::AnyPath)]
     files: Vec<PathBuf>,
+    /// The application's classes, as for `java -cp`. With them, keys' `hashCode()` is run in a sealed VM
+    #[arg(long, visible_alias = "cp", value_name = "PATH")]
+    classpath: Option<std::ffi::OsString>,
     #[command(flatten)]
     reading: Reading,
 }
 
 fn main() -> ExitCode {
-    let Cli { files, reading } = Cli::parse();
+    let Cli { files, classpath, reading } = Cli::parse();
     signals::guard("an open file");
     let settings_file = dirs::config_dir().map(|folder| folder.join("heapglass").join("window.json"));
     // The files are read while the window comes up.
     let context = egui::Context::default();
-    let app = App::new(&context, Setup { files, options: reading.options(), settings_file });
+    let app =
+        App::new(&context, Setup { files, options: Opening { heap: reading.options(), classpath }, settings_file });
     let viewport = egui::ViewportBuilder::default()
         .with_app_id("heapglass")
         .with_icon(heapglass_gui::icon())

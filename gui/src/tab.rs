@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use heapglass::browse::Input;
-use heapglass::heap::Options;
+use heapglass::browse::Opening;
 
 use crate::command::Command;
 use crate::dump::DumpTab;
@@ -45,13 +45,13 @@ impl Source {
         self.path().map_or_else(|| format!("{}, a built-in sample", self.name()), |path| path.display().to_string())
     }
 
-    fn load(self, options: Options, jobs: &Jobs) -> Task<Input> {
+    fn load(self, options: Opening, jobs: &Jobs) -> Task<Input> {
         jobs.start("Opening", move |progress| match self {
             Self::File(path) => Ok(Input::open(&path, &options, progress)?),
             Self::Sample { bytes, .. } => {
                 let mut file = tempfile::NamedTempFile::new()?;
                 file.write_all(bytes)?;
-                Ok(Input::open(file.path(), &Options::default(), progress)?)
+                Ok(Input::open(file.path(), &Opening::default(), progress)?)
             }
         })
     }
@@ -80,7 +80,7 @@ impl Tab {
         Self { id, source: None, content: Content::Start(String::new()) }
     }
 
-    pub fn open(id: egui::Id, source: Source, options: &Options, jobs: &Jobs) -> Self {
+    pub fn open(id: egui::Id, source: Source, options: &Opening, jobs: &Jobs) -> Self {
         Self { id, content: Content::Loading(source.clone().load(options.clone(), jobs)), source: Some(source) }
     }
 

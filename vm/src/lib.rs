@@ -7,6 +7,7 @@
 //! | `interpreter` | The form that bytecode is translated into, frames, calls and exceptions |
 //! | `memory` | Allocation, roots, strings, GC logs and dumps, above [`heapglass_gc`] |
 //! | `threads` | The scheduler and monitors |
+//! | [`sealed`] | Running a dump's `hashCode()` with nothing in reach |
 //! | `jdk17` | All that depends on the JDK's version: start-up and native methods |
 //!
 //! ```no_run
@@ -21,6 +22,7 @@ mod jdk17;
 mod memory;
 mod meta;
 mod options;
+pub mod sealed;
 mod threads;
 mod throw;
 mod value;
@@ -52,7 +54,7 @@ pub enum Fault {
 
 /// Runs a program to its end, and gives its exit status.
 pub fn run(options: Options) -> Result<i32, Fault> {
-    let vm = std::rc::Rc::new(vm::Vm::new(options)?);
+    let vm = std::rc::Rc::new(vm::Vm::new(options, None)?);
     vm.spawn(vm.options.stack_bytes, false, jdk17::launch).map_err(Fault::Memory)?;
     let end = threads::run(&vm);
     vm.log_exit();

@@ -9,6 +9,7 @@ use crate::class::Classes;
 use crate::interpreter::Dispatch;
 use crate::jdk17::{Jdk, NativeState};
 use crate::memory::Memory;
+use crate::sealed::Seal;
 use crate::threads::{Monitors, Scheduler};
 use crate::{Fault, Options};
 
@@ -23,6 +24,8 @@ pub struct Vm {
     pub scheduler: Scheduler,
     pub monitors: Monitors,
     pub natives: NativeState,
+    /// Only in a VM that runs code on a dump.
+    pub seal: Option<Seal>,
     /// What the running thread's Rust code holds; see [`Obj`](crate::value::Obj).
     pub handles: RefCell<Vec<Ref>>,
     /// The calls and backward jumps that are left of the running thread's turn.
@@ -30,7 +33,7 @@ pub struct Vm {
 }
 
 impl Vm {
-    pub fn new(options: Options) -> Result<Self, Fault> {
+    pub fn new(options: Options, seal: Option<Seal>) -> Result<Self, Fault> {
         let (started, jdk) = (Instant::now(), Jdk::find()?);
         Ok(Self {
             started,
@@ -45,6 +48,7 @@ impl Vm {
             fuel: Cell::new(0),
             jdk,
             options,
+            seal,
         })
     }
 }

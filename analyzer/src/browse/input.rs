@@ -44,9 +44,18 @@ pub enum OpenError {
     Log(gclog::Error),
 }
 
+/// How to open dumps.
+#[derive(Clone, Debug, Default)]
+pub struct Opening {
+    /// How to read the file.
+    pub heap: Options,
+    /// The application's classes, as for `java -cp`.
+    pub classpath: Option<std::ffi::OsString>,
+}
+
 impl Input {
     /// Opens a dump, a log, or a folder of rotated logs.
-    pub fn open(path: &Path, options: &Options, progress: &dyn Progress) -> Result<Self, OpenError> {
+    pub fn open(path: &Path, options: &Opening, progress: &dyn Progress) -> Result<Self, OpenError> {
         let metadata = path.metadata()?;
         if metadata.is_file() {
             match Dump::open(path, options, progress) {
@@ -82,12 +91,19 @@ pub struct Dump {
 }
 
 impl Dump {
-    fn open(path: &Path, options: &Options, progress: &dyn Progress) -> Result<Self, OpenError> {
+    fn open(path: &Path, options: &Opening, progress: &dyn Progress) -> Result<Self, OpenError> {
         let file = File::open(path)?;
         let as_opened = file.metadata()?;
-        let heap = Heap::open(path, options, progress)?;
+        let classpath = options
+            .classpath
+            .as_deref()
+            .map(crate::classpath::ClassPath::open)
+            .transpose()
+            .map_err(leaks::Error::from)?;
+        let (heap, mut search) =
+            (Heap::open(path, &options.heap, progress)?, leaks::Options { classpath, ..Default::default() });
         progress.begin("Looking for leaks", 0);
-        Ok(Self { verdict: Verdict::of(&Java::new(&heap), progress)?, heap, file, as_opened })
+        Ok(Self { verdict: Verdict::of(&Java::new(&heap), &mut search, progress)?, heap, file, as_opened })
     }
 
     /// The heap, for what does not read the file: its classes and the shape of its tree.

@@ -25,7 +25,7 @@ pub use self::arrange::{Arrangement, Filter, Sort, arrange};
 pub use self::chain::{Chain, Hop};
 pub use self::compare::Comparison;
 pub use self::group::Group;
-pub use self::input::{Dump, Input, OpenError};
+pub use self::input::{Dump, Input, OpenError, Opening};
 pub use self::listing::{Below, Item, Listing, Subject};
 pub use self::profile::Profile;
 pub use self::regions::{Detail, Region};

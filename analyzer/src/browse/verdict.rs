@@ -120,12 +120,13 @@ pub struct Verdict {
 
 impl Verdict {
     /// Searches for leaks, as `heapglass analyze` does.
-    pub fn of(java: &Java<'_>, progress: &dyn Progress) -> Result<Self, leaks::Error> {
-        let analysis = Analysis::of(java, java, &mut leaks::Options::default(), TOP, progress)?;
+    pub fn of(java: &Java<'_>, search: &mut leaks::Options, progress: &dyn Progress) -> Result<Self, leaks::Error> {
+        let analysis = Analysis::of(java, java, search, TOP, progress)?;
         let tables = [
             retainers::section(java, &analysis.top),
             retainers::shared_section(java, &analysis.shared),
             analysis.overview.unreachable_section(java),
+            analysis.keys.section(),
         ];
         let tables = tables.into_iter().map(|section| Listing::of_section(section, |row| Item::of_row(java, row)));
         let Body::Facts(facts) = analysis.overview.section(java).body else { unreachable!("an overview is facts") };

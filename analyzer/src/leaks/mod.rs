@@ -20,6 +20,7 @@ use std::cmp::Reverse;
 use heapglass_heap::{Ownership, Progress};
 
 pub use self::finding::{Confidence, Finding, Kind};
+pub use self::mutated_key::{KeyChecks, Unchecked};
 use self::search::Search;
 use crate::classpath::{self, ClassPath};
 use crate::diff::Census;
@@ -69,8 +70,17 @@ pub enum Error {
     Ownership,
 }
 
-/// The findings: those that are mistakes first, the biggest first.
-pub fn find(java: &Java<'_>, options: &mut Options, progress: &dyn Progress) -> Result<Vec<Finding>, Error> {
+/// What the search found, and what it could not look at.
+#[derive(Clone, Debug)]
+pub struct Found {
+    /// Those that are mistakes first, the biggest first.
+    pub findings: Vec<Finding>,
+    /// The keys that were and were not checked for changes.
+    pub keys: KeyChecks,
+}
+
+/// Searches for every kind of leak. With a class path, it runs the keys' `hashCode()` in a sealed VM.
+pub fn find(java: &Java<'_>, options: &mut Options, progress: &dyn Progress) -> Result<Found, Error> {
     if java.ownership() != Ownership::Strong {
         return Err(Error::Ownership);
     }
@@ -89,5 +99,5 @@ pub fn find(java: &Java<'_>, options: &mut Options, progress: &dyn Progress) -> 
     }
     let mut findings = search.findings;
     findings.sort_by_key(|finding| (finding.kind == Kind::Accumulation, Reverse(finding.retained_bytes)));
-    Ok(findings)
+    Ok(Found { findings, keys: search.keys })
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use heapglass_heap::{ClassId, Node, ObjectId, Progress};
 use heapglass_report::Value::{self, Bytes, Count};
 
-use super::{Error, Finding, Options};
+use super::{Error, Finding, KeyChecks, Options};
 use crate::classpath::ClassFacts;
 use crate::diff::Census;
 use crate::gathering::Container;
@@ -22,6 +22,7 @@ pub(super) struct Search<'a> {
     pub options: &'a mut Options,
     pub progress: &'a dyn Progress,
     pub findings: Vec<Finding>,
+    pub keys: KeyChecks,
     strong_bytes: u64,
     /// Subtrees that findings account for, in order, none within another.
     explained: Vec<Node>,
@@ -30,7 +31,15 @@ pub(super) struct Search<'a> {
 impl<'a> Search<'a> {
     pub fn new(java: &'a Java<'a>, options: &'a mut Options, progress: &'a dyn Progress) -> Self {
         let strong_bytes = java.tree().strong_bytes(java.tree().root());
-        Self { java, options, progress, findings: Vec::new(), strong_bytes, explained: Vec::new() }
+        Self {
+            java,
+            options,
+            progress,
+            findings: Vec::new(),
+            keys: KeyChecks::default(),
+            strong_bytes,
+            explained: Vec::new(),
+        }
     }
 
     /// Adds a finding, which accounts for all that these objects retain.

@@ -9,6 +9,7 @@ use super::{Class, ClassRef, Field, Kind, LoaderId, State};
 use crate::interpreter::Stub;
 use crate::jdk17;
 use crate::meta::Owned;
+use crate::sealed::Seal;
 use crate::throw::{
     ILLEGAL_ACCESS, ILLEGAL_ARGUMENT, INCOMPATIBLE, LINKAGE, NO_CLASS_DEF, Result, STACK_OVERFLOW, Throwable,
 };
@@ -38,7 +39,9 @@ pub struct Hidden {
 impl Vm {
     pub fn define(&self, bytes: &[u8], definition: &Definition<'_>) -> Result<ClassRef> {
         let loader = self.loader_id(definition.loader)?;
-        let mut file = parse(bytes, definition, loader)?;
+        let newest = if self.seal.is_some() { Seal::CLASS_VERSION } else { jdk17::CLASS_VERSION };
+        let mut file = parse(bytes, definition, loader, newest)?;
+        self.vet_class(&file.name);
         let (superclass, interfaces) = self.load_supertypes(&file, loader)?;
         let metaspace_bytes = self.reserve_metaspace(bytes.len() + 600 + 100 * file.methods.len())?;
         let mirror = self.new_mirror()?;
@@ -276,12 +279,11 @@ impl Class {
     }
 }
 
-fn parse(bytes: &[u8], definition: &Definition<'_>, loader: LoaderId) -> Result<ClassFile> {
+fn parse(bytes: &[u8], definition: &Definition<'_>, loader: LoaderId, newest: u16) -> Result<ClassFile> {
     let name = definition.name.unwrap_or("<Unknown>");
-    let file = ClassFile::parse(bytes, jdk17::CLASS_VERSION, loader.is_boot()).map_err(|error| match error {
+    let file = ClassFile::parse(bytes, newest, loader.is_boot()).map_err(|error| match error {
         Error::Version(..) => Throwable("java/lang/UnsupportedClassVersionError").with(format!(
-            "{name} has {error}; this version of the Java Runtime only recognizes class file versions up to {}.0",
-            jdk17::CLASS_VERSION
+            "{name} has {error}; this version of the Java Runtime only recognizes class file versions up to {newest}.0"
         )),
         other => Error::Format(format!("{other} in class file {name}")).into(),
     })?;

@@ -68,7 +68,9 @@ impl Vm {
             class.superclass().map_or(Ok(()), |superclass| self.initialize(superclass))?;
             self.initialize_interfaces(class)?;
         }
-        let Some(initializer) = class.method("<clinit>", "()V") else { return Ok(()) };
+        let Some(initializer) = class.method("<clinit>", "()V").filter(|_| !self.is_guest(class)) else {
+            return Ok(());
+        };
         self.invoke(initializer, &[]).map(drop).map_err(|failure| {
             let cause = self.catch(failure);
             if self.is_a(cause, "java/lang/Error") {

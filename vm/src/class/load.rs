@@ -93,6 +93,7 @@ impl Vm {
             (None, None) if self.thread().defining.borrow().iter().any(|it| it.0 == loader && *it.1 == *name) => {
                 return Err(CLASS_CIRCULARITY.with(name));
             }
+            (None, None) if let Some(class) = self.find_guest_class(loader, name)? => class,
             (None, None) => match self.loader_object(loader) {
                 Some(object) => self.ask_loader(object, loader, name)?,
                 None => self.find_boot_class(name)?.ok_or_else(|| CLASS_NOT_FOUND.with(name))?,

@@ -30,6 +30,7 @@ impl Vm {
             Link::Constant => (self.link_constant(from, first, index)?, None),
             Link::GetStatic | Link::PutStatic | Link::Get | Link::Put => {
                 let field = self.field_for(method, link, index)?;
+                self.note_use(field, true);
                 (access(link, field, first, second), field.is_static().then_some(field.class))
             }
             Link::Dynamic => (Op::CallSite(first, second, self.link_call_site(from, index)?), None),
@@ -61,8 +62,12 @@ impl Vm {
             Link::InstanceOf => (Op::InstanceOf(first, second, class()?), None),
         };
         to_initialize.map_or(Ok(()), |class| self.initialize(class))?;
+        let is_guests_static =
+            matches!(link, Link::GetStatic | Link::PutStatic) && to_initialize.is_some_and(|it| self.is_guest(it));
         match op.get() {
-            Op::Unlinked(..) if to_initialize.is_none_or(|class| class.state.get() == State::Initialized) => {
+            Op::Unlinked(..)
+                if !is_guests_static && to_initialize.is_none_or(|class| class.state.get() == State::Initialized) =>
+            {
                 op.set(linked);
             }
             Op::Unlinked(..) => self.dispatch.link_provisionally(op, linked),
@@ -148,7 +153,10 @@ impl Vm {
             _ if method.is_never_overridden() && !method.class.is_interface() => method,
             _ => return Ok((Op::CallVirtual(start, method.serial, method), None)),
         };
-        Ok((inlined(target, start).unwrap_or(Op::CallDirect(start, target)), None))
+        Ok((
+            inlined(target, start).filter(|_| !self.is_guest(target.class)).unwrap_or(Op::CallDirect(start, target)),
+            None,
+        ))
     }
 }
 

@@ -62,10 +62,8 @@ impl Vm {
             Op::MonitorExit(lock) => self.monitor_exit(self.raw(object(lock)?))?,
 
             Op::Poll | Op::Loop(_) | Op::CountAndLoop(..) => {
-                return {
-                    self.end_turn();
-                    Ok(())
-                };
+                self.end_turn();
+                return Ok(());
             }
             Op::CallStatic(..) | Op::CallSite(..) => return self.before_call(),
             Op::CallDirect(start, _) => return object(start).and_then(|_| self.before_call()),
@@ -95,7 +93,7 @@ impl Vm {
     }
 
     fn prepare(&self, method: MethodRef) -> Result<()> {
-        let entry = match (jdk17::bind(method), &method.code) {
+        let entry = match (jdk17::bind(self, method), &method.code) {
             (Some(native), _) => {
                 method.native.get_or_init(|| native);
                 self.dispatch.stub(Stub::Native)

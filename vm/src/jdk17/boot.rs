@@ -3,18 +3,41 @@
 use heapglass_classfile::Type;
 
 use crate::Fault;
-use crate::class::ClassRef;
+use crate::class::{ClassRef, LoaderId};
 use crate::options::Main;
-use crate::throw::{CLASS_NOT_FOUND, INTERNAL, NO_CLASS_DEF, NO_SUCH_METHOD, OUT_OF_MEMORY, Result, STACK_OVERFLOW};
+use crate::throw::{
+    CLASS_NOT_FOUND, INTERNAL, NO_CLASS_DEF, NO_SUCH_METHOD, OUT_OF_MEMORY, Result, STACK_OVERFLOW, Throw,
+};
 use crate::value::{Array, Obj, STRINGS};
 use crate::vm::Vm;
 
 const SYSTEM: &str = "java/lang/System";
 const GROUP: &str = "java/lang/ThreadGroup";
 
+/// Starts the class library, or ends the VM. Gives the main thread's group.
+fn boot(vm: &Vm) -> Obj {
+    vm.scope(|| start_library(vm).map(|group| vm.raw(group)))
+        .map_or_else(|failure| fail(vm, failure), |group| vm.hold(group))
+}
+
+fn fail(vm: &Vm, failure: Throw) -> ! {
+    vm.halt(Err(Fault::Boot(vm.describe(vm.catch(failure)))))
+}
+
+/// Starts the class library for a sealed VM, and makes a loader for the application that has no classes of its own.
+pub fn start_sealed(vm: &Vm) -> LoaderId {
+    boot(vm);
+    let start = || {
+        // Linking a call site needs the cleaner's thread, which could not be started later.
+        vm.initialize(vm.boot_class("jdk/internal/ref/CleanerFactory")?)?;
+        let loader = vm.construct("java/security/SecureClassLoader", "(Ljava/lang/ClassLoader;)V", &[&None::<Obj>])?;
+        vm.loader_id(Some(loader))
+    };
+    start().unwrap_or_else(|failure| fail(vm, failure))
+}
+
 pub fn launch(vm: &Vm) {
-    let fail = |failure| vm.halt(Err(Fault::Boot(vm.describe(vm.catch(failure)))));
-    let group = vm.scope(|| start_library(vm).map(|group| vm.raw(group))).map_or_else(fail, |group| vm.hold(group));
+    let group = boot(vm);
     let outcome = vm.scope(|| run_main(vm));
     let status = i32::from(outcome.is_err());
     vm.end_java_thread(outcome);
@@ -67,7 +90,10 @@ fn start_library(vm: &Vm) -> Result<Obj> {
         vm.exit(1);
     }
     vm.call_jdk::<()>(SYSTEM, "initPhase3", "()V", &[])?;
-    vm.start_signal_dispatcher(system_group).map(|()| group)
+    if vm.seal.is_none() {
+        vm.start_signal_dispatcher(system_group)?;
+    }
+    Ok(group)
 }
 
 fn run_main(vm: &Vm) -> Result<()> {

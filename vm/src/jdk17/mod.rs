@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use heapglass_classfile::{Member, flags};
 
-pub use self::boot::launch;
+pub use self::boot::{launch, start_sealed};
 pub use self::natives::{Native, NativeState, bind, poll};
 use crate::Fault;
 use crate::class::ClassRef;

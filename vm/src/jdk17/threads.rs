@@ -88,6 +88,10 @@ impl Vm {
     }
 
     pub fn register_finalizer(&self, object: Obj) -> Result<()> {
+        if self.seal.is_some() {
+            // The seal does not bind the finalizer's thread.
+            return Ok(());
+        }
         self.call_jdk("java/lang/ref/Finalizer", "register", "(Ljava/lang/Object;)V", &[&object])
     }
 

@@ -5,6 +5,7 @@ use heapglass_gc::Cause;
 use heapglass_gc::layout::{ALIGNMENT, ELEMENTS, HASH, LENGTH, REFERENCE};
 
 use crate::class::{Class, ClassRef, Kind};
+use crate::sealed::Obstacle;
 use crate::throw::{INDEX, NEGATIVE_SIZE, OUT_OF_MEMORY, Result, Throw, Throwable};
 use crate::value::{Obj, Value};
 use crate::vm::Vm;
@@ -19,6 +20,7 @@ fn element_type(array: &Class) -> Type {
 impl Vm {
     #[inline]
     fn allocate(&self, class: ClassRef, bytes: usize) -> Result<Obj> {
+        self.mind_budget(0);
         let object = if self.memory.uses_reserve.get() {
             self.heap.allocate_in_reserve(class.id, bytes)
         } else {
@@ -104,8 +106,7 @@ impl Vm {
     }
 
     pub fn write_bytes(&self, array: Obj, start: i32, bytes: &[u8]) -> Result<()> {
-        let _: () =
-            self.bytes(array, start, bytes.len() as i32)?.iter().zip(bytes).for_each(|(cell, &byte)| cell.set(byte));
+        self.bytes(array, start, bytes.len() as i32)?.iter().zip(bytes).for_each(|(cell, &byte)| cell.set(byte));
         Ok(())
     }
 
@@ -125,6 +126,7 @@ impl Vm {
 
     #[cold]
     fn out_of_memory(&self, message: &str) -> Throw {
+        self.breach_seal(Obstacle::Budget);
         if !self.memory.uses_reserve.get() {
             self.dump_on_out_of_memory(message);
         }

@@ -115,6 +115,7 @@ impl Vm {
 
     /// Lets the threads that are ready run first.
     pub fn end_turn(&self) {
+        self.mind_budget(1);
         self.scheduler.ready.borrow_mut().push_back(Meta::of(self.thread()));
         self.suspend();
     }

@@ -17,7 +17,7 @@ fn findings(dump: &Path) -> Vec<(Kind, String)> {
     let classpath = ClassPath::open(CLASSES.as_os_str()).expect("the classes");
     let mut options = leaks::Options { classpath: Some(classpath), ..leaks::Options::default() };
     let found = leaks::find(&Java::new(&heap), &mut options, &Silent).expect("a search");
-    found.iter().map(|finding| (finding.kind, finding.lasting_holder())).collect()
+    found.findings.iter().map(|finding| (finding.kind, finding.lasting_holder())).collect()
 }
 
 #[test]

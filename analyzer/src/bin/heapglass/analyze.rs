@@ -33,7 +33,7 @@ pub struct Analyze {
     #[arg(long, value_name = "N", default_value_t = 20)]
     top: usize,
 
-    /// The application's classes, as for `java -cp`: folders, jars, `lib/*`, Spring Boot jars. None is run
+    /// The application's classes, as for `java -cp`: folders, jars, `lib/*`, Spring Boot jars. Keys' `hashCode()` is run, in a sealed VM
     #[arg(long, visible_alias = "cp", value_name = "PATH", help_heading = LEAKS)]
     classpath: Option<std::ffi::OsString>,
     /// An earlier dump: report what grew since, whatever its size, and nothing that did not

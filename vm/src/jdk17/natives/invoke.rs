@@ -123,7 +123,7 @@ fn tie_field(vm: &Vm, member: Obj, field: FieldRef, is_setter: bool) -> Result<(
         | IS_FIELD
         | kind << KIND_SHIFT
         | if field.is_trusted_final() { TRUSTED_FINAL } else { 0 };
-    vm.fill(member, &[("clazz", &field.class), ("flags", &flags), ("<offset>", &raw::offset_of(field))]).map(drop)
+    vm.fill(member, &[("clazz", &field.class), ("flags", &flags), ("<offset>", &raw::offset_of(vm, field))]).map(drop)
 }
 
 impl Vm {

@@ -15,6 +15,7 @@ mod math;
 mod members;
 pub(super) mod os;
 mod raw;
+mod sealed;
 mod stacks;
 mod strict_math;
 mod threads;
@@ -111,7 +112,7 @@ impl Natives {
 }
 
 /// The native for a method of the library's.
-pub fn bind(method: MethodRef) -> Option<Native> {
+pub fn bind(vm: &Vm, method: MethodRef) -> Option<Native> {
     if !method.class.loader.is_boot() {
         return None;
     }
@@ -138,5 +139,5 @@ pub fn bind(method: MethodRef) -> Option<Native> {
             natives.idle("registerNatives initIDs initNative init initialize initialize0");
         }
     }
-    natives.found.take()
+    natives.found.take().map(|native| if vm.seal.is_some() { sealed::guarded(method, native) } else { native })
 }

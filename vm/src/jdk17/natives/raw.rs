@@ -18,7 +18,8 @@ use crate::vm::Vm;
 /// Static fields are not in their class's mirror, but are given as if they were, from this offset on.
 const STATICS: usize = 1 << 20;
 
-pub(super) fn offset_of(field: FieldRef) -> usize {
+pub(super) fn offset_of(vm: &Vm, field: FieldRef) -> usize {
+    vm.note_use(field, false);
     if field.is_static() { STATICS + 8 * field.offset as usize } else { field.offset as usize }
 }
 
@@ -146,10 +147,10 @@ fn accesses(n: &mut Natives) {
 
 fn layouts(n: &mut Natives) {
     n.add("objectFieldOffset0 staticFieldOffset0", |vm: &Vm, (): (), field: Obj| {
-        vm.reflected_field(field).map(offset_of)
+        vm.reflected_field(field).map(|field| offset_of(vm, field))
     });
-    n.add("objectFieldOffset1", |_: &Vm, (): (), class: ClassRef, name: String| {
-        class.field(&name).map(offset_of).ok_or_else(|| INTERNAL.with(name))
+    n.add("objectFieldOffset1", |vm: &Vm, (): (), class: ClassRef, name: String| {
+        class.field(&name).map(|field| offset_of(vm, field)).ok_or_else(|| INTERNAL.with(name))
     });
     n.add("staticFieldBase0", |vm: &Vm, (): (), field: Obj| Ok(vm.reflected_field(field)?.class));
     for (native, size) in

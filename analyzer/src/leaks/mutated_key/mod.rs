@@ -1,7 +1,13 @@
 //! Keys that changed after they were put in a hash table, which can then neither find nor remove them.
 //!
 //! Each node keeps the hash that its key had. It proves a change if the same key is in the table again under another
-//! hash, or if the key's hash is one that the JDK specifies and is different now.
+//! hash, or if the key's hash is different now: by the JDK's specification, or by running the application's code.
+
+mod checks;
+#[cfg(target_os = "linux")]
+mod guest;
+#[cfg(target_os = "linux")]
+mod rerun;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,6 +16,7 @@ use heapglass_report::Value::Count;
 use heapglass_report::code;
 use rustc_hash::FxHashSet;
 
+pub use self::checks::{KeyChecks, Unchecked};
 use super::{Confidence, Error, Finding, Kind, Search};
 use crate::java::collections::Role;
 use crate::java::{Holder, Java, has_specified_hash, names};
@@ -17,6 +24,12 @@ use crate::rows::counted;
 
 const FIX: &str = "Make the key immutable, or base `hashCode()` and `equals()` on fields that never change. \
                    If a key must change, remove its entry first and put it back afterwards.";
+
+const NO_CLASSPATH: &str = if cfg!(target_os = "linux") {
+    "a dump has no code; give the application's classes with --classpath"
+} else {
+    "hashCode() can be run only on Linux"
+};
 
 /// How a table turns a key's hash into the one that it stores.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +63,8 @@ struct Filing {
     hash: u32,
     /// Whether the key is known to have another hash now.
     is_stale: bool,
+    /// Whether only the application's code can tell, and the table's hash can be compared with what that gives.
+    needs_code: bool,
 }
 
 /// The changed keys of one class under one holder.
@@ -63,10 +78,22 @@ struct Damage {
     stranded: Vec<ObjectId>,
 }
 
+/// Whether a class comes from the application's class path, not from the JDK.
+fn is_loaded_by_application(java: &Java<'_>, class: ClassId) -> bool {
+    let class = &java.classes()[class];
+    class.loader.is_some() && class.element.is_none() && !names::is_platform(&class.name)
+}
+
+/// A key's hash as [`Filing::hash`] has it.
+fn filed_hash(code: i32) -> u32 {
+    (code as u32 ^ code as u32 >> 16) | 1 << 31
+}
+
 pub(super) fn find(search: &mut Search<'_>) -> Result<(), Error> {
     let java = search.java;
+    let (suspects, fields_read) = suspects(search)?;
     let mut by_table = BTreeMap::<_, Vec<Filing>>::new();
-    for filing in suspects(search)?.into_iter().filter(|filing| search.is_alive(filing.node)) {
+    for filing in suspects.into_iter().filter(|filing| search.is_alive(filing.node)) {
         let table = java.path_to_root(filing.node).find(|&it| java.role(java.class_id(it)) != Role::Part);
         if let Some(table) = table.filter(|&it| java.role(java.class_id(it)).is_collection()) {
             by_table.entry(table).or_default().push(filing);
@@ -97,27 +124,45 @@ pub(super) fn find(search: &mut Search<'_>) -> Result<(), Error> {
         }
     }
     for ((holder, class), damage) in damages {
-        report(search, holder, class, &damage);
+        report(search, holder, class, &damage, fields_read.get(&class).map_or(&[], |it| it));
     }
     Ok(())
 }
 
+/// For each class whose `hashCode()` was run, the fields that it reads.
+type FieldsRead = BTreeMap<ClassId, Vec<String>>;
+
 /// The nodes of keys that are stale, or filed under two hashes in whatever tables.
-fn suspects(search: &Search<'_>) -> Result<Vec<Filing>, Error> {
+fn suspects(search: &mut Search<'_>) -> Result<(Vec<Filing>, FieldsRead), Error> {
     let (mut column, mut suspect_keys) = (search.java.scratch_column()?, FxHashSet::default());
-    let first_hashes = &mut *column;
+    let can_run = cfg!(target_os = "linux") && search.options.classpath.is_some();
+    let (first_hashes, mut to_run, mut without_code) = (&mut *column, Vec::new(), 0);
     scan(search, |filing| {
         let first = &mut first_hashes[filing.key.index()];
         if filing.is_stale || (*first != 0 && *first != filing.hash) {
             suspect_keys.insert(filing.key);
         }
+        to_run.extend((filing.needs_code && can_run).then_some(filing));
+        without_code += u64::from(filing.needs_code && !can_run && *first == 0);
         *first = filing.hash;
     })?;
+    search.keys = KeyChecks::none(without_code, NO_CLASSPATH);
+    to_run.retain(|filing| search.is_alive(filing.node));
+    #[cfg(target_os = "linux")]
+    let fields_read = rerun::judge(search, &mut to_run)?;
+    #[cfg(not(target_os = "linux"))]
+    let fields_read = FieldsRead::new();
+    let stale_nodes: FxHashSet<_> = to_run.iter().filter(|it| it.is_stale).map(|it| it.node).collect();
+    suspect_keys.extend(to_run.iter().filter(|it| it.is_stale).map(|it| it.key));
+
     let mut suspects = Vec::new();
     if !suspect_keys.is_empty() {
-        scan(search, |filing| suspects.extend(suspect_keys.contains(&filing.key).then_some(filing)))?;
+        scan(search, |filing| {
+            let judged = || Filing { is_stale: filing.is_stale || stale_nodes.contains(&filing.node), ..filing };
+            suspects.extend(suspect_keys.contains(&filing.key).then(judged));
+        })?;
     }
-    Ok(suspects)
+    Ok((suspects, fields_read))
 }
 
 fn scan(search: &Search<'_>, consume: impl FnMut(Filing) + Send) -> Result<(), Error> {
@@ -129,23 +174,25 @@ fn scan(search: &Search<'_>, consume: impl FnMut(Filing) + Send) -> Result<(), E
     // JDK 7 can be told to hash strings differently, with a seed.
     let is_seeded = classes.named("java.util.Hashtable").any(|it| classes.field(it, "hashSeed").is_some());
     let can_change = |name: &str| name.strip_prefix("java.lang.").is_none_or(|it| !IMMUTABLE.contains(&it));
-    let keys: Vec<(bool, bool)> =
-        classes.iter().map(|(_, it)| (can_change(&it.name), has_specified_hash(&it.name))).collect();
-    let fold = |hash: u32| hash ^ hash >> 16;
+    let keys: Vec<[bool; 3]> = classes
+        .iter()
+        .map(|(id, it)| [can_change(&it.name), has_specified_hash(&it.name), is_loaded_by_application(java, id)])
+        .collect();
     let pick = |node, class: ClassId, values: &[u8]| {
         let (hash, key, spread) = nodes[class.index()]?;
         let key = java.target(key.read(values, id_size)?)?;
-        let (true, is_specified) = keys[java.class_id(key).index()] else { return None };
-        let stored = hash.read(values, id_size)?.integer()? as u32;
-        let hash = if spread == Spread::Plain { fold(stored) } else { stored } | 1 << 31;
-        let now = (is_specified && spread != Spread::Unknown && !is_seeded && java.is_complete())
-            .then(|| java.hash_code(key));
-        Some(Filing { node, key, hash, is_stale: now.flatten().is_some_and(|now| fold(now as u32) | 1 << 31 != hash) })
+        let [true, is_specified, is_applications] = keys[java.class_id(key).index()] else { return None };
+        let stored = hash.read(values, id_size)?.integer()? as i32;
+        let hash = if spread == Spread::Plain { filed_hash(stored) } else { stored as u32 | 1 << 31 };
+        let is_comparable = spread != Spread::Unknown && !is_seeded && java.is_complete();
+        let now = (is_specified && is_comparable).then(|| java.hash_code(key)).flatten();
+        let is_stale = now.is_some_and(|now| filed_hash(now) != hash);
+        Some(Filing { node, key, hash, is_stale, needs_code: is_applications && is_comparable })
     };
     Ok(java.scan_instances(|class| nodes[class.index()].is_some(), pick, consume, search.progress)?)
 }
 
-fn report(search: &mut Search<'_>, holder: Holder, class: ClassId, damage: &Damage) {
+fn report(search: &mut Search<'_>, holder: Holder, class: ClassId, damage: &Damage, fields_read: &[String]) {
     let java: &Java<'_> = search.java;
     let Some(collection) = damage.tables.first().map(|&table| java.outermost_wrapper(table)) else { return };
     let (class, count) = (names::stable(&java.classes()[class].name), damage.keys.len() as u64);
@@ -155,6 +202,12 @@ fn report(search: &mut Search<'_>, holder: Holder, class: ClassId, damage: &Dama
             .then(|| format!("{} in the table more than once, under different hashes.", keys(damage.filed_twice))),
         (damage.stale > 0)
             .then(|| format!("{} filed under a hash that `hashCode()` no longer gives.", keys(damage.stale))),
+        (!fields_read.is_empty()).then(|| {
+            format!(
+                "`hashCode()` was run, and reads {}.",
+                fields_read.iter().map(|it| code(it)).collect::<Vec<_>>().join(", ")
+            )
+        }),
         (damage.tables.len() > 1)
             .then(|| format!("{} tables of this holder have such keys.", Count(damage.tables.len() as u64))),
         damage.keys.first().map(|&key| format!("One of the keys is at `{:#x}`.", java.address(key))),

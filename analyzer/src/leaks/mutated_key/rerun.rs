@@ -1,0 +1,69 @@
+//! Compares the hash that each of the application's keys was filed under with what its `hashCode()` gives now.
+
+use std::collections::BTreeMap;
+
+use heapglass_vm::sealed;
+
+use super::guest::Dump;
+use super::{FieldsRead, Filing, KeyChecks, Unchecked, filed_hash};
+use crate::java::names;
+use crate::leaks::{Error, Search};
+
+/// A class file is believed only if it gives the filed hash for more than this part of the keys.
+const MATCHING_PART: usize = 10;
+const STALE: &str = "nearly all differ, so the class file may not be the one that ran; if it is, all were changed";
+
+/// Marks the filings that are stale. Gives the fields that each class's hash reads.
+pub(super) fn judge(search: &mut Search<'_>, filings: &mut [Filing]) -> Result<FieldsRead, Error> {
+    let (java, mut fields) = (search.java, BTreeMap::new());
+    let Some(classpath) = search.options.classpath.as_mut().filter(|_| !filings.is_empty()) else { return Ok(fields) };
+    search.progress.begin("Running hashCode()", 0);
+    filings.sort_by_cached_key(|filing| (java.class_id(filing.key), filing.key));
+    let (same_class, same_key) = (
+        |a: &Filing, b: &Filing| java.class_id(a.key) == java.class_id(b.key),
+        |a: &Filing, b: &Filing| a.key == b.key,
+    );
+    let keys = |group: &[Filing]| group.chunk_by(same_key).map(|it| java.address(it[0].key)).collect();
+    let (groups, dump) =
+        (filings.chunk_by(same_class).map(keys).collect(), Dump::new(java, classpath, search.progress));
+    let results = sealed::hash_codes(&dump, groups);
+    dump.failure.take().map_or(Ok(()), Err)?;
+    if search.progress.is_cancelled() {
+        return Err(heapglass_heap::Error::Cancelled.into());
+    }
+    let results = match results {
+        Ok(results) => results,
+        Err(fault) => {
+            search.keys = KeyChecks::none(filings.chunk_by(same_key).count() as u64, &fault.to_string());
+            return Ok(fields);
+        }
+    };
+    for (group, hashes) in filings.chunk_by_mut(same_class).zip(results) {
+        let (class, mut obstacles, mut checked, mut matching) = (java.class_id(group[0].key), BTreeMap::new(), 0, 0);
+        for (of_key, code) in group.chunk_by_mut(same_key).zip(hashes.codes) {
+            match code {
+                Ok(code) => {
+                    of_key.iter_mut().for_each(|filing| filing.is_stale = filing.hash != filed_hash(code));
+                    (checked, matching) = (checked + 1, matching + usize::from(of_key.iter().any(|it| !it.is_stale)));
+                }
+                Err(obstacle) => *obstacles.entry(obstacle).or_insert(0) += 1,
+            }
+        }
+        let mut causes: Vec<_> = obstacles.into_iter().map(|(obstacle, count)| (obstacle.to_string(), count)).collect();
+        if matching * MATCHING_PART > checked {
+            search.keys.checked += checked as u64;
+            fields.insert(class, hashes.fields);
+        } else if checked > 0 {
+            group.iter_mut().for_each(|filing| filing.is_stale = false);
+            causes.push((STALE.to_owned(), checked as u64));
+        }
+        let class = Some(names::stable(&java.classes()[class].name));
+        search.keys.unchecked.extend(causes.into_iter().map(|(cause, count)| Unchecked {
+            count,
+            class: class.clone(),
+            cause,
+        }));
+    }
+    search.keys.unchecked.sort_by_key(|it| std::cmp::Reverse(it.count));
+    Ok(fields)
+}
