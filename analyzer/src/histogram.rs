@@ -1,4 +1,4 @@
-//! Objects and bytes by class, package or class loader.
+//! Objects and bytes by class, package, class loader or allocation site.
 
 use std::cmp::Reverse;
 
@@ -10,6 +10,9 @@ use crate::java::{Java, names};
 use crate::rows::{RETAINED, SHARE, address, more};
 
 pub(crate) const NO_PACKAGE: &str = "(no package)";
+const NO_SITE: &str = "(not recorded)";
+const NO_SITES: &str =
+    "This dump does not say where objects were allocated. One from `heapglass-vm -XX:+TrackAllocationSites` does.";
 
 /// What a row of a histogram stands for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -23,6 +26,8 @@ pub enum Grouping {
     Package,
     /// A loader: itself, its classes, and their instances.
     Loader,
+    /// The line that allocated the objects.
+    Site,
 }
 
 /// One row.
@@ -40,11 +45,41 @@ pub struct Group {
 
 /// The groups of the objects at and below `top`, those with the most bytes of their own first.
 pub fn histogram(java: &Java<'_>, top: Node, grouping: Grouping) -> Vec<Group> {
+    let (mut groups, totals) =
+        if grouping == Grouping::Site { by_site(java, top) } else { by_class(java, top, grouping) };
+    groups.iter_mut().zip(totals).for_each(|(group, totals)| group.totals = totals);
+    groups.retain(|group| group.totals.objects > 0);
+    groups.sort_by(|a, b| {
+        (Reverse(a.totals.shallow_bytes), &a.name, a.loader).cmp(&(Reverse(b.totals.shallow_bytes), &b.name, b.loader))
+    });
+    groups
+}
+
+/// Stacks that differ only beyond the line that they are named for are one group.
+fn by_site(java: &Java<'_>, top: Node) -> (Vec<Group>, Vec<GroupTotals>) {
+    let named = |name| Group { name, class: None, loader: None, totals: GroupTotals::default() };
+    let (mut groups, mut numbers) = (vec![named(NO_SITE.to_owned())], FxHashMap::default());
+    let mut number_of = |text: String| {
+        *numbers.entry(text).or_insert_with_key(|text| {
+            groups.push(named(text.clone()));
+            groups.len() - 1
+        })
+    };
+    let by_site: FxHashMap<_, _> =
+        java.sites().filter_map(|site| Some((site, number_of(java.site_text(site)?)))).collect();
+    let totals = java.tree().totals_by(top, groups.len(), |object| {
+        java.site(object).and_then(|site| by_site.get(&site).copied()).unwrap_or(0)
+    });
+    (groups, totals)
+}
+
+/// For the groupings that go by an object's class.
+fn by_class(java: &Java<'_>, top: Node, grouping: Grouping) -> (Vec<Group>, Vec<GroupTotals>) {
     let (mut groups, mut numbers) = (Vec::new(), FxHashMap::default());
     let mut number_of = |(id, class): (ClassId, &heapglass_heap::Class)| {
         let mut stable_name = None;
         let (key, name, loader) = match grouping {
-            Grouping::Class => (Some(id), class.name.as_str(), class.loader),
+            Grouping::Class | Grouping::Site => (Some(id), class.name.as_str(), class.loader),
             Grouping::Name => (None, stable_name.insert(names::stable(&class.name)).as_str(), None),
             Grouping::Package if names::package(&class.name).is_empty() => (None, NO_PACKAGE, None),
             Grouping::Package => (None, names::package(&class.name), None),
@@ -71,12 +106,7 @@ pub fn histogram(java: &Java<'_>, top: Node, grouping: Grouping) -> Vec<Group> {
         let class = java.class_id(object).index();
         has_exceptions[class].then(|| exceptions.get(&object).copied()).flatten().unwrap_or(by_class[class])
     });
-    groups.iter_mut().zip(totals).for_each(|(group, totals)| group.totals = totals);
-    groups.retain(|group| group.totals.objects > 0);
-    groups.sort_by(|a, b| {
-        (Reverse(a.totals.shallow_bytes), &a.name, a.loader).cmp(&(Reverse(b.totals.shallow_bytes), &b.name, b.loader))
-    });
-    groups
+    (groups, totals)
 }
 
 /// The first `count` groups as a report's table.
@@ -84,6 +114,7 @@ pub fn section(java: &Java<'_>, groups: &[Group], grouping: Grouping, count: usi
     let (key, name, loader) = match grouping {
         Grouping::Class | Grouping::Name => ("classes", Label::both("class", "Class"), Label::key("loader")),
         Grouping::Package => ("packages", Label::both("package", "Package"), Label { key: None, title: None }),
+        Grouping::Site => ("sites", Label::both("site", "Allocated at"), Label { key: None, title: None }),
         Grouping::Loader => ("loaders", Label::both("class", "Loader"), Label::both("address", "Address")),
     };
     let columns =
@@ -99,9 +130,7 @@ pub fn section(java: &Java<'_>, groups: &[Group], grouping: Grouping, count: usi
         ])
     };
     let rows = groups.iter().take(count).map(row).collect();
-    Section::table(key, format!("Reachable objects in {key}"), &columns, rows).with_note(more(
-        count,
-        groups.len() as u64,
-        key,
-    ))
+    let is_unrecorded = grouping == Grouping::Site && java.sites().len() == 0;
+    let note = if is_unrecorded { Some(NO_SITES.to_owned()) } else { more(count, groups.len() as u64, key) };
+    Section::table(key, format!("Reachable objects in {key}"), &columns, rows).with_note(note)
 }

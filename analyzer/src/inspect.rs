@@ -71,6 +71,7 @@ fn facts(java: &Java<'_>, object: ObjectId) -> Section {
             .is(node.map(|node| Value::Count(tree.retained_objects(node)))),
         Label::both("reachable", "Reachable").is(java.reachability(object)),
         Label::both("root", "Root").is(java.root_kinds(object).next().map(|_| java.root_text(object))),
+        Label::both("allocated_at", "Allocated at").is(java.allocated_at(object)),
         Label::title("Owned by").is(parent.map(|parent| tree.object(parent).map_or(LOST_ROOTS.to_owned(), located))),
         Label::key("dominator").is(parent.and_then(|parent| tree.object(parent)).map(|it| address(java, it))),
     ];

@@ -23,6 +23,7 @@ Memory    -Xms, -Xmx, -Xmn, -Xss, -XX:NewRatio=, -XX:SurvivorRatio=, -XX:MaxTenu
 GC logs   -Xlog:gc, -Xlog:gc*:file=gc.log; or in JDK 8's format, -verbose:gc, -Xloggc:gc.log, -XX:+PrintGC,
           -XX:+PrintGCDetails, -XX:+PrintGCTimeStamps, -XX:+PrintTenuringDistribution
 Dumps     -XX:+HeapDumpOnOutOfMemoryError, -XX:+HeapDumpAtExit, -XX:HeapDumpPath=, -XX:HeapDumpGzipLevel=
+Sites     -XX:+TrackAllocationSites, -XX:AllocationSiteDepth=
 Checks    -XX:+VerifyHeap, -XX:CollectEvery=N
 ";
 
@@ -53,6 +54,8 @@ pub struct Options {
     pub(crate) stack_bytes: usize,
     pub(crate) max_metaspace_bytes: Option<usize>,
     pub(crate) ignores_explicit_gc: bool,
+    /// The frames that are kept of an allocation's stack.
+    pub(crate) site_depth: usize,
     pub(crate) log: LogOptions,
     pub(crate) dump: DumpOptions,
 }
@@ -102,6 +105,7 @@ impl Options {
             stack_bytes: 1 << 20,
             max_metaspace_bytes: None,
             ignores_explicit_gc: false,
+            site_depth: 8,
             log: LogOptions::default(),
             dump: DumpOptions::default(),
         };
@@ -196,6 +200,7 @@ impl Options {
                 "UseSerialGC" => return (sign == "+").then_some(Ok(())),
                 "DisableExplicitGC" => &mut self.ignores_explicit_gc,
                 "VerifyHeap" => &mut self.heap.poisons,
+                "TrackAllocationSites" => &mut self.heap.has_tags,
                 "PrintGC" => &mut self.log.legacy.is_on,
                 "PrintGCDetails" => &mut self.log.legacy.has_details,
                 "PrintGCTimeStamps" => &mut self.log.legacy.has_times,
@@ -220,6 +225,7 @@ impl Options {
             "MaxMetaspaceSize" => within(1..=usize::MAX).map(|it| self.max_metaspace_bytes = Some(it)),
             "MaxDirectMemorySize" => within(0..=1 << 62)
                 .map(|it| self.properties.push(("sun.nio.MaxDirectMemorySize".to_owned(), it.to_string()))),
+            "AllocationSiteDepth" => within(1..=1024).map(|it| self.site_depth = it),
             "HeapDumpGzipLevel" => within(0..=9).map(|it| self.dump.gzip_level = it as u32),
             "HeapDumpPath" => {
                 let _: () = self.dump.path = Some(value.into());

@@ -14,7 +14,7 @@ use crate::paths::Paths;
 use crate::references::{Link, References};
 use crate::roots::Roots;
 use crate::storage::Storage;
-use crate::threads::{Frame, Stacks, Thread};
+use crate::threads::{Frame, Site, Stacks, Thread};
 use crate::{DominatorTree, Layout, Ownership, Progress};
 
 /// Which of a file's heaps is open.
@@ -143,6 +143,28 @@ impl Heap {
     /// A thread's frames, the innermost first.
     pub fn frames(&self, thread: &Thread) -> impl ExactSizeIterator<Item = &Frame> {
         self.facts.stacks.frames(thread.stack)
+    }
+
+    /// The stacks that allocated objects. HotSpot records none; our VM and the old hprof agent can.
+    pub fn sites(&self) -> impl ExactSizeIterator<Item = Site> {
+        self.facts.stacks.sites.iter().map(|(_, site)| *site)
+    }
+
+    /// Where an object was allocated, if the dump says.
+    pub fn site(&self, object: ObjectId) -> Option<Site> {
+        let sites = Some(&self.facts.stacks.sites).filter(|sites| !sites.is_empty())?;
+        let trace = match self.record(object)? {
+            HeapRecord::Instance(instance) => instance.trace,
+            HeapRecord::ObjectArray(array) => array.trace,
+            HeapRecord::PrimitiveArray(array) => array.trace,
+            _ => return None,
+        };
+        sites.binary_search_by_key(&trace, |(serial, _)| *serial).ok().map(|at| sites[at].1)
+    }
+
+    /// A site's frames, the innermost first.
+    pub fn site_frames(&self, site: Site) -> impl ExactSizeIterator<Item = &Frame> {
+        self.facts.stacks.frames(site.0)
     }
 
     /// The object, then each one before it on its best path from a root; nothing if no surviving root reaches it.

@@ -50,5 +50,5 @@ pub use open::{CacheOptions, Options, Ownership};
 pub use progress::{Progress, Silent};
 pub use references::Link;
 pub use sizes::Layout;
-pub use threads::{Frame, Local, Thread};
+pub use threads::{Frame, Local, Site, Thread};
 pub use tree::{DominatorTree, GroupTotals, Node};

@@ -1,4 +1,4 @@
-//! Threads and their stacks.
+//! Threads, and the stacks of threads and of allocations.
 
 use std::sync::Arc;
 
@@ -44,11 +44,17 @@ pub struct Frame {
     pub is_native: bool,
 }
 
-/// The distinct stacks of all threads. A million virtual threads have only a few.
+/// The stack that allocated some objects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Site(pub(crate) u32);
+
+/// The distinct stacks of all threads and allocations. A million virtual threads have only a few.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Stacks {
     frames: Vec<Frame>,
     distinct: Vec<Vec<u32>>,
+    /// The traces that are no thread's, in order of their serial numbers.
+    pub sites: Vec<(u32, Site)>,
     #[serde(skip)]
     by_trace: FxHashMap<u32, u32>,
 }
@@ -65,7 +71,7 @@ impl Stacks {
         let (mut all, mut frame_numbers) =
             (Self { distinct: vec![Vec::new()], ..Self::default() }, FxHashMap::default());
         let mut stack_numbers = FxHashMap::from_iter([(Vec::new(), 0)]);
-        for trace in traces.iter().filter(|trace| wanted.contains(&trace.serial)) {
+        for trace in &traces {
             let found = trace.frames.iter().filter_map(|id| records.binary_search_by_key(id, |frame| frame.id).ok());
             let stack = found.map(|at| records[at]).map(|record| {
                 *frame_numbers.entry((record.class_serial, record.method, record.line)).or_insert_with(|| {
@@ -84,8 +90,13 @@ impl Stacks {
                 all.distinct.push(stack.clone());
                 all.distinct.len() as u32 - 1
             });
-            all.by_trace.insert(trace.serial, number);
+            if wanted.contains(&trace.serial) {
+                all.by_trace.insert(trace.serial, number);
+            } else if number != 0 {
+                all.sites.push((trace.serial, Site(number)));
+            }
         }
+        all.sites.sort_unstable();
         all
     }
 

@@ -32,6 +32,8 @@ pub(super) fn histogram(java: &Java<'_>, grouping: Grouping) -> Listing {
     let classes = groups(Grouping::Class);
     let (title, items): (_, Vec<Item>) = if matches!(grouping, Grouping::Class | Grouping::Name) {
         (Label::both("class", "Class"), classes.iter().map(class_row).collect())
+    } else if grouping == Grouping::Site {
+        (Label::both("site", "Allocated at"), groups(grouping).iter().map(class_row).collect())
     } else {
         let mut members = FxHashMap::<_, Vec<_>>::default();
         for class in &classes {

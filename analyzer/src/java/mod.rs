@@ -5,6 +5,7 @@ mod hash;
 mod holder;
 pub mod jvm;
 pub mod names;
+mod sites;
 mod strings;
 mod threads;
 mod values;

@@ -65,9 +65,10 @@ pub fn siblings(query: &Query, dump: &Dump) -> Vec<(&'static str, Query)> {
         Query::Dominated(node) => trees(node),
         Query::ByClass(ref group) => trees(group.top()),
         Query::Histogram(_) => {
-            [("By class", Grouping::Class), ("By package", Grouping::Package), ("By loader", Grouping::Loader)]
-                .map(|(name, grouping)| (name, Query::Histogram(grouping)))
-                .into()
+            let by_site = (dump.heap().sites().len() > 0).then_some(("By site", Grouping::Site));
+            let groupings =
+                [("By class", Grouping::Class), ("By package", Grouping::Package), ("By loader", Grouping::Loader)];
+            groupings.into_iter().chain(by_site).map(|(name, grouping)| (name, Query::Histogram(grouping))).collect()
         }
         Query::Instances(class) | Query::MergedPaths(class) => {
             vec![("Instances", Query::Instances(class)), ("Merged paths", Query::MergedPaths(class))]

@@ -32,18 +32,24 @@ fn time(command: &mut Command) -> Result<(f64, Vec<u8>)> {
 fn compare(name: &str, arguments: impl Fn(&mut Command) -> &mut Command) -> Result<()> {
     let flags = ["-Xint", "-Xshare:off", "-XX:+UseSerialGC", "-Xmx512m"];
     let (ours, output) = time(arguments(Command::new(env!("CARGO_BIN_EXE_heapglass-vm")).args(flags)))?;
+    let (tracked, _) =
+        time(arguments(Command::new(env!("CARGO_BIN_EXE_heapglass-vm")).args(flags).arg("-XX:+TrackAllocationSites")))?;
     let (theirs, expected) = time(arguments(Command::new("java").args(flags)))?;
     if output != expected {
         return Err(format!("{name} gives other output than on HotSpot").into());
     }
-    println!("| {name} | {ours:.2} s | {theirs:.2} s | {:.2} |", ours / theirs);
+    println!(
+        "| {name} | {ours:.2} s | {theirs:.2} s | {:.2} | {:+.0}% |",
+        ours / theirs,
+        (tracked / ours - 1.0) * 100.0
+    );
     Ok(())
 }
 
 fn main() -> Result<()> {
     let (classes, mut programs, samples) = (tempfile::tempdir()?, sources("benches/programs")?, sources("../samples")?);
     let javac = ["-m", "jdk.compiler/com.sun.tools.javac.Main", "-d"];
-    println!("| Program | Heapglass | HotSpot's interpreter | Ratio |\n|---|--:|--:|--:|");
+    println!("| Program | Heapglass | HotSpot's interpreter | Ratio | Tracking sites |\n|---|--:|--:|--:|--:|");
     compare("javac", |jvm| jvm.args(javac).arg(classes.path()).args(&programs).args(&samples))?;
     programs.sort();
     for name in programs.iter().filter_map(|path| path.file_stem()?.to_str()) {

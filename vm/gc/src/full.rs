@@ -55,7 +55,7 @@ impl Heap {
             let destination = moved(object);
             self.write(object, layout::HASH, 0u32);
             if destination != object {
-                self.memory.copy(object.address(), destination.address(), self.size_as(object, shape));
+                self.relocate(object, destination, self.size_as(object, shape));
             }
         }
         hashes.into_iter().for_each(|(object, hash)| self.write(object, layout::HASH, hash));

@@ -41,6 +41,8 @@ pub struct Config {
     pub collect_every: Option<u64>,
     /// Overwrites what a collection frees, so that a stale reference shows.
     pub poisons: bool,
+    /// Whether objects have [tags](Heap::tag). They take up to half as much memory again, outside the heap.
+    pub has_tags: bool,
 }
 
 impl Config {
@@ -56,6 +58,7 @@ impl Config {
             pretenure_bytes: usize::MAX,
             collect_every: None,
             poisons: false,
+            has_tags: false,
         }
     }
 
@@ -85,6 +88,8 @@ pub struct Heap {
     pub(crate) remembered: RefCell<Vec<usize>>,
     pub(crate) is_remembered: Bits,
     pub(crate) marks: Bits,
+    /// A number for each place where an object can start.
+    pub(crate) tags: Option<Memory>,
     pub(crate) tenuring_threshold: Cell<u32>,
     /// A running mean of the bytes that a young collection promotes.
     pub(crate) usual_promotion: Cell<usize>,
@@ -110,12 +115,14 @@ impl Heap {
             remembered: RefCell::default(),
             is_remembered: Bits::reserve(young_start / layout::REFERENCE)?,
             marks: Bits::reserve(end / layout::ALIGNMENT)?,
+            tags: config.has_tags.then(|| Memory::reserve(end / layout::ALIGNMENT * size_of::<u32>())).transpose()?,
             tenuring_threshold: Cell::new(config.max_tenuring_threshold),
             usual_promotion: Cell::new(0),
             allocations: Cell::new(0),
             config,
         };
         heap.memory.prefer_huge_pages();
+        heap.tags.iter().for_each(Memory::prefer_huge_pages);
         heap.grow_to(heap.config.initial_bytes);
         Ok(heap)
     }

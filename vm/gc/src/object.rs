@@ -215,3 +215,23 @@ impl Heap {
         self.memory.pointer(object.address() + offset, bytes)
     }
 }
+
+impl Heap {
+    /// A number that stays with an object as it moves, and takes no room in it. It must be set for each new object.
+    #[inline]
+    pub fn tag(&self, object: Ref) -> Option<u32> {
+        Some(self.tags.as_ref()?.cells::<u32>()[object.0 as usize].get())
+    }
+
+    /// Does nothing in a heap without tags.
+    #[inline]
+    pub fn set_tag(&self, object: Ref, tag: u32) {
+        self.tags.iter().for_each(|tags| tags.cells::<u32>()[object.0 as usize].set(tag));
+    }
+
+    #[inline]
+    pub(crate) fn relocate(&self, from: Ref, to: Ref, bytes: usize) {
+        self.memory.copy(from.address(), to.address(), bytes);
+        self.tag(from).into_iter().for_each(|tag| self.set_tag(to, tag));
+    }
+}

@@ -62,7 +62,7 @@ impl Copier<'_> {
         let young =
             (age < heap.tenuring_threshold.get()).then(|| self.to.take(bytes, self.to.capacity.get())).flatten();
         let copy = Ref::at(young.unwrap_or_else(|| heap.old.top.replace(heap.old.top.get() + bytes)));
-        heap.memory.copy(object.address(), copy.address(), bytes);
+        heap.relocate(object, copy, bytes);
         if young.is_some() {
             heap.write(copy, layout::STATE, state + (1 << layout::AGE_SHIFT));
             self.bytes_by_age[age as usize] += bytes;

@@ -56,7 +56,7 @@ fn compare(heap: &Heap, program: &Program, model: &Model) -> usize {
             continue;
         }
         let targets = &model.objects[number];
-        assert_eq!(heap.length(object), targets.len());
+        assert_eq!((heap.length(object), heap.tag(object)), (targets.len(), Some(number as u32)));
         pending.extend(targets.iter().enumerate().map(|(at, &target)| (Ref(heap.read(object, slot(at))), target)));
     }
     seen.len()
@@ -71,6 +71,7 @@ fn collections_keep_exactly_what_is_reachable() {
             max_tenuring_threshold: random.u32(0..=15),
             pretenure_bytes: [usize::MAX, 2000][random.usize(..2)],
             poisons: true,
+            has_tags: true,
             ..Config::sized(8 << 20)
         };
         let (heap, program, mut model) = (Heap::new(config).unwrap(), Program::default(), Model::default());
@@ -94,6 +95,7 @@ fn collections_keep_exactly_what_is_reachable() {
                     let object =
                         heap.allocate(class, slot(length).next_multiple_of(layout::ALIGNMENT), &program).unwrap();
                     heap.write(object, layout::LENGTH, length as u32);
+                    heap.set_tag(object, model.objects.len() as u32);
                     heap.write(object, layout::HASH, model.objects.len() as u32);
                     (program.roots.borrow_mut()[to], model.roots[to]) = (object, Some(model.objects.len()));
                     model.objects.push(vec![None; length]);

@@ -71,6 +71,7 @@ impl Vm {
         }
         loaders.values_mut().for_each(|loader| loader.classes.retain(|_, class| stays(*class)));
         self.dispatch.withdraw_provisional();
+        self.memory.sites.forget_fingerprints();
         dead.iter().for_each(|&class| self.log_unloading(class));
         for class in dead {
             self.memory.metaspace.update(|used| used - class.metaspace_bytes);

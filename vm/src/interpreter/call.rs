@@ -21,8 +21,9 @@ impl Vm {
             stack.top().set(slot, self.to_slot(argument));
             slot + ty.slots() as u16
         });
+        let run = if self.options.heap.has_tags { fast::run::<true> } else { fast::run::<false> };
         let result = loop {
-            fast::run(self, stack, thread.id);
+            run(self, stack, thread.id);
             let frame = stack.top();
             let Some(method) = frame.method() else { break Ok(frame.get(0)) };
             if let Err(uncaught) = self.scope(|| self.step_slowly(frame, method).or_else(|throw| self.unwind(throw))) {

@@ -60,7 +60,7 @@ fn compare<T: PartialOrd>(left: &T, right: &T, if_nan: i8) -> i32 {
     reason = "one line for each operation, on aligned objects"
 )]
 #[inline(never)]
-pub(super) fn run(vm: &Vm, stack: &Stack, thread: u32) {
+pub(super) fn run<const TRACKS_SITES: bool>(vm: &Vm, stack: &Stack, thread: u32) {
     // SAFETY: the code is verified, and was translated with the slots and jumps of its own frame and operations. So each
     // slot is within the frame, whose room was checked at the call; each reference is null, which is checked, or an
     // object of the class whose field offset is used; and each index is checked against its array's length.
@@ -168,6 +168,11 @@ pub(super) fn run(vm: &Vm, stack: &Stack, thread: u32) {
                     let Some(address) = heap.take_quickly($bytes) else { break 'run };
                     at!(base.add(address), CLASS, u32) = $class;
                     set!($to, (address / ALIGNMENT) as u32);
+                    if TRACKS_SITES {
+                        (*top).pc = Pc(pc);
+                        stack.top.set(top);
+                        vm.track(Ref((address / ALIGNMENT) as u32));
+                    }
                     base.add(address)
                 }};
             }

@@ -73,6 +73,16 @@ impl Stack {
         self.all().filter_map(|frame| Some((frame.method()?, frame)))
     }
 
+    /// Tells apart the places that the innermost frames are at. With 64 bits, a clash is too unlikely to matter.
+    #[inline]
+    pub fn fingerprint(&self, depth: usize) -> u64 {
+        let places = self
+            .frames()
+            .take(depth)
+            .map(|(method, frame)| frame.record().pc.0.addr() as u64 ^ u64::from(method.serial) << 48);
+        places.fold(0, |sum, place| (sum.rotate_left(29) ^ place).wrapping_mul(0x9e37_79b9_7f4a_7c15))
+    }
+
     /// Whether a method has room for its frame at a slot of the top one.
     pub(super) fn has_room(&self, start: usize, method: MethodRef) -> bool {
         self.top().record().slots.wrapping_add(start + method.frame_slots as usize) <= self.limit

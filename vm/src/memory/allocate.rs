@@ -26,6 +26,7 @@ impl Vm {
         } else {
             self.heap.allocate(class.id, bytes, self)
         };
+        object.filter(|_| self.options.heap.has_tags).into_iter().for_each(|object| self.track(object));
         object.map(|object| self.hold(object)).ok_or_else(|| self.out_of_memory(HEAP_SPACE))
     }
 

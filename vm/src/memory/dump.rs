@@ -10,7 +10,7 @@ use heapglass_hprof::{
 use rustc_hash::FxHashMap;
 
 use super::roots::Holder;
-use crate::class::{ClassRef, Field, Kind, LoaderId};
+use crate::class::{ClassRef, Field, Kind, LoaderId, MethodRef};
 use crate::threads::Thread;
 use crate::vm::Vm;
 
@@ -18,6 +18,8 @@ use crate::vm::Vm;
 const BASE: Id = 0x1000_0000;
 /// The trace of everything whose origin is not known.
 const NO_TRACE: u32 = 1;
+/// The traces of threads have the numbers below this.
+const FIRST_SITE_TRACE: u32 = 1 << 24;
 /// A record's length has 32 bits, so a longer array is cut.
 const MOST_ARRAY_BYTES: usize = u32::MAX as usize - 64;
 
@@ -61,6 +63,7 @@ impl Vm {
         let classes = self.all_classes().into_iter().filter(|class| !matches!(class.kind, Kind::Primitive(_)));
         let classes: Vec<_> = classes.map(|class| dumper.class(class)).collect::<io::Result<_>>()?;
         dumper.out.record(&Record::Trace(hprof::Trace { serial: NO_TRACE, thread: 0, frames: Vec::new() }))?;
+        dumper.sites()?;
         let thrower = is_out_of_memory.then(|| self.thread().id);
         self.threads().into_iter().try_for_each(|thread| dumper.stack(&thread, Some(thread.id) == thrower))?;
 
@@ -162,10 +165,27 @@ impl<W: Write> Dumper<'_, W> {
     fn stack(&mut self, thread: &Thread, is_thrower: bool) -> io::Result<()> {
         let error = self.vm.loaded(LoaderId::BOOT, crate::throw::OUT_OF_MEMORY.0).filter(|_| is_thrower);
         let marker = error.and_then(|class| class.method("<init>", "()V")).map(|method| (method, 0));
+        let frames = thread.stack.frames().map(|(method, frame)| (method, frame.offset()));
+        self.trace(NO_TRACE + thread.id, thread.id, marker.into_iter().chain(frames))
+    }
+
+    /// A frame must name a class in the dump, so those of unloaded classes are left out. So are the JDK's adapters.
+    fn sites(&mut self) -> io::Result<()> {
+        let (vm, numbers) = (self.vm, self.vm.memory.sites.numbers.borrow());
+        let classes: FxHashMap<_, _> = vm.all_classes().into_iter().map(|class| (class.id, class)).collect();
+        let mut sites: Vec<_> = numbers.iter().collect();
+        sites.sort_by_key(|(_, number)| **number);
+        sites.into_iter().try_for_each(|(places, number)| {
+            let frames = places
+                .iter()
+                .filter_map(|&(class, method, offset)| Some((vm.method_at(*classes.get(&class)?, method), offset)));
+            self.trace(FIRST_SITE_TRACE + number, 0, frames.filter(|(method, _)| !method.is_hidden()))
+        })
+    }
+
+    fn trace(&mut self, serial: u32, thread: u32, places: impl Iterator<Item = (MethodRef, u16)>) -> io::Result<()> {
         let mut frames = Vec::new();
-        for (method, offset) in
-            marker.into_iter().chain(thread.stack.frames().map(|(method, frame)| (method, frame.offset())))
-        {
+        for (method, offset) in places {
             let file = &method.class.file;
             let source =
                 file.attributes.text("SourceFile", &file.pool).ok().flatten().map_or("Unknown Source", |it| it);
@@ -184,12 +204,13 @@ impl<W: Write> Dumper<'_, W> {
             };
             self.out.record(&Record::Frame(frame))?;
         }
-        self.out.record(&Record::Trace(hprof::Trace { serial: NO_TRACE + thread.id, thread: thread.id, frames }))
+        self.out.record(&Record::Trace(hprof::Trace { serial, thread, frames }))
     }
 
     fn object(&mut self, object: Ref) -> io::Result<()> {
         let (vm, buffer, class) = (self.vm, &mut self.buffer, self.vm.class_at(object));
-        let (own, class_id, trace) = (id(object), id(class.mirror.get()), NO_TRACE);
+        let (own, class_id, trace) =
+            (id(object), id(class.mirror.get()), vm.heap.tag(object).map_or(NO_TRACE, |site| FIRST_SITE_TRACE + site));
         buffer.clear();
         let mut write = |offset: usize, ty: Type| value(vm.load(object, offset, ty), ty).write(buffer, IdSize::Eight);
         let record = if let Kind::Array(element, _) = class.kind {

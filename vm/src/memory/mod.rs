@@ -5,6 +5,7 @@ mod dump;
 mod dump_file;
 mod log;
 mod roots;
+mod sites;
 mod strings;
 
 use std::cell::{Cell, RefCell};
@@ -38,6 +39,7 @@ pub struct Memory {
     pub totals: RefCell<[(u64, Duration, Option<Collection>); 2]>,
     /// The most that eden, a survivor space, the old generation and classes have held.
     pub peaks: Cell<[usize; 4]>,
+    pub sites: sites::Sites,
     has_dumped: Cell<bool>,
     log: log::Log,
 }
@@ -55,6 +57,7 @@ impl Memory {
             metaspace_before: Cell::default(),
             totals: RefCell::default(),
             peaks: Cell::default(),
+            sites: sites::Sites::default(),
             has_dumped: Cell::default(),
             log: log::Log::open(options, started)?,
         })

@@ -6,13 +6,18 @@ use std::path::Path;
 
 use heapglass::classpath::ClassPath;
 use heapglass::heap::{Heap, Options, Silent};
+use heapglass::histogram::{Grouping, histogram};
 use heapglass::java::Java;
 use heapglass::leaks::{self, Kind};
 
-use crate::support::{CLASSES, assert_has, folder, launch, vm};
+use crate::support::{CLASSES, assert_has, folder, in_package, launch, vm};
+
+fn open(dump: &Path) -> Heap {
+    Heap::open(dump, &Options { cache: None, ..Options::default() }, &Silent).expect("a dump")
+}
 
 fn findings(dump: &Path) -> Vec<(Kind, String)> {
-    let heap = Heap::open(dump, &Options { cache: None, ..Options::default() }, &Silent).expect("a dump");
+    let heap = open(dump);
     assert!(heap.problems().is_empty());
     let classpath = ClassPath::open(CLASSES.as_os_str()).expect("the classes");
     let mut options = leaks::Options { classpath: Some(classpath), ..leaks::Options::default() };
@@ -67,4 +72,19 @@ fn every_run_dumps_the_same_bytes() {
         bytes
     });
     assert!(first[HEADER_BYTES..] == second[HEADER_BYTES..]);
+}
+
+#[test]
+fn tracked_objects_keep_their_line_through_collections() {
+    let (folder, source) = (folder("sites"), fs::read_to_string(in_package("../samples/GrowingVector.java")).unwrap());
+    let line_of = |code| source.lines().position(|line| line.contains(code)).unwrap() + 1;
+    launch(vm(), &folder, "-Xmx64m -Xmn2m -XX:+TrackAllocationSites GrowingVector dump.hprof").succeeded();
+    let heap = open(&folder.join("dump.hprof"));
+    let java = Java::new(&heap);
+
+    let found = leaks::find(&java, &mut leaks::Options::default(), &Silent).unwrap();
+    assert_has(&found.findings[0].summary, &format!("(GrowingVector.java:{})`.", line_of("new Report(")));
+    let biggest = &histogram(&java, java.tree().root(), Grouping::Site)[0];
+    assert!(biggest.name.ends_with(&format!("(GrowingVector.java:{})", line_of("new char["))), "{}", biggest.name);
+    assert_eq!(biggest.totals.objects, 3000);
 }

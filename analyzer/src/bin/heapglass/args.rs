@@ -237,6 +237,7 @@ pub enum By {
     Class,
     Package,
     Loader,
+    Site,
 }
 
 impl From<By> for Grouping {
@@ -245,6 +246,7 @@ impl From<By> for Grouping {
             By::Class => Self::Class,
             By::Package => Self::Package,
             By::Loader => Self::Loader,
+            By::Site => Self::Site,
         }
     }
 }
