@@ -40,6 +40,9 @@ impl Vm {
 
 impl Neighbours<'_> {
     fn load(&self, name: &str) -> Option<ClassRef> {
+        // Since Java 21, a switch that covers every case throws this otherwise. To verify that, its superclass will do.
+        let is_newer = self.vm.seal.is_some() && name == "java/lang/MatchException";
+        let name = if is_newer { "java/lang/RuntimeException" } else { name };
         self.vm.load_for(self.class, name).map_err(|failure| self.failure.set(Some(failure))).ok()
     }
 }

@@ -76,11 +76,16 @@ impl Stack {
     /// Tells apart the places that the innermost frames are at. With 64 bits, a clash is too unlikely to matter.
     #[inline]
     pub fn fingerprint(&self, depth: usize) -> u64 {
-        let places = self
-            .frames()
-            .take(depth)
-            .map(|(method, frame)| frame.record().pc.0.addr() as u64 ^ u64::from(method.serial) << 48);
-        places.fold(0, |sum, place| (sum.rotate_left(29) ^ place).wrapping_mul(0x9e37_79b9_7f4a_7c15))
+        // SAFETY: all records from the bottom to the top are written, and none changes meanwhile.
+        let records =
+            unsafe { std::slice::from_raw_parts(self.bottom, self.top.get().offset_from_unsigned(self.bottom) + 1) };
+        // Native methods share their code, so the method counts too.
+        let place = |record: &Record| {
+            Some(record.pc.0.addr() as u64 ^ (std::ptr::from_ref(record.method?.get()).addr() as u64).rotate_left(32))
+        };
+        let mixed =
+            records.iter().rev().filter_map(place).take(depth).map(|place| place.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        mixed.fold(0, |sum: u64, place| sum.rotate_left(23).wrapping_add(place))
     }
 
     /// Whether a method has room for its frame at a slot of the top one.

@@ -59,7 +59,10 @@ impl<'a> Copies<'a> {
             }
             self.for_statics = Some(self.made.len());
         }
-        let (vm, key) = (self.vm, self.object(key)?);
+        let (vm, key) = (
+            self.vm,
+            self.object(key).map_err(|other| if self.has_plain_hash(key) { Obstacle::Identity } else { other })?,
+        );
         let code = vm.scope(|| {
             vm.call_virtual(key, "hashCode", "()I", &[]).map_err(|failure| {
                 if vm.is_a(vm.catch(failure), "java/lang/LinkageError") {
@@ -70,6 +73,15 @@ impl<'a> Copies<'a> {
             })
         });
         Ok((code?, vm.class_of(key)))
+    }
+
+    /// Whether it has `Object`'s, so that its fields do not matter.
+    fn has_plain_hash(&self, key: Id) -> bool {
+        let Some(Recipe::Instance(class)) = GUEST.with(|guest| guest.recipe(key)) else { return false };
+        self.class(&class)
+            .ok()
+            .and_then(|class| class.find_method("hashCode", "()I"))
+            .is_some_and(|method| method.class.superclass().is_none())
     }
 
     fn class(&self, name: &str) -> Result<ClassRef> {

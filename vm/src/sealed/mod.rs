@@ -164,7 +164,9 @@ fn serve(vm: &Vm, work: &RefCell<Work>) {
                 if seal.has_learnt() || (needs_identity && !std::mem::replace(&mut is_repeat, true)) {
                     return;
                 }
-                let outcome = if needs_identity { Err(Obstacle::Identity) } else { outcome };
+                // Looking for a missing class reads the clock too.
+                let is_missing = matches!(outcome, Err(Obstacle::MissingClass));
+                let outcome = if needs_identity && !is_missing { Err(Obstacle::Identity) } else { outcome };
                 is_repeat = false;
                 work.borrow_mut().record(outcome.map(|(code, _)| code), 1);
                 let Ok((_, class)) = outcome else { return };

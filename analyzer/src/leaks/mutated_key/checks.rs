@@ -44,6 +44,6 @@ impl KeyChecks {
         let note =
             format!("hashCode() was run on {}.{}", counted(self.checked, "other", "others"), rest.unwrap_or_default());
         Section::table("unchecked_keys", "Keys not checked for changes", &columns, rows)
-            .with_note((self.checked > 0).then_some(note))
+            .with_note((self.checked > 0 && !self.unchecked.is_empty()).then_some(note))
     }
 }
