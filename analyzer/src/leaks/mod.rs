@@ -9,6 +9,7 @@ pub(crate) mod classloader;
 mod finalizer_backlog;
 mod finding;
 mod mutated_key;
+mod origin;
 mod resurrected_finalizer;
 mod search;
 mod static_collection;
@@ -98,6 +99,7 @@ pub fn find(java: &Java<'_>, options: &mut Options, progress: &dyn Progress) -> 
         }
     }
     let mut findings = search.findings;
+    findings.iter_mut().for_each(|finding| origin::add(java, finding));
     findings.sort_by_key(|finding| (finding.kind == Kind::Accumulation, Reverse(finding.retained_bytes)));
     Ok(Found { findings, keys: search.keys })
 }

@@ -4,19 +4,18 @@ use std::collections::BTreeMap;
 
 use heapglass_heap::{ClassId, Node, ObjectId, Progress};
 use heapglass_report::Value::{self, Bytes, Count};
-use heapglass_report::code;
 
 use super::{Error, Finding, KeyChecks, Options};
 use crate::classpath::ClassFacts;
 use crate::diff::Census;
 use crate::gathering::Container;
 use crate::holdings::{Holding, holdings};
-use crate::java::{Holder, Java, names};
+use crate::java::{Holder, Java};
 
 /// A holder that grew by less than this part of itself, and by less than a big holder's bytes, has stood still.
 const STILL_PART: u64 = 20;
 /// Holders are compared by the paths to at most so many of their objects.
-const VOTERS: usize = 200;
+pub(super) const VOTERS: usize = 200;
 
 pub(super) struct Search<'a> {
     pub java: &'a Java<'a>,
@@ -44,33 +43,10 @@ impl<'a> Search<'a> {
     }
 
     /// Adds a finding, which accounts for all that these objects retain.
-    pub fn report(&mut self, mut finding: Finding, explains: impl IntoIterator<Item = ObjectId>) {
-        if let Some(site) = self.usual_site(&finding) {
-            finding.summary = format!("{} Allocated at {}.", finding.summary, code(&site));
-        }
+    pub fn report(&mut self, finding: Finding, explains: impl IntoIterator<Item = ObjectId>) {
         self.findings.push(finding);
         self.explained.extend(explains.into_iter().filter_map(|object| self.java.tree().node(object)));
         self.java.tree().keep_outermost(&mut self.explained);
-    }
-
-    /// Where most of a finding's objects were allocated, by a sample: those that its object owns, if it owns any.
-    fn usual_site(&self, finding: &Finding) -> Option<String> {
-        let (java, tree) = (self.java, self.java.tree());
-        java.sites().next()?;
-        let is_of_class: Vec<_> =
-            java.classes().iter().map(|(_, class)| names::stable(&class.name) == finding.class).collect();
-        let all = java.reachable_instances(|class| is_of_class[class.index()]);
-        let is_owned = |object: &ObjectId| {
-            tree.node(finding.object).zip(tree.node(*object)).is_some_and(|(owner, it)| tree.dominates(owner, it))
-        };
-        let owned: Vec<_> = all.iter().copied().filter(is_owned).collect();
-        // Of a class as common as the JDK's, other instances say nothing of this leak.
-        let objects = if owned.is_empty() && !names::is_platform(&finding.class) && !finding.class.ends_with("[]") {
-            all
-        } else {
-            owned
-        };
-        commonest(objects.iter().step_by(objects.len().div_ceil(VOTERS).max(1)).filter_map(|&it| java.allocated_at(it)))
     }
 
     /// Whether earlier findings account for most of what a node retains.

@@ -18,8 +18,9 @@ use crate::class::ClassRef;
 use crate::vm::Vm;
 use crate::{Fault, Options, jdk17};
 
-const FLAGS: &str =
-    "-Xms32m -Xmx512m -Xss512k -XX:MaxMetaspaceSize=256m -XX:MaxDirectMemorySize=1m -cp /dev/null -version";
+/// The encoding and the language are the likeliest in a dump, and keep this machine's out of the result.
+const FLAGS: &str = "-Xms32m -Xmx512m -Xss512k -XX:MaxMetaspaceSize=256m -XX:MaxDirectMemorySize=1m \
+                     -Dfile.encoding=UTF-8 -Duser.language=en -cp /dev/null -version";
 /// No run is started after this time.
 const TIME_IN_ALL: Duration = Duration::from_mins(2);
 /// A class is given up after so many failures in a row. One that ends the VM counts for half of them.
