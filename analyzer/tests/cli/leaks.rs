@@ -162,7 +162,7 @@ fn running_hash_code_finds_the_keys_that_the_jvm_cannot() {
     // The program itself counts the keys that its sets no longer contain.
     assert_eq!(found, fs::read_to_string(dump.with_extension("lost")).unwrap().lines().collect::<Vec<_>>());
     assert_eq!(found.len(), 8);
-    assert_has(&report, "reads `base`, `own`.");
+    assert_has(&report, "reads `this.base`, `this.own`.");
     let expected = [
         ("Keys$Allocates", "too much time or memory"),
         ("Keys$ByIdentity", "depends on an identity"),

@@ -34,9 +34,11 @@ impl KeyChecks {
 
     /// The keys that were not checked, as a report's table.
     pub fn section(&self) -> Section {
-        let columns = [Label::both("keys", "Keys"), Label::both("class", "Class"), Label::both("cause", "Why")];
-        let row = |it: &Unchecked| {
-            Row::new([Value::Count(it.count), it.class.as_deref().unwrap_or("any").into(), it.cause.as_str().into()])
+        let columns =
+            [Label::both("keys", "Keys"), Label::key("class"), Label::key("cause"), Label::title("Which, and why")];
+        let row = |Unchecked { count, class, cause }: &Unchecked| {
+            let text = class.as_ref().map_or_else(|| cause.clone(), |class| format!("{class}: {cause}"));
+            Row::new([Value::Count(*count), class.as_deref().into(), cause.as_str().into(), text.into()])
         };
         let rows = self.unchecked.iter().take(SHOWN_ROWS).map(row).collect();
         let rest = (self.unchecked.len() > SHOWN_ROWS)

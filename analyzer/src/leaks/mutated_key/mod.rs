@@ -205,7 +205,7 @@ fn report(search: &mut Search<'_>, holder: Holder, class: ClassId, damage: &Dama
         (!fields_read.is_empty()).then(|| {
             format!(
                 "`hashCode()` was run, and reads {}.",
-                fields_read.iter().map(|it| code(it)).collect::<Vec<_>>().join(", ")
+                fields_read.iter().map(|it| code(&format!("this.{it}"))).collect::<Vec<_>>().join(", ")
             )
         }),
         (damage.tables.len() > 1)
