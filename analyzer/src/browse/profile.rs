@@ -68,9 +68,9 @@ impl Profile {
         };
         relations.extend(node.and_then(|node| tree.object(tree.parent(node)?)).map(|owner| link("Owner", owner)));
         relations.extend(object.and_then(|it| java.allocated_at(it)).map(|site| ("Made at", site, None)));
-        let is_strong =
-            node.is_some_and(|it| !tree.is_weak(it) && tree.stand_in().is_none_or(|lost| !tree.dominates(lost, it)));
-        relations.extend(object.filter(|_| !is_strong).map(|it| ("Reachable", java.reachability(it).to_owned(), None)));
+        relations.extend(
+            object.filter(|&it| !java.is_alive(it)).map(|it| ("Reachable", java.reachability(it).to_owned(), None)),
+        );
         lists.extend(object.map(|it| ("Referrers", Query::Referrers(it))));
         let address = object.map(|it| java.address(it));
         Self {

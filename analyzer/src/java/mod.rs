@@ -93,6 +93,13 @@ impl<'heap> Java<'heap> {
         }
     }
 
+    /// Whether a surviving root holds the object strongly.
+    pub fn is_alive(&self, object: ObjectId) -> bool {
+        let tree = self.tree();
+        tree.node(object)
+            .is_some_and(|node| !tree.is_weak(node) && tree.stand_in().is_none_or(|lost| !tree.dominates(lost, node)))
+    }
+
     /// The bytes of all reachable objects.
     pub fn live_bytes(&self) -> u64 {
         self.tree().retained_bytes(self.tree().root())

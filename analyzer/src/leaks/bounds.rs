@@ -52,8 +52,12 @@ fn has_library_limit(java: &Java<'_>, collection: ObjectId) -> bool {
 fn is_expiring(search: &Search<'_>, map: ObjectId) -> bool {
     let java = search.java;
     let entries = java.entries(map).filter(|_| java.classes().extends(java.class_id(map), "java.util.WeakHashMap"));
-    let dead: Vec<bool> =
-        entries.into_iter().flatten().take(SAMPLED).map(|it| it.key.is_none_or(|key| !search.is_alive(key))).collect();
+    let dead: Vec<bool> = entries
+        .into_iter()
+        .flatten()
+        .take(SAMPLED)
+        .map(|it| it.key.is_none_or(|key| !search.java.is_alive(key)))
+        .collect();
     dead.iter().filter(|&&is_dead| is_dead).count() * 2 > dead.len()
 }
 

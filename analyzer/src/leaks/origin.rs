@@ -4,7 +4,7 @@ use heapglass_heap::ObjectId;
 use heapglass_report::code;
 
 use super::Finding;
-use super::search::{VOTERS, commonest};
+use super::search::{commonest, voters};
 use crate::java::{Java, names};
 
 pub(super) fn add(java: &Java<'_>, finding: &mut Finding) {
@@ -30,5 +30,5 @@ fn usual_site(java: &Java<'_>, finding: &Finding) -> Option<String> {
     } else {
         owned
     };
-    commonest(objects.iter().step_by(objects.len().div_ceil(VOTERS).max(1)).filter_map(|&it| java.allocated_at(it)))
+    commonest(voters(&objects).filter_map(|it| java.allocated_at(it)))
 }

@@ -44,7 +44,7 @@ pub(super) fn find(search: &mut Search<'_>) -> Result<(), Error> {
     let is_being_finalized = |object| threads.iter().any(|&it| java.owns(it.object, object));
     let mut revived = java.instances(|class| finalizable[class.index()]);
     revived.retain(|&it| {
-        !registered.contains(&it) && search.is_alive(it) && !is_being_finalized(it) && !is_only_local(it)
+        !registered.contains(&it) && search.java.is_alive(it) && !is_being_finalized(it) && !is_only_local(it)
     });
 
     // What a revived object owns came back with it, finalized too, and is no second mistake.

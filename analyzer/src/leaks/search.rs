@@ -14,8 +14,8 @@ use crate::java::{Holder, Java};
 
 /// A holder that grew by less than this part of itself, and by less than a big holder's bytes, has stood still.
 const STILL_PART: u64 = 20;
-/// Holders are compared by the paths to at most so many of their objects.
-pub(super) const VOTERS: usize = 200;
+/// What is usual among objects is decided by at most so many of them.
+const VOTERS: usize = 200;
 
 pub(super) struct Search<'a> {
     pub java: &'a Java<'a>,
@@ -119,19 +119,12 @@ impl<'a> Search<'a> {
         holdings
     }
 
-    /// Whether a surviving root holds the object strongly.
-    pub fn is_alive(&self, object: ObjectId) -> bool {
-        let tree = self.java.tree();
-        tree.node(object)
-            .is_some_and(|node| !tree.is_weak(node) && tree.stand_in().is_none_or(|lost| !tree.dominates(lost, node)))
-    }
-
     /// The live instances of a JDK class and its subclasses.
     pub fn alive_extending(&self, names: &[&str]) -> Vec<ObjectId> {
         let classes = self.java.classes();
         let extends = classes.inherit(|id, &inherited: &bool| inherited || names.contains(&&*classes[id].name));
         let mut instances = self.java.instances(|class| extends[class.index()]);
-        instances.retain(|&object| self.is_alive(object));
+        instances.retain(|&object| self.java.is_alive(object));
         instances
     }
 
@@ -149,7 +142,7 @@ impl<'a> Search<'a> {
     /// The commonest holder of some objects, by a sample of them, and one that it holds.
     pub fn usual_holder(objects: &[ObjectId], holder_of: impl Fn(ObjectId) -> Holder) -> Option<(Holder, ObjectId)> {
         let mut votes = BTreeMap::<Holder, (usize, ObjectId)>::new();
-        for &object in objects.iter().step_by(objects.len().div_ceil(VOTERS).max(1)) {
+        for object in voters(objects) {
             votes.entry(holder_of(object)).or_insert((0, object)).0 += 1;
         }
         votes.into_iter().max_by_key(|(_, (count, _))| *count).map(|(holder, (_, object))| (holder, object))
@@ -165,6 +158,11 @@ impl<'a> Search<'a> {
         let is_dumped = |name: &String| class.fields.iter().any(|field| *field.name == **name);
         Ok(classpath.class(&class.name)?.filter(|facts| facts.fields.iter().all(is_dumped)))
     }
+}
+
+/// An even sample of some objects.
+pub(super) fn voters(objects: &[ObjectId]) -> impl Iterator<Item = ObjectId> {
+    objects.iter().copied().step_by(objects.len().div_ceil(VOTERS).max(1))
 }
 
 /// The item that occurs most often.

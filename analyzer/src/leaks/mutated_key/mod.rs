@@ -93,7 +93,7 @@ pub(super) fn find(search: &mut Search<'_>) -> Result<(), Error> {
     let java = search.java;
     let (suspects, fields_read) = suspects(search)?;
     let mut by_table = BTreeMap::<_, Vec<Filing>>::new();
-    for filing in suspects.into_iter().filter(|filing| search.is_alive(filing.node)) {
+    for filing in suspects.into_iter().filter(|filing| search.java.is_alive(filing.node)) {
         let table = java.path_to_root(filing.node).find(|&it| java.role(java.class_id(it)) != Role::Part);
         if let Some(table) = table.filter(|&it| java.role(java.class_id(it)).is_collection()) {
             by_table.entry(table).or_default().push(filing);
@@ -147,7 +147,7 @@ fn suspects(search: &mut Search<'_>) -> Result<(Vec<Filing>, FieldsRead), Error>
         *first = filing.hash;
     })?;
     search.keys = KeyChecks::none(without_code, NO_CLASSPATH);
-    to_run.retain(|filing| search.is_alive(filing.node));
+    to_run.retain(|filing| search.java.is_alive(filing.node));
     #[cfg(target_os = "linux")]
     let fields_read = rerun::judge(search, &mut to_run)?;
     #[cfg(not(target_os = "linux"))]
