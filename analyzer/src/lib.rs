@@ -2,7 +2,7 @@
 //!
 //! [`heap`] opens the dump. [`java`] reads it as a Java programmer would: strings, collections, threads. Each
 //! question then has a module, with a typed answer and that answer as a [`report`]. [`gclog`] reads a log, and [`gc`]
-//! reports on it. [`browse`] answers a window's questions on both, a step at a time.
+//! reports on it. [`browse`] answers a window's questions on both, a step at a time. [`live`] watches running JVMs.
 //!
 //! ```no_run
 //! use heapglass::heap::{Heap, Options, Silent};
@@ -32,6 +32,7 @@ pub mod holdings;
 pub mod inspect;
 pub mod java;
 pub mod leaks;
+pub mod live;
 pub mod overview;
 pub mod paths;
 pub mod program;

@@ -34,6 +34,12 @@ pub fn millis(text: &str) -> Result<f64, &'static str> {
         .ok_or("it must be a duration such as 200ms or 1.5s")
 }
 
+/// A duration of up to a year. A bare number is of seconds.
+pub fn duration(text: &str) -> Result<std::time::Duration, &'static str> {
+    let seconds = seconds(text, 1.0).filter(|&seconds| seconds < 366.0 * 86400.0);
+    seconds.map(std::time::Duration::from_secs_f64).ok_or("it must be a duration such as 500ms or 2s")
+}
+
 /// A point in a log.
 #[derive(Clone, Copy, Debug)]
 pub enum Moment {

@@ -124,7 +124,7 @@ impl App {
 
     fn open(&mut self, source: Source) {
         let tab = Tab::open(self.new_id(), source, &self.options, &self.shell.jobs);
-        if matches!(self.tabs[self.current].content, Content::Start(_) | Content::Failed(_)) {
+        if matches!(self.tabs[self.current].content, Content::Start(..) | Content::Failed(_)) {
             self.replace_tab(tab);
         } else {
             self.current = self.tabs.len();
@@ -244,8 +244,9 @@ impl App {
     }
 
     fn show_tab(&mut self, ui: &mut Ui) {
-        let others = self.tabs.iter().enumerate().filter(|(number, _)| *number != self.current);
-        let peer = |(_, tab): (_, &Tab)| match &tab.content {
+        // The one before comes first, as the likeliest to compare with.
+        let others = self.tabs[..self.current].iter().rev().chain(&self.tabs[self.current + 1..]);
+        let peer = |tab: &Tab| match &tab.content {
             Content::Dump(other) => Some(Peer { id: tab.id, name: tab.name(), dump: other.dump() }),
             _ => None,
         };
@@ -253,13 +254,14 @@ impl App {
         let tab = &mut self.tabs[self.current];
         chrome::banner(ui, tab.document().map_or(&[], |document| document.warnings()));
         let location = tab.source.as_ref().map(Source::location).unwrap_or_default();
-        let name = tab.name();
+        let (name, is_jvm) = (tab.name(), matches!(tab.source, Some(Source::Jvm { .. })));
         ui.push_id(tab.id, |ui| match &mut tab.content {
-            Content::Start(typed) => pages::start(ui, typed, &self.settings.recent, shell),
+            Content::Start(typed, jvms) => pages::start(ui, typed, jvms, &self.settings.recent, shell),
             Content::Loading(task) => pages::loading(ui, &name, &task.watch, shell),
-            Content::Failed(cause) => pages::failure(ui, &location, cause, shell),
+            Content::Failed(cause) => pages::failure(ui, &location, cause, is_jvm, shell),
             Content::Dump(dump) => dump.show(ui, &peers, shell),
             Content::Log(log) => log.show(ui, shell),
+            Content::Live(live) => live.show(ui, shell),
         });
     }
 

@@ -10,6 +10,7 @@ mod dump;
 mod history;
 mod jobs;
 mod kit;
+mod live;
 mod log;
 mod pages;
 mod palette;

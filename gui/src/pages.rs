@@ -9,6 +9,7 @@ use crate::app::{Request, Shell};
 use crate::command::Command;
 use crate::jobs::Watch;
 use crate::kit::{self, icons, text};
+use crate::live::list::JvmList;
 use crate::tab::Source;
 use crate::theme::{self, colors};
 
@@ -34,8 +35,8 @@ fn centred(ui: &mut Ui, height: f32, content: impl FnOnce(&mut Ui)) {
     });
 }
 
-pub fn start(ui: &mut Ui, typed: &mut String, recent: &[PathBuf], shell: &mut Shell) {
-    centred(ui, 400.0 + recent.len() as f32 * 24.0, |ui| {
+pub fn start(ui: &mut Ui, typed: &mut String, jvms: &mut JvmList, recent: &[PathBuf], shell: &mut Shell) {
+    centred(ui, 440.0 + (recent.len() + jvms.len()) as f32 * 24.0, |ui| {
         ui.horizontal(|ui| {
             icons::logo(ui, 48.0);
             ui.add_space(4.0);
@@ -47,6 +48,7 @@ pub fn start(ui: &mut Ui, typed: &mut String, recent: &[PathBuf], shell: &mut Sh
         });
         ui.add_space(10.0);
         kit::card(ui, |ui| opener(ui, typed, shell));
+        jvms.show(ui, shell);
         if !recent.is_empty() {
             kit::subheading(ui, "Recent");
             recent.iter().for_each(|path| recent_file(ui, Source::File(path.clone()), shell));
@@ -118,13 +120,15 @@ pub fn loading(ui: &mut Ui, name: &str, watch: &Watch, shell: &mut Shell) {
     });
 }
 
-pub fn failure(ui: &mut Ui, location: &str, cause: &str, shell: &mut Shell) {
+pub fn failure(ui: &mut Ui, location: &str, cause: &str, is_jvm: bool, shell: &mut Shell) {
     centred(ui, 220.0, |ui| {
         kit::toned_card(ui, colors(ui).bad, |ui| {
-            ui.heading("This file did not open");
+            ui.heading(if is_jvm { "This JVM cannot be watched" } else { "This file did not open" });
             ui.add(Label::new(RichText::new(text::safe(location)).monospace()).selectable(true).wrap());
             text::sentence(ui, &Sentence::plain(&format!("{}.", text::capitalised(cause))), 14.0);
-            ui.weak("Heapglass reads HPROF heap dumps and the GC logs of HotSpot and OpenJ9, plain or gzipped. Unpack a zip or tar archive first.");
+            if !is_jvm {
+                ui.weak("Heapglass reads HPROF heap dumps and the GC logs of HotSpot and OpenJ9, plain or gzipped. Unpack a zip or tar archive first.");
+            }
             ui.add_space(4.0);
             ui.horizontal(|ui| {
                 shell.run_if(&kit::primary_button(ui, "Open another…"), Command::Open);

@@ -1,4 +1,4 @@
-//! One tab: empty, loading, failed, or showing a dump or a log.
+//! One tab: empty, loading, failed, or showing a dump, a log or a running JVM.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -9,6 +9,8 @@ use heapglass::browse::Opening;
 use crate::command::Command;
 use crate::dump::DumpTab;
 use crate::jobs::{Jobs, Task};
+use crate::live::LiveTab;
+use crate::live::list::JvmList;
 use crate::log::LogTab;
 use crate::save::Export;
 
@@ -17,6 +19,7 @@ use crate::save::Export;
 pub enum Source {
     File(PathBuf),
     Sample { name: &'static str, bytes: &'static [u8] },
+    Jvm { pid: u32, name: String },
 }
 
 impl Source {
@@ -37,22 +40,34 @@ impl Source {
         match self {
             Self::File(path) => path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned(),
             Self::Sample { name, .. } => (*name).to_owned(),
+            Self::Jvm { pid, name } => format!("{name} {pid}"),
         }
     }
 
     /// Its name with its folder.
     pub fn location(&self) -> String {
-        self.path().map_or_else(|| format!("{}, a built-in sample", self.name()), |path| path.display().to_string())
+        match self {
+            Self::File(path) => path.display().to_string(),
+            Self::Sample { name, .. } => format!("{name}, a built-in sample"),
+            Self::Jvm { pid, name } => format!("{name}, process {pid}"),
+        }
     }
 
-    fn load(self, options: Opening, jobs: &Jobs) -> Task<Input> {
-        jobs.start("Opening", move |progress| match self {
-            Self::File(path) => Ok(Input::open(&path, &options, progress)?),
-            Self::Sample { bytes, .. } => {
-                let mut file = tempfile::NamedTempFile::new()?;
-                file.write_all(bytes)?;
-                Ok(Input::open(file.path(), &Opening::default(), progress)?)
-            }
+    fn load(self, options: Opening, jobs: &Jobs) -> Task<Content> {
+        jobs.start("Opening", move |progress| {
+            let input = match self {
+                Self::File(path) => Input::open(&path, &options, progress)?,
+                Self::Sample { bytes, .. } => {
+                    let mut file = tempfile::NamedTempFile::new()?;
+                    file.write_all(bytes)?;
+                    Input::open(file.path(), &Opening::default(), progress)?
+                }
+                Self::Jvm { pid, .. } => return Ok(Content::Live(Box::new(LiveTab::open(pid)?))),
+            };
+            Ok(match input {
+                Input::Dump(dump) => Content::Dump(Box::new(DumpTab::new(dump.into()))),
+                Input::Log(log) => Content::Log(Box::new(LogTab::new(log.into()))),
+            })
         })
     }
 }
@@ -60,11 +75,12 @@ impl Source {
 #[derive(Debug)]
 pub enum Content {
     /// The start page, with the path typed so far.
-    Start(String),
-    Loading(Task<Input>),
+    Start(String, Box<JvmList>),
+    Loading(Task<Self>),
     Failed(String),
     Dump(Box<DumpTab>),
     Log(Box<LogTab>),
+    Live(Box<LiveTab>),
 }
 
 #[derive(Debug)]
@@ -77,7 +93,7 @@ pub struct Tab {
 
 impl Tab {
     pub fn start(id: egui::Id) -> Self {
-        Self { id, source: None, content: Content::Start(String::new()) }
+        Self { id, source: None, content: Content::Start(String::new(), Box::default()) }
     }
 
     pub fn open(id: egui::Id, source: Source, options: &Opening, jobs: &Jobs) -> Self {
@@ -92,11 +108,7 @@ impl Tab {
     pub fn finish_loading(&mut self) -> Option<Vec<String>> {
         let Content::Loading(task) = &self.content else { return None };
         let (outcome, warnings) = (task.poll()?, task.watch.take_warnings());
-        self.content = match outcome {
-            Ok(Input::Dump(dump)) => Content::Dump(Box::new(DumpTab::new(dump.into()))),
-            Ok(Input::Log(log)) => Content::Log(Box::new(LogTab::new(log.into()))),
-            Err(cause) => Content::Failed(cause),
-        };
+        self.content = outcome.unwrap_or_else(Content::Failed);
         self.document().map(|_| warnings)
     }
 
@@ -104,6 +116,7 @@ impl Tab {
         match &self.content {
             Content::Dump(dump) => Some(&**dump),
             Content::Log(log) => Some(&**log),
+            Content::Live(live) => Some(&**live),
             _ => None,
         }
     }
@@ -112,6 +125,7 @@ impl Tab {
         match &mut self.content {
             Content::Dump(dump) => Some(&mut **dump),
             Content::Log(log) => Some(&mut **log),
+            Content::Live(live) => Some(&mut **live),
             _ => None,
         }
     }
@@ -130,7 +144,7 @@ impl Tab {
     }
 }
 
-/// What the app asks of an open dump or log.
+/// What the app asks of an open dump, log or JVM.
 pub trait Document {
     /// What the reader must know for as long as it is open.
     fn warnings(&self) -> &[String];

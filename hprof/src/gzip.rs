@@ -1,8 +1,10 @@
-//! Compressed dumps: HotSpot's many small members, inflated in parallel, and plain gzip.
+//! Compressed dumps: HotSpot's many small members, inflated and deflated in parallel, and plain gzip.
 
-use std::io::Read;
+use std::io::{self, Read, Write};
 
+use flate2::Compression;
 use flate2::bufread::GzDecoder;
+use flate2::write::GzEncoder;
 use rayon::prelude::*;
 
 /// The most that HotSpot puts in one member, and the most that one [`Block`] holds.
@@ -101,4 +103,48 @@ fn small_member(data: &[u8], start: usize) -> Option<Block> {
     let mut bytes = Vec::with_capacity(BLOCK_BYTES + 1);
     let length = decoder.by_ref().take(BLOCK_BYTES as u64 + 1).read_to_end(&mut bytes).ok()?;
     (length <= BLOCK_BYTES).then(|| Block { bytes, consumed: data.len() - decoder.get_ref().len() })
+}
+
+/// Writes many small members as HotSpot does, so that they can be made and read side by side. It must be flushed.
+#[derive(Debug)]
+pub struct Deflate<W> {
+    out: W,
+    level: u32,
+    pending: Vec<u8>,
+}
+
+impl<W: Write> Deflate<W> {
+    const BATCH_BYTES: usize = 8 * BLOCK_BYTES;
+
+    /// `level` is from 1 to 9. With 0 this is only a buffer, and the output is no gzip.
+    pub fn new(out: W, level: u32) -> Self {
+        Self { out, level, pending: Vec::new() }
+    }
+}
+
+impl<W: Write> Write for Deflate<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.pending.len() == Self::BATCH_BYTES {
+            self.flush()?;
+        }
+        let taken = bytes.len().min(Self::BATCH_BYTES - self.pending.len());
+        self.pending.extend(&bytes[..taken]);
+        Ok(taken)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let level = Compression::new(self.level);
+        let member = |block| {
+            let mut member = GzEncoder::new(Vec::new(), level);
+            member.write_all(block).and_then(|()| member.finish())
+        };
+        if self.level == 0 {
+            self.out.write_all(&self.pending)?;
+        } else {
+            let members: io::Result<Vec<_>> = self.pending.par_chunks(BLOCK_BYTES).map(member).collect();
+            members?.iter().try_for_each(|member| self.out.write_all(member))?;
+        }
+        self.pending.clear();
+        self.out.flush()
+    }
 }

@@ -8,7 +8,7 @@
 //! | `memory` | Allocation, roots, strings, GC logs and dumps, above [`heapglass_gc`] |
 //! | `threads` | The scheduler and monitors |
 //! | [`sealed`] | Running a dump's `hashCode()` with nothing in reach |
-//! | `jdk17` | All that depends on the JDK's version: start-up and native methods |
+//! | `jdk17` | All that depends on the JDK's version: start-up, native methods, and serving its tools |
 //!
 //! ```no_run
 //! let words = ["-Xmx64m", "-cp", "classes", "Main"].map(String::from);
@@ -57,6 +57,7 @@ pub fn run(options: Options) -> Result<i32, Fault> {
     let vm = std::rc::Rc::new(vm::Vm::new(options, None)?);
     vm.spawn(vm.options.stack_bytes, false, jdk17::launch).map_err(Fault::Memory)?;
     let end = threads::run(&vm);
+    vm.services.stop();
     vm.log_exit();
     end
 }

@@ -24,6 +24,7 @@ GC logs   -Xlog:gc, -Xlog:gc*:file=gc.log; or in JDK 8's format, -verbose:gc, -X
           -XX:+PrintGCDetails, -XX:+PrintGCTimeStamps, -XX:+PrintTenuringDistribution
 Dumps     -XX:+HeapDumpOnOutOfMemoryError, -XX:+HeapDumpAtExit, -XX:HeapDumpPath=, -XX:HeapDumpGzipLevel=
 Sites     -XX:+TrackAllocationSites, -XX:AllocationSiteDepth=
+Tools     -XX:-UsePerfData, -XX:+PerfDisableSharedMem, -XX:+DisableAttachMechanism
 Checks    -XX:+VerifyHeap, -XX:CollectEvery=N
 ";
 
@@ -37,6 +38,13 @@ pub(crate) enum Main {
     Jar(String),
     Module(String),
     Version,
+}
+
+/// What the VM offers to tools such as `jstat` and `jstack`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Serves {
+    pub counters: bool,
+    pub attach: bool,
 }
 
 /// All that the command line says.
@@ -58,6 +66,7 @@ pub struct Options {
     pub(crate) site_depth: usize,
     pub(crate) log: LogOptions,
     pub(crate) dump: DumpOptions,
+    pub(crate) serves: Serves,
 }
 
 fn refuse(message: String) -> Fault {
@@ -108,6 +117,7 @@ impl Options {
             site_depth: 8,
             log: LogOptions::default(),
             dump: DumpOptions::default(),
+            serves: Serves { counters: true, attach: true },
         };
         let mut rest: Vec<String> = words.iter().rev().cloned().collect();
         options.main = loop {
@@ -196,7 +206,10 @@ impl Options {
     fn setting(&mut self, setting: &str) -> Option<Result<(), &'static str>> {
         let Some((name, value)) = setting.split_once('=') else {
             let (sign, name) = setting.split_at_checked(1).filter(|(sign, _)| matches!(*sign, "+" | "-"))?;
+            let is_negative = matches!(name, "PerfDisableSharedMem" | "DisableAttachMechanism");
             *match name {
+                "UsePerfData" | "PerfDisableSharedMem" => &mut self.serves.counters,
+                "DisableAttachMechanism" => &mut self.serves.attach,
                 "UseSerialGC" => return (sign == "+").then_some(Ok(())),
                 "DisableExplicitGC" => &mut self.ignores_explicit_gc,
                 "VerifyHeap" => &mut self.heap.poisons,
@@ -208,7 +221,7 @@ impl Options {
                 "HeapDumpOnOutOfMemoryError" => &mut self.dump.on_out_of_memory,
                 "HeapDumpAtExit" => &mut self.dump.at_exit,
                 _ => return None,
-            } = sign == "+";
+            } = (sign == "+") != is_negative;
             return Some(Ok(()));
         };
         let within = |range: std::ops::RangeInclusive<usize>| {

@@ -7,7 +7,7 @@ use heapglass_gc::{Heap, Ref};
 
 use crate::class::Classes;
 use crate::interpreter::Dispatch;
-use crate::jdk17::{Jdk, NativeState};
+use crate::jdk17::{Jdk, NativeState, Services};
 use crate::memory::Memory;
 use crate::sealed::Seal;
 use crate::threads::{Monitors, Scheduler};
@@ -24,6 +24,7 @@ pub struct Vm {
     pub scheduler: Scheduler,
     pub monitors: Monitors,
     pub natives: NativeState,
+    pub services: Services,
     /// Only in a VM that runs code on a dump.
     pub seal: Option<Seal>,
     /// What the running thread's Rust code holds; see [`Obj`](crate::value::Obj).
@@ -44,6 +45,7 @@ impl Vm {
             scheduler: Scheduler::default(),
             monitors: Monitors::default(),
             natives: NativeState::default(),
+            services: Services::default(),
             handles: RefCell::default(),
             fuel: Cell::new(0),
             jdk,

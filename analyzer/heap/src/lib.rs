@@ -50,5 +50,6 @@ pub use open::{CacheOptions, Options, Ownership};
 pub use progress::{Progress, Silent};
 pub use references::Link;
 pub use sizes::Layout;
+pub use storage::system::{free_disk_bytes, give_name, unnamed_file};
 pub use threads::{Frame, Local, Site, Thread};
 pub use tree::{DominatorTree, GroupTotals, Node};

@@ -11,6 +11,7 @@ pub enum Unit {
     Millis,
     Seconds,
     Count,
+    Share,
 }
 
 impl Unit {
@@ -21,6 +22,7 @@ impl Unit {
             Self::BytesPerSecond => Value::Rate(number),
             Self::Millis => Value::Millis(number),
             Self::Seconds => Value::Seconds(number),
+            Self::Share => Value::Share(number),
             Self::Count => Value::Count(number as u64),
         }
     }

@@ -48,13 +48,21 @@ pub(crate) fn render(report: &Report) -> io::Result<Vec<u8>> {
 
 /// Writes rows as they come, for a table too long to keep.
 pub fn write_csv(keys: &[impl AsRef<[u8]>], rows: impl Iterator<Item = Vec<Value>>, out: impl Write) -> io::Result<()> {
+    write_rows(Some(keys), rows, out)
+}
+
+pub(crate) fn write_rows(
+    keys: Option<&[impl AsRef<[u8]>]>,
+    rows: impl Iterator<Item = Vec<Value>>,
+    out: impl Write,
+) -> io::Result<()> {
     let mut out = csv::Writer::from_writer(out);
     // Callers must see a closed pipe for what it is.
     let unwrapped = |error: csv::Error| match error.into_kind() {
         csv::ErrorKind::Io(error) => error,
         other => io::Error::other(format!("{other:?}")),
     };
-    out.write_record(keys).map_err(unwrapped)?;
+    keys.into_iter().try_for_each(|keys| out.write_record(keys)).map_err(unwrapped)?;
     for row in rows {
         out.write_record(row.iter().map(text)).map_err(unwrapped)?;
     }
@@ -73,6 +81,7 @@ fn text(value: &Value) -> String {
     match value {
         // A spreadsheet runs a cell that starts like a formula, quoted or not.
         Value::Text(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{}", printable(text)),
+        Value::List(_) => text(&value.to_string().into()),
         Value::None => String::new(),
         Value::Text(_) | Value::Address(_) => printable(&value.to_string()).into_owned(),
         exact => crate::json::value(exact).to_string(),

@@ -56,7 +56,8 @@ pub(crate) fn value(value: &Value) -> Json {
         Value::None => Json::Null,
         Value::Text(_) | Value::Address(_) => value.to_string().into(),
         Value::Count(number) | Value::Bytes(number) => number.into(),
-        Value::CountChange(change) | Value::BytesChange(change) => change.into(),
+        Value::List(ref texts) => texts.clone().into(),
+        Value::Integer(number) | Value::CountChange(number) | Value::BytesChange(number) => number.into(),
         Value::Share(number) | Value::ShareChange(number) | Value::Millis(number) | Value::Seconds(number) => {
             ((number * 1e6).round() / 1e6).into()
         }

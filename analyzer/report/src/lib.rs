@@ -12,6 +12,7 @@ mod junit;
 mod markdown;
 mod model;
 mod sarif;
+mod stream;
 mod text;
 mod value;
 
@@ -19,6 +20,7 @@ pub use chart::{Chart, Mark, Series, Unit};
 pub use csv::write_csv;
 pub use finding::{Finding, Findings, Rule, Status, code, pieces};
 pub use model::{Body, Column, Fact, Label, Report, Row, Section, Share, Table, shown};
+pub use stream::Stream;
 pub use text::printable;
 pub use value::Value;
 

@@ -9,7 +9,7 @@ use crate::model::{numeric_columns, shown};
 use crate::{Body, Fact, Finding, Report, Status, Table};
 
 const HEADING: Style = Style::new().bold();
-const QUIET: Style = Style::new().dimmed();
+pub(crate) const QUIET: Style = Style::new().dimmed();
 const FAILURE: Style = AnsiColor::Red.on_default().bold();
 const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 

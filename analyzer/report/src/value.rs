@@ -13,6 +13,10 @@ pub enum Value {
     None,
     /// Any text. It may come from the dump, so renderers escape it.
     Text(String),
+    /// Several texts.
+    List(Vec<String>),
+    /// A whole number that counts nothing, such as a pid.
+    Integer(i64),
     /// A number of things.
     Count(u64),
     /// A size.
@@ -46,9 +50,9 @@ impl Value {
     /// The value in its own unit, if it is an amount.
     pub fn number(&self) -> Option<f64> {
         match *self {
-            Self::None | Self::Text(_) | Self::Address(_) | Self::Flag(_) => None,
+            Self::None | Self::Text(_) | Self::List(_) | Self::Address(_) | Self::Flag(_) => None,
             Self::Count(amount) | Self::Bytes(amount) => Some(amount as f64),
-            Self::CountChange(change) | Self::BytesChange(change) => Some(change as f64),
+            Self::Integer(it) | Self::CountChange(it) | Self::BytesChange(it) => Some(it as f64),
             Self::Share(it) | Self::ShareChange(it) | Self::Millis(it) | Self::Seconds(it) | Self::Rate(it) => Some(it),
         }
     }
@@ -64,6 +68,8 @@ impl fmt::Display for Value {
         match self {
             Self::None => Ok(()),
             Self::Text(text) => out.write_str(text),
+            Self::List(texts) => out.write_str(&texts.join(", ")),
+            Self::Integer(number) => write!(out, "{number}"),
             Self::Count(count) => out.write_str(&count.to_formatted_string(&Locale::en)),
             Self::Bytes(bytes) => write!(out, "{}", ByteSize(*bytes).display().iec()),
             Self::CountChange(0) | Self::BytesChange(0) => out.write_str("0"),

@@ -133,6 +133,14 @@ impl Listing {
         Self::new(section.title, &table.columns, table.rows.into_iter().map(item))
     }
 
+    /// A report's table that is about no heap, with its rows closed.
+    pub fn of_table(section: Section) -> Self {
+        fn item(row: Row, is_open: bool) -> Item {
+            Item::new(row.cells, None).above(row.children.into_iter().map(|row| item(row, true)), is_open)
+        }
+        Self::of_section(section, |row| item(row, false))
+    }
+
     pub(super) fn noting(self, note: &'static str) -> Self {
         Self { note: Some(note), ..self }
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use heapglass_gclog::{Event, Figures, Kind, Log, Occupancy, Problem, Space, View};
 use heapglass_report::{Chart, Column, Label, Report, Section, Unit, Value, write_csv};
 
-use super::{Arrangement, Card, Item, Listing, Sort, arrange};
+use super::{Arrangement, Card, Listing, Sort, arrange};
 use crate::gc::{self, Analysis, charts, events};
 
 /// The columns of [`OpenLog::cells`].
@@ -67,7 +67,7 @@ impl Stretch {
     fn of(analysis: Analysis<'_>, charts: Vec<Chart>) -> Self {
         let (view, sections) = (&analysis.view, analysis.sections(Vec::new()));
         let longest = view.pauses().max_by(|a, b| a.millis.total_cmp(&b.millis)).map(|it| number(view.log, it));
-        let tables = sections.iter().cloned().map(|it| Listing::of_section(it, |row| Item::new(row.cells, None)));
+        let tables = sections.iter().cloned().map(Listing::of_table);
         let tables = tables.filter(|table| !table.items.is_empty()).collect();
         Self { longest, charts, sections, tables, figures: analysis.figures }
     }

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Fails if `file` is one of the inputs, or cannot be made for want of its folder.
 pub fn check(file: &Path, inputs: &[impl AsRef<Path>]) -> io::Result<()> {
@@ -33,4 +33,39 @@ pub fn replace(path: &Path, text: &str) -> io::Result<()> {
     file.write_all(text.as_bytes())?;
     file.as_file().sync_all()?;
     file.persist(path).map(drop).map_err(|failure| failure.error)
+}
+
+/// The level of compression that a file's name asks for; 0 for none. The lowest is as good as any on dumps.
+pub fn gzip_level(file: &Path) -> u32 {
+    file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gz")).into()
+}
+
+/// A new file of mode 0600 that gets its name only once it is whole.
+#[derive(Debug)]
+pub struct Whole {
+    file: File,
+    path: PathBuf,
+}
+
+impl Whole {
+    /// Until it is finished the file has no name, so nothing of it is left if the program is killed.
+    pub fn create(path: &Path) -> io::Result<Self> {
+        let path = std::path::absolute(path)?;
+        Ok(Self { file: heapglass_heap::unnamed_file(path.parent().unwrap_or(&path))?, path })
+    }
+
+    /// Gives it its name, in place of any file that has that.
+    pub fn finish(self) -> io::Result<()> {
+        heapglass_heap::give_name(&self.file, &self.path)
+    }
+}
+
+impl Write for Whole {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
 }

@@ -7,5 +7,7 @@ mod gate;
 mod gc;
 mod hotspot;
 mod leaks;
+#[cfg(target_os = "linux")]
+mod live;
 mod manners;
 mod support;

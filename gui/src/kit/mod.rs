@@ -1,10 +1,12 @@
 //! The widgets that every view is made of.
 
+pub mod axes;
 pub mod finding;
 pub mod icons;
 mod paths;
 pub mod table;
 pub mod text;
+pub mod tracks;
 pub mod tree;
 
 use egui::{

@@ -1,9 +1,7 @@
 //! A GC log's tab: diagnoses, key figures and charts, beside the events. One range rules all but the diagnoses.
 
-mod axes;
 mod events;
 mod summary;
-mod tracks;
 
 use std::sync::Arc;
 
@@ -12,22 +10,21 @@ use heapglass::browse::log::{OpenLog, Stretch};
 use heapglass::report::{Body, Format, Report, Section};
 
 use self::events::Events;
-use self::tracks::{Steer, Tracks};
 use crate::app::Shell;
 use crate::command::Command;
 use crate::history::History;
 use crate::jobs::{Derived, Task};
-use crate::kit;
 use crate::kit::table::Fit;
+use crate::kit::tracks::{Range, Scene, Steer, Tracks};
 use crate::kit::tree::Tree;
+use crate::kit::{self, axes};
 use crate::save::Export;
 use crate::tab::Document;
 use crate::theme::colors;
 
 const VIEWS: [&str; 2] = ["Charts", "Statistics"];
-
-/// From where to where on the charts' axis.
-type Range = (f64, f64);
+/// The heap and the pauses come first, and get more room.
+const HEIGHTS: [f32; 3] = [170.0, 140.0, 100.0];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Place {
@@ -128,7 +125,9 @@ impl LogTab {
             stretch.longest.into_iter().for_each(|event| self.select(event, shell));
         }
         let marked = self.events.selected().map(|event| self.log.position(event));
-        match self.tracks.show(ui, &self.log, &stretch, place.range, marked) {
+        let (outlines, charts) = (&self.log.whole.charts, &stretch.charts);
+        let scene = Scene { outlines, charts, heights: &HEIGHTS, whole: self.log.range, range: place.range, marked };
+        match self.tracks.show(ui, &scene) {
             Some(Steer::Choose(range)) => self.history.go(Place { range, ..place }),
             // The whole log stays a place to go back to.
             Some(Steer::Nudge(range)) if place.range == self.log.range => self.history.go(Place { range, ..place }),

@@ -1,6 +1,8 @@
 //! Real tasks on real files, through the window's controls.
 
 mod dumps;
+#[cfg(target_os = "linux")]
+mod live;
 mod logs;
 mod manners;
 mod support;

@@ -20,17 +20,23 @@ pub fn folder() -> TempDir {
     tempfile::tempdir().expect("a folder to work in")
 }
 
-/// Runs a program of `samples`, which dumps its heap.
-pub fn hotspot(folder: &TempDir, program: &str) -> PathBuf {
+/// Compiles a program of `samples`, and gives the command that runs it.
+pub fn java(folder: &TempDir, program: &str) -> Command {
     let jdk = |tool: &str| {
         Command::new(std::env::var_os("JAVA_HOME").map_or(tool.into(), |home| Path::new(&home).join("bin").join(tool)))
     };
-    let (sources, dump) =
-        ([format!("{program}.java"), "Dump.java".to_owned()], folder.path().join(format!("{program}.hprof")));
+    let sources = [format!("{program}.java"), "Dump.java".to_owned()];
     let compiled = jdk("javac").arg("-d").arg(folder.path()).args(sources.map(|it| sample(&it))).status();
     assert!(compiled.expect("the tests need a JDK 17; .ci/test installs one").success());
-    let run = jdk("java").args(["-Xmx512m", "-cp"]).arg(folder.path()).arg(program).arg(&dump).output();
-    assert!(run.expect("java starts").status.success());
+    let mut java = jdk("java");
+    java.args(["-Xmx512m", "-cp"]).arg(folder.path()).arg(program);
+    java
+}
+
+/// Runs a program of `samples`, which dumps its heap.
+pub fn hotspot(folder: &TempDir, program: &str) -> PathBuf {
+    let dump = folder.path().join(format!("{program}.hprof"));
+    assert!(java(folder, program).arg(&dump).output().expect("java starts").status.success());
     dump
 }
 

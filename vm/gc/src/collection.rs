@@ -26,6 +26,10 @@ pub enum Cause {
     LastMetadata,
     /// A dump is to hold only what lives.
     Dump,
+    /// A histogram is to count only what lives.
+    Inspection,
+    /// A tool asked.
+    Command,
     /// [`Config::collect_every`](crate::Config::collect_every).
     Stress,
 }
@@ -39,6 +43,8 @@ impl Cause {
             Self::Metadata => "Metadata GC Threshold",
             Self::LastMetadata => "Metadata GC Clear Soft References",
             Self::Dump => "Heap Dump Initiated GC",
+            Self::Inspection => "Heap Inspection Initiated GC",
+            Self::Command => "Diagnostic Command",
             Self::Stress => "ScavengeAlot",
         }
     }

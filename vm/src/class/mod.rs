@@ -136,6 +136,10 @@ impl Class {
         if self.is_hidden { name.replace("+0x", "/0x") } else { name }
     }
 
+    pub fn source_file(&self) -> Option<&str> {
+        self.file.attributes.text("SourceFile", &self.file.pool).ok().flatten().map(|name| &**name)
+    }
+
     pub fn descriptor(&self) -> String {
         match self.kind {
             Kind::Instance => format!("L{};", self.name),

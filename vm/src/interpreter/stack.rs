@@ -211,6 +211,18 @@ impl<'stack> Frame<'stack> {
         self.position().map_or(0, |(compiled, index)| compiled.origins[index].0)
     }
 
+    /// The objects that it may have locked: those in the variables that its code unlocks, the last first.
+    pub fn monitors(self) -> Vec<Ref> {
+        let Some((compiled, index)) = self.position() else { return Vec::new() };
+        let map = &compiled.maps[compiled.origins[index].1 as usize..];
+        let unlocked =
+            compiled.ops.iter().filter_map(|op| if let Op::MonitorExit(slot) = op.get() { Some(slot) } else { None });
+        // A slot above the variables may be a callee's by now.
+        let is_reference = |&slot: &R| slot <= compiled.lock && map[slot as usize / 64] >> (slot % 64) & 1 != 0;
+        let slots: std::collections::BTreeSet<R> = unlocked.filter(is_reference).collect();
+        slots.into_iter().rev().map(|slot| self.object(slot)).filter(|object| !object.is_null()).collect()
+    }
+
     fn visit_references(self, own_slots: usize, visit: Visitor<'_>) {
         let Some(method) = self.method() else { return };
         let mut update = |slot: usize| self.set(slot as R, visit(self.object(slot as R)).0.into());

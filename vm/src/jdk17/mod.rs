@@ -5,6 +5,7 @@ mod handles;
 mod image;
 mod natives;
 mod properties;
+mod serve;
 mod threads;
 
 use std::path::{Path, PathBuf};
@@ -13,6 +14,7 @@ use heapglass_classfile::{Member, flags};
 
 pub use self::boot::{launch, start_sealed};
 pub use self::natives::{Native, NativeState, bind, poll};
+pub use self::serve::Services;
 use crate::Fault;
 use crate::class::ClassRef;
 
@@ -60,6 +62,8 @@ pub fn is_reflection_loader(class: ClassRef) -> bool {
 /// An installed JDK.
 pub struct Jdk {
     pub home: PathBuf,
+    /// Such as `17.0.15`.
+    pub version: String,
     pub image: image::Image,
 }
 
@@ -88,6 +92,6 @@ impl Jdk {
         }
         let image = image::Image::open(&home.join("lib/modules"))
             .map_err(|cause| unusable(&format!("lib/modules: {cause}")))?;
-        Ok(Self { home: home.canonicalize().unwrap_or(home), image })
+        Ok(Self { home: home.canonicalize().unwrap_or(home), version: version.to_owned(), image })
     }
 }

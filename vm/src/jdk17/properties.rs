@@ -6,6 +6,9 @@ use super::natives::os;
 use crate::options::Main;
 use crate::vm::Vm;
 
+pub(super) const VM_NAME: &str = "Heapglass VM";
+pub(super) const VM_VERSION: &str = env!("CARGO_PKG_VERSION");
+
 /// The slots of `SystemProps.Raw`, in the order of its `_NDX` constants.
 const PLATFORM_SLOTS: &str = "display_country display_language display_script display_variant file_encoding file_separator \
     format_country format_language format_script format_variant ftp_nonProxyHosts ftp_proxyHost ftp_proxyPort \
@@ -21,12 +24,12 @@ pub(super) fn of_vm(vm: &Vm) -> Vec<String> {
         ("java.home", home.to_string()),
         ("java.library.path", "/usr/lib64:/lib64:/lib:/usr/lib".to_owned()),
         ("java.vm.info", "interpreted mode".to_owned()),
-        ("java.vm.name", "Heapglass VM".to_owned()),
+        ("java.vm.name", VM_NAME.to_owned()),
         ("java.vm.specification.name", "Java Virtual Machine Specification".to_owned()),
         ("java.vm.specification.vendor", "Oracle Corporation".to_owned()),
         ("java.vm.specification.version", super::VERSION.to_owned()),
         ("java.vm.vendor", "Heapglass".to_owned()),
-        ("java.vm.version", env!("CARGO_PKG_VERSION").to_owned()),
+        ("java.vm.version", VM_VERSION.to_owned()),
         ("jdk.debug", "release".to_owned()),
         ("sun.boot.library.path", format!("{home}/lib")),
         ("sun.java.launcher", "SUN_STANDARD".to_owned()),

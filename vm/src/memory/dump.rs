@@ -23,7 +23,7 @@ const FIRST_SITE_TRACE: u32 = 1 << 24;
 /// A record's length has 32 bits, so a longer array is cut.
 const MOST_ARRAY_BYTES: usize = u32::MAX as usize - 64;
 
-fn id(object: Ref) -> Id {
+pub fn id(object: Ref) -> Id {
     if object.is_null() { 0 } else { BASE + object.address() as Id }
 }
 
@@ -186,9 +186,7 @@ impl<W: Write> Dumper<'_, W> {
     fn trace(&mut self, serial: u32, thread: u32, places: impl Iterator<Item = (MethodRef, u16)>) -> io::Result<()> {
         let mut frames = Vec::new();
         for (method, offset) in places {
-            let file = &method.class.file;
-            let source =
-                file.attributes.text("SourceFile", &file.pool).ok().flatten().map_or("Unknown Source", |it| it);
+            let source = method.class.source_file().unwrap_or("Unknown Source");
             let line = method.code.as_ref().map_or(-3, |code| code.attributes.line(offset).map_or(-1, i32::from));
             let [name, signature, source_file] =
                 [self.symbol(&method.name)?, self.symbol(&method.descriptor)?, self.symbol(source)?];

@@ -1,17 +1,14 @@
 //! When and where a dump is written: never over a file, and under its name only once it is whole.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use heapglass_gc::Cause;
+use heapglass_hprof::gzip::Deflate;
+use heapglass_serviceability::attach::DUMP_CREATED;
 
 use crate::vm::Vm;
-
-/// As HotSpot does, so that readers can inflate the members side by side.
-const GZIP_MEMBER_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Debug, Default)]
 pub struct DumpOptions {
@@ -21,20 +18,6 @@ pub struct DumpOptions {
     pub path: Option<PathBuf>,
     /// 0 for none.
     pub gzip_level: u32,
-}
-
-/// Makes a gzip member of each write.
-struct Members<W>(W, Compression);
-
-impl<W: Write> Write for Members<W> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let (mut member, bytes) = (GzEncoder::new(&mut self.0, self.1), &bytes[..bytes.len().min(GZIP_MEMBER_BYTES)]);
-        member.write_all(bytes).and_then(|()| member.finish()).map(|_| bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
-    }
 }
 
 impl Vm {
@@ -48,12 +31,7 @@ impl Vm {
         if only_live {
             self.heap.collect_all(Cause::Dump, false, self);
         }
-        let out: Box<dyn Write> = if gzip_level == 0 {
-            Box::new(file.as_file())
-        } else {
-            Box::new(Members(file.as_file(), Compression::new(gzip_level)))
-        };
-        self.write_dump(BufWriter::with_capacity(GZIP_MEMBER_BYTES, out), is_out_of_memory)?;
+        self.write_dump(Deflate::new(file.as_file(), gzip_level), is_out_of_memory)?;
         file.persist_noclobber(path).map_err(|failure| failure.error)?.metadata().map(|metadata| metadata.len())
     }
 
@@ -80,12 +58,22 @@ impl Vm {
             None => usual_name.into(),
         };
         let path = if self.memory.has_dumped.replace(true) { path.with_added_extension("1") } else { path };
+        self.dump_aloud(&path, options.gzip_level, !is_out_of_memory, is_out_of_memory, &mut say);
+    }
+
+    /// As [`dump_heap`](Self::dump_heap), with HotSpot's lines for its start and its outcome.
+    pub fn dump_aloud(
+        &self,
+        path: &Path,
+        gzip_level: u32,
+        only_live: bool,
+        is_out_of_memory: bool,
+        say: &mut dyn FnMut(&str),
+    ) {
         say(&format!("Dumping heap to {} ...", path.display()));
         let started = Instant::now();
-        match self.dump_heap(&path, options.gzip_level, !is_out_of_memory, is_out_of_memory) {
-            Ok(bytes) => {
-                say(&format!("Heap dump file created [{bytes} bytes in {:.3} secs]", started.elapsed().as_secs_f64()));
-            }
+        match self.dump_heap(path, gzip_level, only_live, is_out_of_memory) {
+            Ok(bytes) => say(&format!("{DUMP_CREATED} [{bytes} bytes in {:.3} secs]", started.elapsed().as_secs_f64())),
             Err(cause) => say(&format!("Unable to create {}: {cause}", path.display())),
         }
     }

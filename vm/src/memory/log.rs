@@ -270,9 +270,9 @@ impl Vm {
         sink.write(&format!("{time}[{}GC ({}) {body}{took}\n", if is_full { "Full " } else { "" }, cause.name()));
     }
 
-    /// The heap's spaces, as HotSpot's detailed logs end with them.
-    pub fn log_exit(&self) {
-        let (usages, mut text) = (self.heap.usages(), "Heap\n".to_owned());
+    /// The heap's spaces, in HotSpot's words.
+    pub fn heap_info(&self) -> String {
+        let (usages, mut text) = (self.heap.usages(), String::new());
         let rows = [
             (" def new generation  ", usages.young()),
             ("  eden space", usages.eden),
@@ -290,6 +290,12 @@ impl Vm {
         let metaspace = self.metaspace_usage(self.memory.metaspace.get());
         let _ =
             writeln!(text, " Metaspace       used {}K, committed {}K", metaspace.used >> 10, metaspace.capacity >> 10);
+        text
+    }
+
+    /// Detailed logs end with the spaces.
+    pub fn log_exit(&self) {
+        let text = format!("Heap\n{}", self.heap_info());
         text.lines().for_each(|line| self.memory.log.line("info", "gc,heap,exit", || line.to_owned()));
         self.memory
             .log

@@ -11,8 +11,9 @@ mod strings;
 use std::cell::{Cell, RefCell};
 use std::time::{Duration, Instant};
 
-use heapglass_gc::{Collection, Ref};
+use heapglass_gc::{Collection, Generation, Ref};
 
+pub use self::dump::id as address_in_dump;
 pub use self::dump_file::DumpOptions;
 pub use self::log::LogOptions;
 use crate::{Fault, Options};
@@ -37,6 +38,7 @@ pub struct Memory {
     metaspace_before: Cell<usize>,
     /// For young and for full collections: how many, how long, and the last one.
     pub totals: RefCell<[(u64, Duration, Option<Collection>); 2]>,
+    pub last_collected: Cell<Option<Generation>>,
     /// The most that eden, a survivor space, the old generation and classes have held.
     pub peaks: Cell<[usize; 4]>,
     pub sites: sites::Sites,
@@ -56,6 +58,7 @@ impl Memory {
             metaspace_threshold: Cell::new(FIRST_METASPACE_THRESHOLD),
             metaspace_before: Cell::default(),
             totals: RefCell::default(),
+            last_collected: Cell::default(),
             peaks: Cell::default(),
             sites: sites::Sites::default(),
             has_dumped: Cell::default(),

@@ -27,6 +27,7 @@ impl Vm {
             let mut held = |object| visit(Holder::Stack(&thread, None), object);
             handles.borrow_mut().iter_mut().for_each(|object| *object = held(*object));
             thread.pending.update(&mut held);
+            thread.monitor.update(&mut held);
             // A class must outlive its code. Its mirror's place is updated later, with the class's other data.
             thread
                 .stack
@@ -72,6 +73,7 @@ impl World for Vm {
         if *generation == Generation::Young {
             memory.metaspace_before.set(memory.metaspace.get());
         }
+        memory.last_collected.set(Some(*generation));
         self.queue_references(pending);
         self.log_collection(collection);
         let used = [before.eden.used, before.from.used, before.old.used, memory.metaspace_before.get()];

@@ -69,7 +69,9 @@ pub fn run(vm: &Rc<Vm>) -> Result<i32, Fault> {
             }));
         }
         vm.handles.swap(&thread.handles);
+        let resumed = std::time::Instant::now();
         let outcome = coroutines[index].as_mut().map(|coroutine| coroutine.resume(()));
+        thread.time_run.update(|time| time + resumed.elapsed());
         vm.handles.swap(&thread.handles);
         vm.dispatch.withdraw_provisional();
         if matches!(outcome, Some(CoroutineResult::Return(()))) {

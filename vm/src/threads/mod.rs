@@ -6,6 +6,7 @@ mod monitor;
 mod scheduler;
 
 use std::cell::{Cell, RefCell};
+use std::time::{Duration, Instant};
 
 use heapglass_classfile::Name;
 use heapglass_gc::Ref;
@@ -26,7 +27,12 @@ pub struct Thread {
     pub handles: RefCell<Vec<Ref>>,
     /// The exception that its Rust code is passing on.
     pub pending: Cell<Ref>,
+    /// The object whose monitor it waits for or on, while it does.
+    pub monitor: Cell<Ref>,
     pub is_daemon: bool,
+    pub started: Instant,
+    /// The length of its turns so far.
+    pub time_run: Cell<Duration>,
     /// Whether its next `park` returns at once.
     pub has_permit: Cell<bool>,
     pub hash_seed: Cell<u64>,

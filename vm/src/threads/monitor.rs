@@ -68,6 +68,11 @@ impl Vm {
         self.with_monitor(object, |monitor| monitor.owner)
     }
 
+    fn block_on(&self, object: Obj, status: Status, timeout: Option<Duration>) -> bool {
+        self.thread().monitor.set(self.raw(object));
+        (self.block(status, timeout), self.thread().monitor.take()).0
+    }
+
     pub fn monitor_enter(&self, object: Obj) {
         let me = self.thread().id;
         self.with_monitor(self.raw(object), |monitor| match monitor.owner {
@@ -75,7 +80,7 @@ impl Vm {
             _ => monitor.entering.push_back(me),
         });
         while self.monitor_owner(self.raw(object)) != me {
-            self.block(Status::Blocked, None);
+            self.block_on(object, Status::Blocked, None);
         }
     }
 
@@ -114,11 +119,11 @@ impl Vm {
         })?;
         let is_waiting = || self.with_monitor(self.raw(object), |monitor| monitor.waiting.contains(&me));
         let status = if timeout.is_some() { Status::TimedWaiting } else { Status::Waiting };
-        while is_waiting() && !is_interrupted() && !self.block(status, timeout) {}
+        while is_waiting() && !is_interrupted() && !self.block_on(object, status, timeout) {}
         let was_notified = !is_waiting();
         if was_notified {
             while self.monitor_owner(self.raw(object)) != me {
-                self.block(Status::Blocked, None);
+                self.block_on(object, Status::Blocked, None);
             }
         } else {
             self.with_monitor(self.raw(object), |monitor| monitor.waiting.retain(|&thread| thread != me));

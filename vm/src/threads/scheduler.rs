@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::io;
 use std::os::fd::RawFd;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::clock::{Clock, Timer};
 use super::coroutine::Native;
@@ -74,7 +74,10 @@ impl Vm {
             stack: Stack::new(stack_bytes, self.dispatch.stub(Stub::Boundary))?,
             handles: RefCell::default(),
             pending: Cell::default(),
+            monitor: Cell::default(),
             is_daemon,
+            started: Instant::now(),
+            time_run: Cell::default(),
             has_permit: Cell::default(),
             hash_seed: Cell::new(scheduler.threads_made.get().wrapping_mul(0x9e37_79b9_7f4a_7c15)),
             defining: RefCell::default(),
@@ -134,7 +137,20 @@ impl Vm {
 
     /// The same, but until a file is ready too.
     pub fn block_on_file(&self, file: RawFd, events: i16, timeout: Option<Duration>) -> bool {
-        self.scheduler.awaited_files.borrow_mut().push((self.thread().id, file, events));
+        self.block_on_files([file], events, timeout)
+    }
+
+    /// The same, for any of several files.
+    pub fn block_on_files(
+        &self,
+        files: impl IntoIterator<Item = RawFd>,
+        events: i16,
+        timeout: Option<Duration>,
+    ) -> bool {
+        self.scheduler
+            .awaited_files
+            .borrow_mut()
+            .extend(files.into_iter().map(|file| (self.thread().id, file, events)));
         self.block(Status::Runnable, timeout)
     }
 
@@ -175,8 +191,11 @@ impl Vm {
         let Scheduler { clock, ready, current, next_poll, .. } = &self.scheduler;
         clock.count((TURN_FUEL - self.fuel.replace(TURN_FUEL)).max(LEAST_FUEL) as u32);
         loop {
+            let until_counters = self.tend_counters();
             if ready.borrow().is_empty() {
-                if !self.poll_files(clock.until_first()) {
+                let until_timer = clock.until_first();
+                let timeout = until_timer.into_iter().chain(until_counters).min();
+                if !self.poll_files(timeout) && timeout == until_timer {
                     clock.skip_to_first();
                 }
             } else if clock.now() >= next_poll.get() {

@@ -5,3 +5,4 @@ mod dumps;
 mod logs;
 mod programs;
 mod support;
+mod tools;

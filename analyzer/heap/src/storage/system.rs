@@ -24,7 +24,8 @@ pub(crate) fn memory_limit() -> u64 {
     [available, cgroup, data].into_iter().flatten().min().unwrap_or(u64::MAX)
 }
 
-pub(crate) fn free_disk_bytes(folder: &Path) -> Option<u64> {
+/// The room that is left for this user in a folder, where the system tells.
+pub fn free_disk_bytes(folder: &Path) -> Option<u64> {
     #[cfg(unix)]
     return rustix::fs::statvfs(folder).ok().map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize));
     #[cfg(not(unix))]
@@ -38,7 +39,8 @@ pub(crate) fn create_private_folder(folder: &Path) -> io::Result<()> {
     builder.recursive(true).create(folder)
 }
 
-pub(crate) fn unnamed_file(folder: &Path) -> io::Result<File> {
+/// A private file in a folder, which goes with its handle unless it is [given a name](give_name).
+pub fn unnamed_file(folder: &Path) -> io::Result<File> {
     let file = tempfile::tempfile_in(folder)?;
     #[cfg(unix)]
     file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
@@ -73,7 +75,7 @@ pub(crate) fn reserve(file: &File, bytes: u64) -> io::Result<()> {
 }
 
 /// Makes an unnamed file appear, whole, at `path`. Only Linux can do that without a copy.
-pub(crate) fn give_name(mut file: &File, path: &Path) -> io::Result<()> {
+pub fn give_name(mut file: &File, path: &Path) -> io::Result<()> {
     #[cfg(target_os = "linux")]
     {
         use rustix::fs::{AtFlags, CWD, linkat};

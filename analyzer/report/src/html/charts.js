@@ -1,7 +1,7 @@
 // Draws each chart with uPlot. Charts on the same axis share their cursor and their zoom.
 
 /**
- * @typedef {"Bytes" | "BytesPerSecond" | "Millis" | "Seconds" | "Count"} Unit
+ * @typedef {"Bytes" | "BytesPerSecond" | "Millis" | "Seconds" | "Count" | "Share"} Unit
  * @typedef {{ name: string, mark: "Line" | "Limit" | "Dots" | "Bars", x: number[], y: (number | null)[] }} Series
  * @typedef {{ xTitle: string, xUnit: Unit, range: [number, number], categories: string[], yUnit: Unit, series: Series[] }} Chart
  */
@@ -34,6 +34,9 @@ function format(unit, value) {
   if (unit === "Bytes" || unit === "BytesPerSecond") {
     const power = Math.min(4, Math.floor(Math.log2(Math.max(value, 1)) / 10));
     return `${short(value / 1024 ** power)} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}${unit === "Bytes" ? "" : "/s"}`;
+  }
+  if (unit === "Share") {
+    return `${short(value * 100)}%`;
   }
   if (unit === "Millis") {
     return value < 1000 ? `${short(value)} ms` : `${short(value / 1000)} s`;

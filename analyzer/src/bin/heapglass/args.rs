@@ -10,6 +10,7 @@ use heapglass::program;
 
 use crate::analyze::Analyze;
 use crate::gc::Gc;
+use crate::live;
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -18,6 +19,7 @@ Examples:
   heapglass paths app.hprof com.shop.Order    why those objects are alive
   heapglass inspect app.hprof Shop.orders     what is in that static field
   heapglass gc gc.log                         why the JVM pauses
+  heapglass ps                                which JVMs run here
 
 Exit codes: 0 done; 1 a gate failed; 2 not done, or only in part, as for a damaged dump.";
 
@@ -63,6 +65,23 @@ pub enum Command {
         after_help = "Examples:\n  heapglass gc gc.log\n  heapglass gc logs/ --from 2h -o gc.html\n  heapglass gc zgc.log --baseline g1.log\n  kubectl logs shop | heapglass gc - --max-pause 200ms --min-throughput 98"
     )]
     Gc(Gc),
+    /// List the running JVMs, those in containers too
+    #[command(after_help = "Example:\n  heapglass ps --format json")]
+    Ps(live::Ps),
+    /// Follow a running JVM's spaces, collections, classes and threads, without pausing it
+    #[command(
+        after_help = "Examples:\n  heapglass stat 4711 --every 1s\n  heapglass stat 4711 --every 10s -o shop.csv"
+    )]
+    Stat(live::Stat),
+    /// Show a running JVM's heap: its configuration, its spaces and, if asked, its classes
+    #[command(after_help = "Examples:\n  heapglass heap 4711\n  heapglass heap 4711 --histogram")]
+    Heap(live::Heap),
+    /// Show the deadlocks, hot threads and stacks of a running JVM, or in a file from jstack
+    #[command(after_help = "Examples:\n  heapglass stack 4711\n  heapglass stack threads.txt")]
+    Stack(live::Stack),
+    /// Take a heap dump of a running JVM, which pauses meanwhile
+    #[command(after_help = "Example:\n  heapglass dump 4711 -o shop.hprof.gz")]
+    Dump(live::Dump),
     /// Print a script that completes these commands in a shell
     #[command(after_help = "Example:\n  source <(heapglass completions bash)")]
     Completions { shell: clap_complete::Shell },

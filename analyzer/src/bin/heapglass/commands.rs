@@ -18,6 +18,11 @@ pub fn run(command: Command) -> Result<Outcome> {
     match command {
         Command::Analyze(args) => args.run(),
         Command::Gc(args) => args.run(),
+        Command::Ps(args) => args.run(),
+        Command::Stat(args) => args.run(),
+        Command::Heap(args) => args.run(),
+        Command::Stack(args) => args.run(),
+        Command::Dump(args) => args.run(),
         Command::Diff(args) => diff(&args),
         Command::Histogram(args) => on_dump(&args.common, |java, _| {
             let groups = histogram::histogram(java, java.tree().root(), args.by.into());

@@ -68,8 +68,12 @@ impl<'a> Job<'a> {
     }
 
     pub fn finish(self, inputs: &[&Path], sections: Vec<Section>) -> Result<Outcome> {
+        self.finish_as(title(inputs), sections)
+    }
+
+    pub fn finish_as(self, title: String, sections: Vec<Section>) -> Result<Outcome> {
         let format = self.format().into();
-        self.end(inputs, sections, |report, out| out.write_all(report.render(format).as_bytes()))
+        self.end(title, sections, |report, out| out.write_all(report.render(format).as_bytes()))
     }
 
     /// As [`finish`](Self::finish), but `write` gives the output, and the sections only the exit code.
@@ -79,12 +83,12 @@ impl<'a> Job<'a> {
         sections: Vec<Section>,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<Outcome> {
-        self.end(inputs, sections, |_, out| write(out))
+        self.end(title(inputs), sections, |_, out| write(out))
     }
 
     fn end(
         self,
-        inputs: &[&Path],
+        title: String,
         sections: Vec<Section>,
         write: impl FnOnce(&Report, &mut dyn Write) -> io::Result<()>,
     ) -> Result<Outcome> {
@@ -92,7 +96,6 @@ impl<'a> Job<'a> {
         let unseen = self.warnings.iter().filter(|_| self.complete && self.destination.format == Format::Csv);
         unseen.for_each(|warning| self.progress.warn(warning));
         drop(self.progress);
-        let title = inputs.iter().map(|path| file_name(path)).collect::<Vec<_>>().join(" → ");
         let report = Report { title, warnings: self.warnings, sections, complete: self.complete };
         self.destination.write(|out| write(&report, out))?;
         Ok(match (report.complete, report.has_failure()) {
@@ -101,6 +104,10 @@ impl<'a> Job<'a> {
             (true, false) => Outcome::Done,
         })
     }
+}
+
+fn title(inputs: &[&Path]) -> String {
+    inputs.iter().map(|path| file_name(path)).collect::<Vec<_>>().join(" → ")
 }
 
 fn file_name(path: &Path) -> String {

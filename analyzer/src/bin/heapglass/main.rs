@@ -5,6 +5,7 @@ mod args;
 mod commands;
 mod gc;
 mod job;
+mod live;
 mod output;
 mod progress;
 

@@ -33,7 +33,7 @@ pub(super) fn of(class: &str, n: &mut Natives) {
 
 impl Vm {
     /// The thread of a `Thread` that is alive.
-    pub(super) fn running_thread(&self, object: Obj) -> Result<Option<Meta<Thread>>> {
+    pub(in crate::jdk17) fn running_thread(&self, object: Obj) -> Result<Option<Meta<Thread>>> {
         self.get::<u64>(object, "eetop").map(|id| self.thread_with_id(id as u32))
     }
 

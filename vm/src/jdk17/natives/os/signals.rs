@@ -1,6 +1,7 @@
 //! Signals that Java code handles, such as the one of Ctrl-C that runs the shutdown hooks.
 //!
-//! The handler writes the signal's number to a pipe, which a Java thread waits for as for any file.
+//! The handler writes the signal's number to a pipe, which a Java thread waits for as for any file. That thread
+//! serves the attach socket too.
 
 use std::io::{self, PipeReader, PipeWriter, Read};
 use std::os::fd::AsRawFd;
@@ -63,6 +64,10 @@ pub(super) fn of(class: &str, n: &mut Natives) {
     n.add("findSignal0", |_: &Vm, name: String| Ok(NAMES.into_iter().find(|it| it.0 == name).map_or(-1, |it| it.1)));
     n.add("raise0", |_: &Vm, number: i32| Ok(sys!(raise(number)).map(drop)?));
     n.add("handle0", |vm: &Vm, number: i32, handler: usize| {
+        if number == libc::SIGQUIT {
+            // The library's word for a signal that the VM uses itself.
+            return Ok(usize::MAX);
+        }
         vm.natives.signals.borrow_mut().reader()?;
         let ours = on_signal as *const () as usize;
         let old = sys!(signal(number, if handler == IN_JAVA { ours } else { handler }))? as usize;
@@ -81,13 +86,20 @@ impl Vm {
         self.set(thread, "daemon", &true)?;
         self.call_virtual::<()>(group, "add", "(Ljava/lang/Thread;)V", &[&thread])?;
         let mut pipe = self.natives.signals.borrow_mut().reader()?.try_clone()?;
+        sys!(signal(libc::SIGQUIT, on_signal as *const () as usize))?;
+        self.start_services();
         self.start_java_thread(thread, move |vm| {
             let mut number = [0];
             loop {
-                vm.block_on_file(pipe.as_raw_fd(), libc::POLLIN, None);
-                if vm.await_file(pipe.as_raw_fd(), libc::POLLIN, Some(std::time::Duration::ZERO)) != 0 {
-                    pipe.read_exact(&mut number)?;
-                    vm.call_jdk::<()>("jdk/internal/misc/Signal", "dispatch", "(I)V", &[&i32::from(number[0])])?;
+                vm.block_on_files(vm.attach_socket().into_iter().chain([pipe.as_raw_fd()]), libc::POLLIN, None);
+                if vm.await_file(pipe.as_raw_fd(), libc::POLLIN, Some(std::time::Duration::ZERO)) == 0 {
+                    vm.serve_tool();
+                    continue;
+                }
+                pipe.read_exact(&mut number)?;
+                match i32::from(number[0]) {
+                    libc::SIGQUIT => vm.on_quit_signal(),
+                    number => vm.call_jdk("jdk/internal/misc/Signal", "dispatch", "(I)V", &[&number])?,
                 }
             }
         })

@@ -3,7 +3,7 @@
 use egui_plot::GridMark;
 use heapglass::report::{Unit, Value};
 
-use super::Range;
+use super::tracks::Range;
 
 const CLOCK_STEPS: [f64; 13] =
     [10.0, 15.0, 30.0, 60.0, 120.0, 300.0, 600.0, 900.0, 1800.0, 3600.0, 7200.0, 21600.0, 43200.0];
@@ -21,7 +21,7 @@ fn round_step(least: f64, unit: Unit) -> f64 {
             CLOCK_STEPS.into_iter().find(|&it| it >= least).unwrap_or(decimal(least / DAY) * DAY)
         }
         Unit::Count => decimal(least.max(1.0)),
-        Unit::Seconds | Unit::Millis => decimal(least),
+        Unit::Seconds | Unit::Millis | Unit::Share => decimal(least),
     }
 }
 
@@ -52,7 +52,7 @@ pub fn label(GridMark { value, step_size }: GridMark, unit: Unit) -> String {
         Unit::Seconds => format!("{value:.decimals$} s"),
         Unit::Millis if value < 1000.0 => format!("{value:.decimals$} ms"),
         Unit::Millis => format!("{} s", value / 1000.0),
-        _ => unit.of(value).to_string().replace(".0 ", " "),
+        _ => unit.of(value).to_string().replace(".0 ", " ").replace(".0%", "%"),
     }
 }
 

@@ -1,21 +1,35 @@
-//! A log's charts, stacked on one axis with one cursor.
+//! Charts, stacked on one axis with one cursor.
 
 use egui::{
     Align, Color32, Key, Layout, Modifiers, Rangef, Rect, Response, RichText, Role, Sense, Ui, WidgetInfo, vec2,
 };
 use egui_plot::{Line, Plot, PlotBounds, PlotPoints, PlotTransform, Points, VLine};
-use heapglass::browse::log::{OpenLog, Stretch};
 use heapglass::gclog::Kind;
 use heapglass::report::{Chart, Mark, Series, Unit};
 
-use super::{Range, axes};
+use super::axes;
 use crate::kit;
 use crate::theme::{self, BODY, Colors, colors};
 
-/// The heap and the pauses come first, and get more room.
-const HEIGHTS: [f32; 3] = [170.0, 140.0, 100.0];
 /// A value is shown for a dot if the cursor is within this part of the range.
 const NEAR_PART: f64 = 0.01;
+
+/// From where to where on the charts' axis.
+pub type Range = (f64, f64);
+
+/// What there is to draw.
+pub struct Scene<'a> {
+    /// These decide which tracks there are, so that none jumps when a range has nothing for it.
+    pub outlines: &'a [Chart],
+    /// The charts of the range.
+    pub charts: &'a [Chart],
+    /// Of the tracks in order. The last is for all that follow too.
+    pub heights: &'a [f32],
+    pub whole: Range,
+    pub range: Range,
+    /// Where the selected event is.
+    pub marked: Option<f64>,
+}
 
 /// What the user did to the charts.
 pub enum Steer {
@@ -49,19 +63,15 @@ impl Tracks {
     pub fn show(
         &mut self,
         ui: &mut Ui,
-        log: &OpenLog,
-        stretch: &Stretch,
-        range: Range,
-        marked: Option<f64>,
+        &Scene { outlines, charts, heights, whole, range, marked }: &Scene<'_>,
     ) -> Option<Steer> {
-        let (stage, mut steer) = (Stage { whole: log.range, range, marked, cursor: self.cursor.take() }, None);
-        // The whole log decides which tracks there are, so that none jumps when a range has nothing for it.
-        for (number, outline) in log.whole.charts.iter().filter(|chart| chart.categories.is_empty()).enumerate() {
-            let chart = stretch.charts.iter().find(|chart| chart.title == outline.title);
+        let (stage, mut steer) = (Stage { whole, range, marked, cursor: self.cursor.take() }, None);
+        for (number, outline) in outlines.iter().filter(|chart| chart.categories.is_empty()).enumerate() {
+            let chart = charts.iter().find(|chart| chart.title == outline.title);
             let series = chart.map_or(&[][..], |chart| &chart.series);
             kit::card_frame(ui).inner_margin(egui::Margin::symmetric(12, 8)).show(ui, |ui| {
                 legend(ui, outline, series, stage);
-                let (_, rect) = ui.allocate_space(vec2(ui.available_width(), HEIGHTS[number.min(HEIGHTS.len() - 1)]));
+                let (_, rect) = ui.allocate_space(vec2(ui.available_width(), heights[number.min(heights.len() - 1)]));
                 let transform = ui.is_rect_visible(rect).then(|| plot(ui, rect, outline, series, stage));
                 let area = ui.interact(
                     transform.map_or(rect, |it| *it.frame()),
@@ -170,7 +180,7 @@ impl Stage {
 
 /// A space has one colour, and so has a kind of pause, whatever else a log has.
 fn color(colors: &Colors, chart: &Chart, series: &Series) -> Color32 {
-    let [blue, orange, green, violet, red, teal, gold, pink] = colors.series;
+    let [blue, orange, green, _, red, teal, _, pink] = colors.series;
     let kinds = [
         (Kind::Young, blue),
         (Kind::Mixed, teal),
@@ -179,18 +189,23 @@ fn color(colors: &Colors, chart: &Chart, series: &Series) -> Color32 {
         (Kind::Full, red),
         (Kind::Stall, pink),
     ];
-    let space = match chart.title.as_str() {
-        "Eden" => green,
-        "Survivors" => gold,
-        "Old generation" => violet,
-        "Metaspace" => teal,
-        _ => blue,
-    };
+    let space = space_color(colors, &chart.title);
     match series.name.as_str() {
         "capacity" => colors.quiet,
         "before" => colors.wash(space, 0.4),
-        "live set" | "promotion" => orange,
+        "live set" | "promotion" | "time in GC" | "daemon" => orange,
         name => kinds.iter().find(|(kind, _)| kind.name() == name).map_or(space, |(_, color)| *color),
+    }
+}
+
+pub fn space_color(colors: &Colors, name: &str) -> Color32 {
+    let [blue, _, green, violet, _, teal, gold, _] = colors.series;
+    match name {
+        "Eden" | "Young" => green,
+        "Survivors" | "Survivor 0" | "Survivor 1" => gold,
+        "Old generation" | "Old" => violet,
+        "Metaspace" => teal,
+        _ => blue,
     }
 }
 

@@ -1,0 +1,197 @@
+//! The commands on running JVMs.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, ValueHint};
+use heapglass::live::{self, DumpOptions, Jvm, Sample, Stacks, Timeline, reports};
+use heapglass::report::{Label, Section, Stream, Value};
+use heapglass::typed;
+
+use crate::Outcome;
+use crate::args::{Format, Output, Rows};
+use crate::job::Job;
+
+#[derive(Debug, Args)]
+pub struct Ps {
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Debug, Args)]
+pub struct Stat {
+    /// The JVM, as `heapglass ps` lists it
+    pid: u32,
+    /// Sample again and again, until the JVM exits
+    #[arg(long, value_name = "TIME", value_parser = period)]
+    every: Option<Duration>,
+    /// Stop after so many samples
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    count: Option<u32>,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Debug, Args)]
+pub struct Heap {
+    /// The JVM, as `heapglass ps` lists it
+    pid: u32,
+    /// Count objects by class too. This pauses the JVM for a full collection
+    #[arg(long)]
+    histogram: bool,
+    /// Count garbage too, and so spare the JVM the collection
+    #[arg(long, requires = "histogram")]
+    garbage: bool,
+    #[command(flatten)]
+    rows: Rows,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Debug, Args)]
+pub struct Stack {
+    /// A JVM's pid, a file from jstack, or - for standard input
+    #[arg(value_name = "PID|FILE", value_hint = ValueHint::FilePath)]
+    source: PathBuf,
+    /// How long to watch for hot threads; 0 not to
+    #[arg(long, value_name = "TIME", default_value = "500ms", value_parser = typed::duration)]
+    sample: Duration,
+    #[command(flatten)]
+    rows: Rows,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Debug, Args)]
+pub struct Dump {
+    /// The JVM, as `heapglass ps` lists it
+    pid: u32,
+    /// The new file; gzipped if it ends in .gz
+    #[arg(short = 'o', long = "output", value_name = "FILE", value_hint = ValueHint::FilePath)]
+    file: PathBuf,
+    /// Leave garbage in, and so spare the JVM a full collection
+    #[arg(long)]
+    garbage: bool,
+    /// Have the JVM write to this folder of its own first, as in a container
+    #[arg(long, value_name = "FOLDER")]
+    via: Option<PathBuf>,
+    /// Go on even if there may be no room
+    #[arg(long)]
+    force: bool,
+    /// Of the report on the dump
+    #[arg(long, value_enum, ignore_case = true)]
+    format: Option<Format>,
+}
+
+fn period(text: &str) -> Result<Duration, &'static str> {
+    Some(typed::duration(text)?).filter(|it| it.as_millis() >= 10).ok_or("it must be 10ms or more")
+}
+
+/// Asks one JVM something, and reports under its name.
+fn on_jvm(
+    pid: u32,
+    output: &Output,
+    ask: impl FnOnce(&Jvm, &mut Job<'_>) -> live::Result<Vec<Section>>,
+) -> Result<Outcome> {
+    let mut job = Job::new(output, &[], false)?;
+    let asked = Jvm::open(pid).and_then(|jvm| Ok((ask(&jvm, &mut job)?, jvm)));
+    let (sections, jvm) = asked.with_context(|| format!("process {pid}"))?;
+    job.finish_as(jvm.about.title(), sections)
+}
+
+impl Ps {
+    pub fn run(&self) -> Result<Outcome> {
+        Job::new(&self.output, &[], false)?.finish_as("This host".to_owned(), vec![reports::jvms(&live::list()?)])
+    }
+}
+
+impl Stat {
+    pub fn run(&self) -> Result<Outcome> {
+        let job = Job::new(&self.output, &[], false)?;
+        let (format, context) = (job.format(), || format!("process {}", self.pid));
+        if !matches!(format, Format::Text | Format::Csv) {
+            ensure!(
+                self.every.is_none() || self.count.is_some(),
+                "only text and CSV can go on without end; give --count"
+            );
+            return on_jvm(self.pid, &self.output, |jvm, job| {
+                let samples: Vec<_> = self.samples(jvm).collect::<live::Result<_>>()?;
+                reports::caveat(&jvm.about, &samples[0]).into_iter().for_each(|it| job.warn(it.to_owned(), false));
+                Ok(vec![Timeline { samples, ..Timeline::default() }.section()])
+            });
+        }
+        let jvm = Jvm::open(self.pid).with_context(context)?;
+        let caveat = reports::caveat(&jvm.about, &jvm.sample().with_context(context)?);
+        caveat.into_iter().for_each(|caveat| crate::output::complain("note", caveat));
+        let (mut stream, mut earlier, mut failure) = (Stream::new(format == Format::Csv), None, None);
+        job.finish_with(&[], Vec::new(), |out| {
+            self.samples(&jvm).map_while(|sample| sample.map_err(|cause| failure = Some(cause)).ok()).try_for_each(
+                |sample| {
+                    let (columns, cells) = reports::line(&sample, earlier.as_ref());
+                    earlier = Some(sample);
+                    stream.row(&columns, &cells, out)
+                },
+            )
+        })?;
+        failure.map_or(Ok(Outcome::Done), |cause| Err(cause).with_context(context))
+    }
+
+    /// They keep to their beat however long each takes. The JVM's exit after the first one is their end.
+    fn samples(&self, jvm: &Jvm) -> impl Iterator<Item = live::Result<Sample>> {
+        let count = self.count.unwrap_or(if self.every.is_some() { u32::MAX } else { 1 });
+        let (period, mut due) = (self.every.unwrap_or(Duration::from_secs(1)), Instant::now());
+        (0..count).map_while(move |number| {
+            std::thread::sleep(due.saturating_duration_since(Instant::now()));
+            due = (due + period).max(Instant::now());
+            let sample = jvm.sample();
+            let has_ended = number > 0 && matches!(sample, Err(live::Error::Exited));
+            has_ended.then(|| crate::output::complain("note", &format!("process {} has exited", self.pid)));
+            (!has_ended).then_some(sample)
+        })
+    }
+}
+
+impl Heap {
+    pub fn run(&self) -> Result<Outcome> {
+        on_jvm(self.pid, &self.output, |jvm, job| {
+            let histogram = self.histogram.then(|| jvm.histogram(self.garbage, &job.progress)).transpose()?;
+            let mut sections = Vec::new();
+            match jvm.sample() {
+                Ok(sample) => sections = reports::heap(&jvm.about, &sample),
+                Err(cause) if self.histogram => {
+                    job.warn(format!("There are no figures of its spaces: {cause}."), false);
+                }
+                Err(cause) => return Err(cause),
+            }
+            sections.extend(histogram.map(|histogram| reports::classes(&histogram, self.rows.count())));
+            Ok(sections)
+        })
+    }
+}
+
+impl Stack {
+    pub fn run(&self) -> Result<Outcome> {
+        let (file, sections) = (self.source.as_path(), |stacks: Stacks| stacks.sections(self.rows.count()).into());
+        if let Some(pid) = file.to_str().and_then(|text| text.parse().ok()) {
+            return on_jvm(pid, &self.output, |jvm, job| jvm.stacks(self.sample, &job.progress).map(sections));
+        }
+        let job = Job::new(&self.output, &[file], false)?;
+        let stacks = if file == Path::new("-") { Stacks::read(std::io::stdin()) } else { Stacks::open(file) };
+        job.finish(&[file], sections(stacks.with_context(|| file.display().to_string())?))
+    }
+}
+
+impl Dump {
+    pub fn run(&self) -> Result<Outcome> {
+        on_jvm(self.pid, &Output { format: self.format, file: None }, |jvm, job| {
+            let options = DumpOptions { keeps_garbage: self.garbage, via: self.via.clone(), is_forced: self.force };
+            let bytes = jvm.dump(&self.file, &options, &job.progress)?;
+            let facts = vec![
+                Label::both("file", "File").is(self.file.display().to_string()),
+                Label::both("bytes", "Size").is(Value::Bytes(bytes)),
+            ];
+            Ok(vec![Section::facts(Section::TOP, "Heap dump", facts)])
+        })
+    }
+}

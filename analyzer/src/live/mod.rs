@@ -1,0 +1,200 @@
+//! Running JVMs, with no JDK and no agent.
+//!
+//! [`Jvm::sample`] reads the counters that a JVM publishes, and the JVM does not notice. All that pauses it goes
+//! through its attach socket, and says so.
+
+mod dump;
+mod error;
+pub mod reports;
+mod requests;
+mod sample;
+mod stacks;
+mod system;
+mod timeline;
+
+use std::time::{Duration, Instant, SystemTime};
+
+use heapglass_serviceability::counters::Counters;
+use heapglass_serviceability::names;
+pub use heapglass_serviceability::{histogram, threads};
+
+pub use self::dump::DumpOptions;
+pub use self::error::Error;
+pub use self::sample::{Collections, Sample, Space, Usage};
+pub use self::stacks::Stacks;
+use self::system::Process;
+pub use self::timeline::{Recorder, Timeline};
+
+/// The result of asking a JVM.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// A process that is known to be a JVM. It stays that process even if its pid is used again.
+#[derive(Debug)]
+pub struct Jvm {
+    process: Box<dyn Process>,
+    /// What does not change.
+    pub about: About,
+    opened: Instant,
+    uptime_when_opened: Duration,
+}
+
+/// What a JVM is. Without counters, only its command line tells.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct About {
+    /// Its pid as this program sees it.
+    pub pid: u32,
+    /// Its main class, jar or module. The program's arguments may hold secrets, and are left out.
+    pub main: String,
+    /// Java's version.
+    pub version: Option<String>,
+    /// The VM's name.
+    pub vm: Option<String>,
+    /// As [`gclog`](crate::gclog) names collectors, or `epsilon`.
+    pub collector: Option<&'static str>,
+    /// Whether it has pids or files of its own.
+    pub is_in_container: bool,
+    /// The JVM's own flags, which may hold secrets too.
+    flags: Vec<String>,
+}
+
+/// A JVM in a list.
+#[derive(Clone, Debug)]
+pub struct Listed {
+    /// What it is.
+    pub about: About,
+    /// How long it has run.
+    pub uptime: Duration,
+    /// Its figures, or why there are none.
+    pub sample: std::result::Result<Sample, String>,
+}
+
+/// All JVMs that this user can see, by pid.
+pub fn list() -> Result<Vec<Listed>> {
+    let listed = |jvm: Jvm| match jvm.sample() {
+        Err(Error::Exited) => None,
+        sample => {
+            Some(Listed { uptime: jvm.uptime(), sample: sample.map_err(|why| why.to_string()), about: jvm.about })
+        }
+    };
+    Ok(system::jvms()?.into_iter().map(Jvm::new).filter_map(listed).collect())
+}
+
+impl Jvm {
+    /// Finds the JVM with this pid.
+    pub fn open(pid: u32) -> Result<Self> {
+        system::jvm(pid).map(Self::new)
+    }
+
+    fn new(process: Box<dyn Process>) -> Self {
+        let bytes = process.counters().ok().flatten().unwrap_or_default();
+        let counters = Counters::parse(&bytes).ok();
+        let text = |name: &str| counters.as_ref()?.text(name);
+        let (flags, main) = split_command_line(&process.command_line());
+        let about = About {
+            pid: process.pid(),
+            main: text(names::COMMAND)
+                .map(|command| first_of_command(&command))
+                .filter(|it| !it.is_empty())
+                .unwrap_or(main),
+            version: text(&names::property("java.version")),
+            vm: text(&names::property("java.vm.name")),
+            collector: counters.as_ref().and_then(sample::collector),
+            is_in_container: process.is_in_container(),
+            // The counter has the flags from files and the environment too, but is cut at 1,024 bytes.
+            flags: text(names::FLAGS).iter().flat_map(|all| all.split(' ')).map(String::from).chain(flags).collect(),
+        };
+        // A script may have run in this process for long before it became a JVM.
+        let started = counters.as_ref().and_then(|it| it.number(names::START_MILLIS)).map(Duration::from_millis);
+        let uptime = started.and_then(|started| SystemTime::UNIX_EPOCH.elapsed().ok()?.checked_sub(started));
+        Self { uptime_when_opened: uptime.unwrap_or_else(|| process.age()), opened: Instant::now(), about, process }
+    }
+
+    /// How long it has run.
+    pub fn uptime(&self) -> Duration {
+        self.uptime_when_opened + self.opened.elapsed()
+    }
+
+    /// Its figures now.
+    pub fn sample(&self) -> Result<Sample> {
+        let cpu_time = self.process.cpu_time()?;
+        self.with_counters(|counters| Sample::read(counters, self.uptime(), cpu_time))
+    }
+
+    fn with_counters<T>(&self, read: impl FnOnce(&Counters<'_>) -> T) -> Result<T> {
+        let Some(bytes) = self.process.counters()? else {
+            let flag =
+                ["-XX:-UsePerfData", "-XX:+PerfDisableSharedMem"].into_iter().find(|flag| self.about.has_flag(flag));
+            return Err(flag.map_or(Error::NoCounters, Error::CountersOff));
+        };
+        Ok(read(&Counters::parse(&bytes)?))
+    }
+}
+
+impl About {
+    fn has_flag(&self, flag: &str) -> bool {
+        self.flags.iter().any(|it| it == flag)
+    }
+
+    /// Its main class and its pid.
+    pub fn title(&self) -> String {
+        format!("{} (pid {})", self.main, self.pid)
+    }
+
+    /// The main class without its package, or the jar without its folder.
+    pub fn short_name(&self) -> &str {
+        let name = self.main.rsplit('/').next().unwrap_or_default();
+        archive_end(name).map_or_else(|| crate::java::names::simple(name), |_| name)
+    }
+}
+
+fn archive_end(text: &str) -> Option<usize> {
+    [".jar", ".war"]
+        .iter()
+        .filter_map(|ending| text.to_ascii_lowercase().rfind(ending).map(|at| at + 4))
+        .find(|&end| end == text.len())
+}
+
+/// The counter joins all words with spaces, and a jar's path may have some too.
+fn first_of_command(command: &str) -> String {
+    let mut ends = command.match_indices(' ').map(|(at, _)| at).chain([command.len()]);
+    let first = ends.clone().next().unwrap_or_default();
+    let is_path =
+        command[..first].starts_with(['/', '.']) || !command[..first].contains('.') && command[..first].contains('/');
+    command[..ends.find(|&end| is_path && archive_end(&command[..end]).is_some()).unwrap_or(first)].to_owned()
+}
+
+/// The JVM's flags, and what it runs.
+fn split_command_line(words: &[String]) -> (Vec<String>, String) {
+    const WITH_VALUE: [&str; 13] = [
+        "-cp",
+        "-classpath",
+        "--class-path",
+        "-p",
+        "--module-path",
+        "--upgrade-module-path",
+        "--add-modules",
+        "--add-opens",
+        "--add-exports",
+        "--add-reads",
+        "--patch-module",
+        "--enable-native-access",
+        "--source",
+    ];
+    let (mut flags, mut rest) = (Vec::new(), words.iter().skip(1));
+    let program = words.first().map(|path| path.rsplit('/').next().unwrap_or_default()).unwrap_or_default();
+    // The words of a program that embeds a JVM are its own.
+    while let Some(word) = rest.next().filter(|_| system::LAUNCHERS.contains(&program)) {
+        if WITH_VALUE.contains(&word.as_str()) {
+            rest.next();
+        } else if word.starts_with(['-', '@']) {
+            flags.push(word.clone());
+        } else {
+            return (flags, word.clone());
+        }
+        // The main class may be in that file, and the next word a password.
+        if word.starts_with('@') {
+            break;
+        }
+    }
+    (flags, program.to_owned())
+}

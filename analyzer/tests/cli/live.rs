@@ -1,0 +1,245 @@
+//! The commands on running JVMs, against JVMs that these tests start and against the JDK's own tools.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+use serde_json::Value as Json;
+
+use crate::support::{CLASSES, Run, assert_has, finish, heapglass, jdk, json, rows, run, scratch, text};
+
+/// A process that is killed with its handle.
+struct Target(Child);
+
+impl Target {
+    /// `samples/Stuck.java`, once its threads are stuck. It allocates no more.
+    fn stuck(flags: &[&str]) -> Self {
+        let mut java = jdk("java");
+        java.args(["-Xmx64m", "-Dpassword=hunter2"]).args(flags).arg("-cp").arg(&*CLASSES).args(["Stuck", "hunter2"]);
+        let mut child = java.stdout(Stdio::piped()).spawn().expect("java starts");
+        let ready = BufReader::new(child.stdout.as_mut().expect("a pipe"))
+            .lines()
+            .map_while(Result::ok)
+            .any(|line| line == "ready");
+        assert!(ready);
+        Self(child)
+    }
+
+    fn pid(&self) -> String {
+        self.0.id().to_string()
+    }
+
+    fn json(&self, verb: &str, args: &[&str]) -> Json {
+        json(verb, self.pid().as_ref(), args)
+    }
+
+    #[track_caller]
+    fn assert_refuses(&mut self, verb: &str, args: &[&str], why: &str) {
+        let Run { code, err, .. } = run(verb, self.pid().as_ref(), args);
+        assert_eq!(code, 2);
+        assert_has(&err, &format!("process {}: ", self.pid()));
+        assert_has(&err, why);
+        // A fatal signal would have been delivered by now.
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        assert!(self.0.try_wait().expect("a status").is_none(), "it died");
+    }
+
+    fn signal(&self, name: &str) {
+        assert!(
+            Command::new("sh")
+                .args(["-c", &format!("kill -{name} {}", self.pid())])
+                .status()
+                .expect("a shell")
+                .success()
+        );
+    }
+
+    fn listed(&self) -> Json {
+        let run = finish(heapglass().args(["ps", "--format", "json"]));
+        assert!(!run.out.contains("hunter2"));
+        let list: Json = serde_json::from_str(&run.out).expect("JSON");
+        rows(&list["jvms"]).iter().find(|jvm| jvm["pid"] == self.0.id()).expect("it is listed").clone()
+    }
+}
+
+impl Drop for Target {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+        let _ = fs::remove_file(format!("/tmp/.java_pid{}", self.pid()));
+    }
+}
+
+fn deadlocks(report: &Json) -> BTreeSet<BTreeSet<&str>> {
+    rows(&report["deadlocks"])
+        .iter()
+        .map(|cycle| rows(&cycle["threads"]).iter().filter_map(Json::as_str).collect())
+        .collect()
+}
+
+fn planted() -> BTreeSet<BTreeSet<&'static str>> {
+    [["deposit", "withdraw"].into(), ["reader", "writer"].into()].into()
+}
+
+#[test]
+fn figures_equal_jstats_under_each_collector() {
+    let columns = [
+        ("EU", "eden_used_bytes"),
+        ("EC", "eden_capacity_bytes"),
+        ("S0U", "survivor0_used_bytes"),
+        ("S1U", "survivor1_used_bytes"),
+        ("S1C", "survivor1_capacity_bytes"),
+        ("OU", "old_used_bytes"),
+        ("OC", "old_capacity_bytes"),
+        ("MU", "metaspace_used_bytes"),
+        ("CCSU", "class_space_used_bytes"),
+        ("YGC", "young_gcs"),
+        ("FGC", "full_gcs"),
+        ("CGC", "concurrent_gcs"),
+        ("GCT", "gc_ms"),
+    ];
+    for (flag, collector) in [("Serial", "serial"), ("Parallel", "parallel"), ("G1", "g1"), ("Z", "zgc")] {
+        let target = Target::stuck(&[&format!("-XX:+Use{flag}GC")]);
+        let listed = target.listed();
+        assert_eq!((&listed["main"], &listed["collector"]), (&"Stuck".into(), &collector.into()));
+        assert!(listed["heap_max_bytes"].as_u64().unwrap().abs_diff(64 << 20) < 1 << 20, "{listed}");
+        let heap = target.json("heap", &["--histogram", "--all"]);
+        assert!(!heap.to_string().contains("hunter2"));
+        assert_eq!(rows(&heap["classes"]).iter().find(|row| row["class"] == "Stuck$Account").unwrap()["objects"], 2);
+
+        // ZGC may start a cycle at any time, so ours is taken on both sides of jstat's.
+        let (ours, jstat) = std::iter::repeat_with(|| {
+            let sample = || {
+                let mut sample = target.json("stat", &[])["samples"][0].clone();
+                sample["uptime_seconds"].take();
+                sample
+            };
+            let (before, jstat) = (sample(), finish(jdk("jstat").env("LC_ALL", "C").args(["-gc", &target.pid()])).out);
+            (before == sample()).then_some((before, jstat))
+        })
+        .take(10)
+        .flatten()
+        .next()
+        .unwrap();
+        let (titles, figures) = jstat.split_once('\n').unwrap();
+        for (title, figure) in titles.split_whitespace().zip(figures.split_whitespace()) {
+            let Some((_, key)) = columns.iter().find(|column| column.0 == title) else { continue };
+            let key = if collector == "zgc" { key.replace("old", "heap") } else { (*key).to_owned() };
+            let (unit, step) = if key.ends_with("bytes") {
+                (1024.0, 0.051)
+            } else if key.ends_with("ms") {
+                (1000.0, 0.00051)
+            } else {
+                (1.0, 0.0)
+            };
+            match (ours[&key].as_f64(), figure.parse::<f64>()) {
+                (Some(ours), Ok(theirs)) => {
+                    assert!((ours / unit - theirs).abs() <= step, "{collector} {title}: {ours}, {theirs}");
+                }
+                (ours, theirs) => assert!(ours.is_none() && theirs.is_err(), "{collector} {title}"),
+            }
+        }
+    }
+}
+
+#[test]
+fn stack_names_the_deadlocks_and_the_spinner_live_and_from_a_file() {
+    let target = Target::stuck(&[]);
+    let live = target.json("stack", &[]);
+    assert_eq!(deadlocks(&live), planted());
+    assert_eq!(live["hot_threads"][0]["thread"], "spinner");
+    assert!(live["hot_threads"][0]["frame"].as_str().unwrap().starts_with("Stuck.spin(Stuck.java:"));
+    assert!(
+        rows(&live["stacks"])
+            .iter()
+            .any(|group| rows(&group["threads"]).len() == 3 && group["threads"][0] == "pool-1-thread-1")
+    );
+
+    let jstack = || finish(jdk("jstack").args(["-l", &target.pid()])).out;
+    let (first, second) = (jstack(), jstack());
+    let read = |name: &str, bytes: &[u8]| {
+        fs::write(scratch(name), bytes).unwrap();
+        json("stack", &scratch(name), &[])
+    };
+    let clean = read("threads.txt", second.as_bytes());
+    assert_eq!(deadlocks(&clean), planted());
+    assert_eq!(read("two.txt", (first + &second).as_bytes())["hot_threads"][0]["thread"], "spinner");
+    // Without the JVM's own report, the locks in the stacks tell.
+    assert_eq!(deadlocks(&read("cut.txt", second.split("Found one").next().unwrap().as_bytes())), planted());
+    let logged: String = second.lines().flat_map(|line| ["2027-01-02T10:00:00Z shop | ", line, "\r\n\r\n"]).collect();
+    let utf16: Vec<u8> = "\u{feff}".encode_utf16().chain(second.encode_utf16()).flat_map(u16::to_le_bytes).collect();
+    assert_eq!(read("logged.txt", logged.replace('\t', "    ").as_bytes()), clean);
+    assert_eq!(read("utf16.txt", &utf16), clean);
+    assert_has(
+        &run("stack", &crate::support::in_package("Cargo.toml"), &[]).err,
+        "Cargo.toml: no line in it starts a thread",
+    );
+}
+
+#[test]
+fn a_dump_is_whole_private_and_never_replaces_a_file() {
+    let (mut target, folder, via) = (Target::stuck(&[]), scratch("live dumps"), scratch("via"));
+    [&folder, &via].into_iter().for_each(|folder| fs::create_dir(folder).unwrap());
+    for (name, more) in
+        [("plain.hprof", &[][..]), ("packed.hprof.gz", &[]), ("fetched.hprof", &["--via", via.to_str().unwrap()])]
+    {
+        let file = folder.join(name);
+        let report = target.json("dump", &[&["-o", file.to_str().unwrap()], more].concat());
+        assert_eq!(report["bytes"], file.metadata().unwrap().len());
+        assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+        assert_eq!(fs::read(&file).unwrap().starts_with(b"\x1f\x8b"), name == "packed.hprof.gz");
+        assert_has(&text("histogram", &file, &["--all"]), "Stuck$Account");
+    }
+    assert_eq!([&folder, &via].map(|it| fs::read_dir(it).unwrap().count()), [3, 0]);
+    target.assert_refuses("dump", &["-o", folder.join("plain.hprof").to_str().unwrap()], "it exists");
+    // The JVM may not make files there, though the permissions say so.
+    let lost = folder.join("lost.hprof");
+    target.assert_refuses("dump", &["-o", lost.to_str().unwrap(), "--via", "/proc/sys", "--force"], "it ");
+    assert!(!lost.exists());
+}
+
+#[test]
+fn what_is_not_ready_for_a_signal_is_left_alone() {
+    Target(Command::new("sleep").arg("600").spawn().unwrap()).assert_refuses("stack", &[], "it is `sleep`, not a JVM");
+    let mut deaf = Target::stuck(&["-Xrs"]);
+    assert_eq!(deadlocks(&deaf.json("stack", &["--sample", "0"])), planted());
+    fs::remove_file(format!("/tmp/.java_pid{}", deaf.pid())).unwrap();
+    deaf.assert_refuses("stack", &[], "it was left alone");
+    Target::stuck(&["-XX:+DisableAttachMechanism"]).assert_refuses("stack", &[], "it lets no tool attach");
+
+    let mut stopped = Target::stuck(&[]);
+    stopped.signal("STOP");
+    std::thread::sleep(std::time::Duration::from_millis(200));
+    stopped.assert_refuses("stack", &[], "it is stopped");
+    assert_has(&run("heap", Path::new("999999999"), &[]).err, "there is no such process");
+}
+
+#[test]
+fn a_jvm_without_counters_is_listed_with_the_reason_and_still_answers() {
+    let mut target = Target::stuck(&["-XX:-UsePerfData"]);
+    let listed = target.listed();
+    assert_eq!(
+        (&listed["main"], &listed["problem"]),
+        (&"Stuck".into(), &"it hides its counters, with -XX:-UsePerfData".into())
+    );
+    target.assert_refuses("stat", &[], "it hides its counters");
+    assert_eq!(deadlocks(&target.json("stack", &["--sample", "0"])), planted());
+}
+
+#[test]
+fn stat_writes_rows_as_they_come_and_ends_with_the_jvm() {
+    let target = Target::stuck(&[]);
+    let mut stat = heapglass()
+        .args(["stat", &target.pid(), "--every", "20ms", "--format", "csv"])
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut lines = BufReader::new(stat.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let first: Vec<_> = lines.by_ref().take(4).collect();
+    target.signal("TERM");
+    assert!(first[0].starts_with("uptime_seconds,heap_used_bytes,"));
+    assert!(first.into_iter().chain(lines).map(|line| line.split(',').count()).collect::<BTreeSet<_>>().len() == 1);
+    assert!(stat.wait().unwrap().success());
+}
