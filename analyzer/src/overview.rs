@@ -102,6 +102,7 @@ impl Overview {
             Label::key("refs").is(if heap.ownership() == Ownership::All { "all" } else { "strong" }),
             Label::key("snapshot").is(Value::Count(heap.snapshot().number.into())),
             Label::key("snapshots").is(Value::Count(heap.snapshot().of.into())),
+            Label::key("redacted").is(heap.is_redacted()),
             Label::key("complete").is(heap.is_complete()),
         ];
         Section::facts("summary", "Overview", facts)
@@ -140,5 +141,9 @@ pub fn warnings(heap: &Heap) -> Vec<String> {
     let more = (snapshot.of > 1).then(|| {
         format!("This is snapshot {} of {} in the file; --snapshot picks another.", snapshot.number, snapshot.of)
     });
-    incomplete.into_iter().chain(more).collect()
+    let redacted = heap.is_redacted().then(|| {
+        let [one, other] = crate::leaks::Kind::NEEDING_VALUES.map(|kind| heapglass_report::code(kind.rule().id));
+        format!("This dump is redacted. Leaks of the kinds {one} and {other} cannot be judged, nor a collection beside a field for its limit.")
+    });
+    incomplete.into_iter().chain(more).chain(redacted).collect()
 }

@@ -30,7 +30,7 @@ pub enum Error {
     NoReference { field: String, value: &'static str },
 }
 
-fn suggest(nearest: Option<&str>) -> String {
+pub(crate) fn suggest(nearest: Option<&str>) -> String {
     nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
 }
 
@@ -86,20 +86,30 @@ pub fn classes(java: &Java<'_>, wanted: &str) -> Result<Vec<ClassId>, Error> {
     Err(Error::NoClass { wanted: wanted.to_owned(), nearest: nearest(wanted, spellings) })
 }
 
-/// Of several loaders' copies of the field, the one that retains most.
-fn static_field(java: &Java<'_>, classes: &[ClassId], wanted: &str) -> Result<ObjectId, Error> {
+/// A static field in each of the classes that has it: at least one.
+pub(crate) fn static_values(
+    java: &Java<'_>,
+    classes: &[ClassId],
+    wanted: &str,
+) -> Result<Vec<heapglass_heap::Value>, Error> {
     let class = &java.classes()[classes[0]];
     let values: Vec<_> = classes.iter().filter_map(|&id| java.classes()[id].static_value(wanted)).collect();
-    let Some(&first) = values.first() else {
+    if values.is_empty() {
         let nearest = nearest(wanted, class.statics.iter().map(|field| &*field.name));
         return Err(Error::NoField { class: class.name.clone(), wanted: wanted.to_owned(), nearest });
-    };
+    }
+    Ok(values)
+}
+
+/// Of several loaders' copies of the field, the one that retains most.
+fn static_field(java: &Java<'_>, classes: &[ClassId], wanted: &str) -> Result<ObjectId, Error> {
+    let (class, values) = (&java.classes()[classes[0]], static_values(java, classes, wanted)?);
     let object = values.iter().filter_map(|&value| java.target(value)).max_by_key(|&object| java.retained(object));
-    let value = if first.ty() == heapglass_heap::Type::Object { "null" } else { "a primitive" };
+    let value = if values[0].ty() == heapglass_heap::Type::Object { "null" } else { "a primitive" };
     object.ok_or_else(|| Error::NoReference { field: format!("{}.{wanted}", class.name), value })
 }
 
-fn nearest<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> Option<String> {
+pub(crate) fn nearest<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> Option<String> {
     let (wanted, limit) = (wanted.to_lowercase(), wanted.len() / 3 + 1);
     let close = names.filter(|name| name.len().abs_diff(wanted.len()) <= limit);
     let distances = close.map(|name| (strsim::damerau_levenshtein(&wanted, &name.to_lowercase()), name));

@@ -36,7 +36,7 @@ fn centred(ui: &mut Ui, height: f32, content: impl FnOnce(&mut Ui)) {
 }
 
 pub fn start(ui: &mut Ui, typed: &mut String, jvms: &mut JvmList, recent: &[PathBuf], shell: &mut Shell) {
-    centred(ui, 440.0 + (recent.len() + jvms.len()) as f32 * 24.0, |ui| {
+    centred(ui, 460.0 + recent.len() as f32 * 24.0, |ui| {
         ui.horizontal(|ui| {
             icons::logo(ui, 48.0);
             ui.add_space(4.0);
@@ -53,7 +53,7 @@ pub fn start(ui: &mut Ui, typed: &mut String, jvms: &mut JvmList, recent: &[Path
             kit::subheading(ui, "Recent");
             recent.iter().for_each(|path| recent_file(ui, Source::File(path.clone()), shell));
         }
-        kit::subheading(ui, "How to get one");
+        kit::subheading(ui, "How to get a dump or a log");
         egui::Grid::new("recipes").spacing([16.0, 0.0]).show(ui, |ui| {
             for (what, how) in RECIPES {
                 ui.weak(what);

@@ -1,10 +1,10 @@
 //! Writes the records that the readers yield.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 
 use crate::heap_record::tag as heap_tag;
 use crate::record::tag;
-use crate::{ClassDump, Header, HeapRecord, Id, IdSize, Record, Root, RootKind, Value};
+use crate::{ClassDump, Header, HeapRecord, Id, IdSize, PrimitiveArray, Record, Root, RootKind, Value};
 
 /// As HotSpot does since JDK 11: a longer record gets a segment to itself.
 const SEGMENT_BYTES: usize = 1 << 20;
@@ -61,6 +61,19 @@ impl<W: Write> Writer<W> {
         if self.segment.bytes.len() > SEGMENT_BYTES { self.end_segment(earlier) } else { Ok(()) }
     }
 
+    /// Adds an array with zeros in place of its content. A long one takes no memory.
+    pub fn blank_array(&mut self, array: PrimitiveArray<'_>) -> io::Result<()> {
+        static ZEROS: [u8; 1 << 16] = [0; 1 << 16];
+        if let Some(bytes) = ZEROS.get(..array.bytes.len()) {
+            return self.heap_record(&HeapRecord::PrimitiveArray(PrimitiveArray { bytes, ..array }));
+        }
+        self.end_segment(self.segment.bytes.len())?;
+        let mut head = Body { bytes: Vec::new(), id_size: self.segment.id_size };
+        head.array_head(heap_tag::PRIMITIVE_ARRAY, &array);
+        write_prefix(&mut self.out, tag::HEAP_SEGMENT, head.bytes.len() + array.bytes.len())?;
+        io::copy(&mut head.bytes.chain(io::repeat(0).take(array.bytes.len() as u64)), &mut self.out).map(drop)
+    }
+
     /// Writes what is pending, flushes, and gives `out` back.
     pub fn finish(mut self) -> io::Result<W> {
         self.end_segment(self.segment.bytes.len())?;
@@ -78,9 +91,12 @@ impl<W: Write> Writer<W> {
 }
 
 fn write_record(out: &mut impl Write, tag: u8, body: &[u8]) -> io::Result<()> {
+    write_prefix(out, tag, body.len()).and_then(|()| out.write_all(body))
+}
+
+fn write_prefix(out: &mut impl Write, tag: u8, length: usize) -> io::Result<()> {
     out.write_all(&[tag, 0, 0, 0, 0])?;
-    out.write_all(&fitted::<u32>(body.len())?.to_be_bytes())?;
-    out.write_all(body)
+    out.write_all(&fitted::<u32>(length)?.to_be_bytes())
 }
 
 fn fitted<T: TryFrom<usize>>(length: usize) -> io::Result<T> {
@@ -141,13 +157,17 @@ impl Body {
             HeapRecord::PrimitiveArray(it) => {
                 let left_out = it.bytes.is_empty() && it.length > 0;
                 let tag = if left_out { heap_tag::ARRAY_WITHOUT_DATA } else { heap_tag::PRIMITIVE_ARRAY };
-                self.u1(tag).id(it.id).u4(it.trace).u4(it.length).u1(it.element as u8).raw(it.bytes)
+                self.array_head(tag, it).raw(it.bytes)
             }
             HeapRecord::Class(class) => self.class(class)?,
             HeapRecord::Root(root) => self.root(root),
             HeapRecord::HeapInfo { heap, name } => self.u1(heap_tag::HEAP_INFO).u4(*heap).id(*name),
             HeapRecord::Unreachable(id) => self.u1(heap_tag::UNREACHABLE).id(*id),
         })
+    }
+
+    fn array_head(&mut self, tag: u8, array: &PrimitiveArray<'_>) -> &mut Self {
+        self.u1(tag).id(array.id).u4(array.trace).u4(array.length).u1(array.element as u8)
     }
 
     fn class(&mut self, class: &ClassDump) -> io::Result<&mut Self> {

@@ -109,6 +109,11 @@ impl Heap {
 
     /// A zeroed table with a row per object, by [`ObjectId::index`]. It goes to a scratch file if memory is short.
     pub fn scratch_column(&self) -> Result<impl DerefMut<Target = [u32]> + Send + use<>> {
+        self.scratch_column_of()
+    }
+
+    /// As [`scratch_column`](Self::scratch_column), with rows of any plain type.
+    pub fn scratch_column_of<T: bytemuck::Pod + Send>(&self) -> Result<impl DerefMut<Target = [T]> + Send + use<T>> {
         self.storage.column(self.objects.count())
     }
 
@@ -171,6 +176,7 @@ impl Heap {
     ///
     /// The best path is the shortest from a static field or a global root; failing that, the shortest through a
     /// thread; failing that, through a weak reference. Classes that can never be unloaded count as roots here.
+    #[inline]
     pub fn path_to_root(&self, object: ObjectId) -> impl Iterator<Item = ObjectId> {
         std::iter::successors(Some(object).filter(|&it| self.paths.reaches(it)), |&it| self.paths.previous(it))
     }
@@ -256,6 +262,24 @@ impl Heap {
             resolver.find(address).into_iter().for_each(|it| visit(link, it));
         });
         self.unrecorded_references(object).for_each(|(link, target)| visit(link, target));
+    }
+
+    /// As [`for_each_reference`](Self::for_each_reference) for a record at hand, with each target's address and without
+    /// the class.
+    #[inline]
+    pub fn for_each_reference_in(
+        &self,
+        object: ObjectId,
+        record: &HeapRecord<'_>,
+        mut visit: impl FnMut(Link, ObjectId, Id),
+    ) {
+        let (resolver, class) = (self.objects.resolver(), self.class_id(object));
+        self.references.visit(record, class, self.classes(), |link, address| {
+            resolver.find(address).into_iter().for_each(|target| visit(link, target, address));
+        });
+        for local in self.thread(object).into_iter().flat_map(|thread| &thread.locals) {
+            visit(Link::Local(local.depth), local.object, self.address(local.object));
+        }
     }
 
     /// How `from` refers to `to`, strongly if it does. The time grows with the length of `from`.

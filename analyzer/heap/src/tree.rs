@@ -125,6 +125,12 @@ impl DominatorTree {
         self.bytes(place..place + 1)
     }
 
+    /// As [`shallow_bytes`](Self::shallow_bytes), for a node.
+    #[inline]
+    pub fn own_bytes(&self, node: Node) -> u64 {
+        self.bytes(node.0..node.0 + 1)
+    }
+
     /// The bytes that would be freed with this node's object: its own and those of all that it dominates.
     #[inline]
     pub fn retained_bytes(&self, node: Node) -> u64 {
@@ -197,6 +203,24 @@ impl DominatorTree {
         while place < end {
             place += if visit(Node(place)) { 1 } else { spans[place as usize] };
         }
+    }
+
+    /// Visits every node below the top in preorder, with what `visit` gave for its parent.
+    pub fn walk_down<T, E>(
+        &self,
+        of_top: T,
+        mut visit: impl FnMut(Node, &T) -> std::result::Result<T, E>,
+    ) -> std::result::Result<(), E> {
+        let mut above = vec![(self.spans[0], of_top)];
+        for node in self.subtree(self.root()).skip(1) {
+            while above.pop_if(|(end, _)| *end <= node.0).is_some() {}
+            let (end, Some((parent_end, of_parent))) = (self.range(node).end, above.last()) else { break };
+            let (is_last_child, own) = (end == *parent_end, visit(node, of_parent)?);
+            // So a list of millions needs no stack of millions.
+            above.pop_if(|_| is_last_child);
+            above.push((end, own));
+        }
+        Ok(())
     }
 
     /// The immediate dominator. This is a search, of a few microseconds in millions of objects.

@@ -5,7 +5,7 @@
 
 use std::io::{self, Write};
 
-use crate::{Body, Column, Report, Row, Value, printable};
+use crate::{Body, Column, Report, Row, Section, Value, printable};
 
 type Record = Vec<(&'static str, Value)>;
 
@@ -13,6 +13,12 @@ pub(crate) fn render(report: &Report) -> io::Result<Vec<u8>> {
     let (mut keys, mut records) = (Vec::new(), Vec::<Record>::new());
     let listed: Vec<_> =
         report.sections.iter().filter(|it| matches!(it.body, Body::Table(_) | Body::Findings(_))).collect();
+    let mut out = Vec::new();
+    if let [Section { key: Section::GRID, body: Body::Table(table), .. }] = listed[..] {
+        // The user names these columns.
+        let keys: Vec<_> = table.columns.iter().map(|column| text(&column.key.into())).collect();
+        return write_csv(&keys, table.rows.iter().map(|row| row.cells.clone()), &mut out).map(|()| out);
+    }
     keys.extend((listed.len() > 1).then_some("section"));
     for section in listed {
         let first = records.len();
@@ -41,7 +47,6 @@ pub(crate) fn render(report: &Report) -> io::Result<Vec<u8>> {
 
     let cell =
         |record: &Record, key| record.iter().find(|cell| cell.0 == key).map(|cell| cell.1.clone()).unwrap_or_default();
-    let mut out = Vec::new();
     write_csv(&keys, records.iter().map(|record| keys.iter().map(|&key| cell(record, key)).collect()), &mut out)?;
     Ok(out)
 }

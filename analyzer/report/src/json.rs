@@ -17,6 +17,10 @@ pub(crate) fn render(report: &Report) -> String {
                     .for_each(|(key, fact)| document[key] = value(&fact.value));
                 continue;
             }
+            Body::Table(table) if section.key == Section::GRID => {
+                document["columns"] = table.columns.iter().map(|column| column.key).collect();
+                table.rows.iter().map(|row| row.cells.iter().map(value).collect::<Json>()).collect()
+            }
             Body::Facts(list) => facts(list),
             Body::Table(table) => rows(&table.rows, &table.columns),
             Body::Findings(findings) => findings.list.iter().map(finding).collect(),
@@ -61,6 +65,7 @@ pub(crate) fn value(value: &Value) -> Json {
         Value::Share(number) | Value::ShareChange(number) | Value::Millis(number) | Value::Seconds(number) => {
             ((number * 1e6).round() / 1e6).into()
         }
+        Value::Real(number) => number.into(),
         Value::Rate(rate) => (rate.round() as i64).into(),
         Value::Flag(flag) => flag.into(),
     }

@@ -51,6 +51,9 @@ impl Section {
     /// The key of a section whose facts stand at the top of the JSON.
     pub const TOP: &str = "overview";
 
+    /// The key of a table that JSON has as a list of `columns`, and `rows` that are lists.
+    pub const GRID: &str = "rows";
+
     /// A section of any shape.
     pub fn new(key: &'static str, title: impl Into<String>, body: Body) -> Self {
         Self { key, title: title.into(), body, note: None }

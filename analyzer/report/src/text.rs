@@ -98,7 +98,7 @@ fn table(table: &Table, titles_style: Style) -> Vec<String> {
         return Vec::new();
     }
     let (numeric, last) = (numeric_columns(&lines, titles.len()), titles.len() - 1);
-    let mut grid = vec![titles.iter().map(ToString::to_string).collect::<Vec<_>>()];
+    let mut grid = vec![titles.iter().map(|title| printable(title).into_owned()).collect::<Vec<_>>()];
     for line in &lines {
         let mut cells: Vec<String> = line.cells.iter().map(|cell| printable(&cell.to_string()).into_owned()).collect();
         cells[last].insert_str(0, &line.branches);

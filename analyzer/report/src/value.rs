@@ -17,6 +17,8 @@ pub enum Value {
     List(Vec<String>),
     /// A whole number that counts nothing, such as a pid.
     Integer(i64),
+    /// Any other number.
+    Real(f64),
     /// A number of things.
     Count(u64),
     /// A size.
@@ -53,7 +55,12 @@ impl Value {
             Self::None | Self::Text(_) | Self::List(_) | Self::Address(_) | Self::Flag(_) => None,
             Self::Count(amount) | Self::Bytes(amount) => Some(amount as f64),
             Self::Integer(it) | Self::CountChange(it) | Self::BytesChange(it) => Some(it as f64),
-            Self::Share(it) | Self::ShareChange(it) | Self::Millis(it) | Self::Seconds(it) | Self::Rate(it) => Some(it),
+            Self::Real(it)
+            | Self::Share(it)
+            | Self::ShareChange(it)
+            | Self::Millis(it)
+            | Self::Seconds(it)
+            | Self::Rate(it) => Some(it),
         }
     }
 
@@ -70,6 +77,7 @@ impl fmt::Display for Value {
             Self::Text(text) => out.write_str(text),
             Self::List(texts) => out.write_str(&texts.join(", ")),
             Self::Integer(number) => write!(out, "{number}"),
+            Self::Real(number) => write!(out, "{number:?}"),
             Self::Count(count) => out.write_str(&count.to_formatted_string(&Locale::en)),
             Self::Bytes(bytes) => write!(out, "{}", ByteSize(*bytes).display().iec()),
             Self::CountChange(0) | Self::BytesChange(0) => out.write_str("0"),

@@ -3,7 +3,7 @@
 use std::fs::{File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Once;
+use std::sync::{Arc, Once, OnceLock};
 
 use heapglass_gclog::{self as gclog, Log};
 use heapglass_heap::{self as heap, FormatError, Heap, Options, Progress};
@@ -12,6 +12,7 @@ use super::Verdict;
 use super::log::OpenLog;
 use crate::java::Java;
 use crate::leaks;
+use crate::query::Database;
 
 /// What a file turned out to be, with its first answer.
 #[derive(Debug)]
@@ -83,7 +84,8 @@ impl Input {
 /// A dump that stays open while its file may change.
 #[derive(Debug)]
 pub struct Dump {
-    heap: Heap,
+    heap: Arc<Heap>,
+    database: OnceLock<Database>,
     /// Its first answer.
     pub verdict: Verdict,
     file: File,
@@ -103,12 +105,18 @@ impl Dump {
         let (heap, mut search) =
             (Heap::open(path, &options.heap, progress)?, leaks::Options { classpath, ..Default::default() });
         progress.begin("Looking for leaks", 0);
-        Ok(Self { verdict: Verdict::of(&Java::new(&heap), &mut search, progress)?, heap, file, as_opened })
+        let verdict = Verdict::of(&Java::new(&heap), &mut search, progress)?;
+        Ok(Self { verdict, heap: heap.into(), database: OnceLock::new(), file, as_opened })
     }
 
     /// The heap, for what does not read the file: its classes and the shape of its tree.
     pub fn heap(&self) -> &Heap {
         &self.heap
+    }
+
+    /// The heap, to run queries on. Ask [`java`](Self::java) first whether the file is still the same.
+    pub fn database(&self) -> &Database {
+        self.database.get_or_init(|| Database::new(Arc::clone(&self.heap)))
     }
 
     /// The heap, to ask questions of. This fails if the file was written to, as by a new dump in its place.

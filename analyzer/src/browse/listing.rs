@@ -45,6 +45,8 @@ pub struct Listing {
     pub note: Option<&'static str>,
     /// The keys of the columns whose sum means something.
     pub summed: &'static [&'static str],
+    /// Whether any column may be text, and all must be shown.
+    pub is_grid: bool,
 }
 
 /// A row.
@@ -139,6 +141,13 @@ impl Listing {
             Item::new(row.cells, None).above(row.children.into_iter().map(|row| item(row, true)), is_open)
         }
         Self::of_section(section, |row| item(row, false))
+    }
+
+    /// A query's answer. Each row is about its first object.
+    pub fn of_answer(java: &Java<'_>, answer: crate::query::Answer) -> Self {
+        let (columns, rows) =
+            (answer.labels(), answer.rows.into_iter().map(|cells| Item::of_row(java, Row::new(cells))));
+        Self { is_grid: true, ..Self::new("", &columns, rows).if_empty("The query has no rows.") }
     }
 
     pub(super) fn noting(self, note: &'static str) -> Self {

@@ -18,6 +18,7 @@ mod profile;
 mod regions;
 mod search;
 mod verdict;
+mod waste;
 
 use heapglass_heap::{ClassId, Error, Node, ObjectId, Progress};
 
@@ -73,6 +74,8 @@ pub enum Query {
     Referrers(ObjectId),
     /// Several paths from roots to an object.
     Paths(ObjectId),
+    /// Wasted memory by owner, and then what buffers and references hold.
+    Waste,
 }
 
 impl Query {
@@ -102,6 +105,7 @@ impl Query {
             Self::Fields(object) => objects::fields(java, object),
             Self::Entries(object) => objects::entries(java, object, page),
             Self::Referrers(object) => objects::referrers(java, object, page, progress)?,
+            Self::Waste => waste::waste(java, progress)?,
             Self::Paths(object) => objects::paths(java, object, progress)?,
         })
     }

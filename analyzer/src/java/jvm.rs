@@ -1,6 +1,6 @@
 //! What a dump tells of the JVM that wrote it.
 
-use heapglass_heap::Version;
+use heapglass_heap::{ObjectId, Version};
 
 use super::Java;
 
@@ -12,18 +12,29 @@ const VERSION_FIELDS: [(&str, &str); 4] = [
     ("sun.misc.Version", "java_version"),
 ];
 
+/// No version's text is longer.
+pub(crate) const LONGEST_VERSION: usize = 40;
+
 /// The version of Java, such as `17.0.15`, or of Android.
 pub fn version(java: &Java<'_>) -> Option<String> {
-    let text = |class, field| java.text(java.target(java.static_field(class, field)?)?, 40);
+    let text = version_string(java).and_then(|string| java.text(string, LONGEST_VERSION));
     if java.header().version == Version::Android {
-        return Some(
-            format!("Android {}", text("android.os.Build$VERSION", "RELEASE").unwrap_or_default()).trim().to_owned(),
-        );
+        Some(format!("Android {}", text.unwrap_or_default()).trim().to_owned())
+    } else {
+        text
     }
-    VERSION_FIELDS.iter().find_map(|(class, field)| text(class, field)).or_else(|| {
-        let mut properties = java.entries(java.target(java.static_field("java.lang.System", "props")?)?)?;
-        let entry =
-            properties.find(|entry| entry.key.and_then(|key| java.text(key, 40)).as_deref() == Some("java.version"));
-        java.text(entry?.value??, 40)
+}
+
+/// The string that has it.
+pub(crate) fn version_string(java: &Java<'_>) -> Option<ObjectId> {
+    let held = |class, field| java.target(java.static_field(class, field)?);
+    if java.header().version == Version::Android {
+        return held("android.os.Build$VERSION", "RELEASE");
+    }
+    VERSION_FIELDS.iter().find_map(|(class, field)| held(class, field)).or_else(|| {
+        let mut properties = java.entries(held("java.lang.System", "props")?)?;
+        properties
+            .find(|entry| entry.key.and_then(|key| java.text(key, LONGEST_VERSION)).as_deref() == Some("java.version"))?
+            .value?
     })
 }

@@ -12,12 +12,14 @@ mod values;
 mod way;
 
 use std::ops::Deref;
+use std::sync::OnceLock;
 
 use heapglass_heap::{ClassId, Heap, ObjectId};
 
-use self::collections::Role;
+use self::collections::{Role, SizeSlots};
 pub use self::hash::has_specified_hash;
 pub use self::holder::{Holder, Origin};
+use self::strings::TextSlots;
 pub use self::threads::JavaThread;
 pub use self::way::{Step, Way};
 
@@ -26,12 +28,21 @@ pub use self::way::{Step, Way};
 pub struct Java<'heap> {
     heap: &'heap Heap,
     roles: Vec<Role>,
+    /// By class, looked up on first use.
+    size_slots: Vec<OnceLock<SizeSlots>>,
+    text_slots: Vec<OnceLock<Option<TextSlots>>>,
 }
 
 impl<'heap> Java<'heap> {
     /// Looks the classes over; no object is read.
     pub fn new(heap: &'heap Heap) -> Self {
-        Self { heap, roles: collections::roles(heap.classes()) }
+        let (classes, roles) = (heap.classes(), collections::roles(heap.classes()));
+        Self {
+            heap,
+            roles,
+            size_slots: classes.iter().map(|_| OnceLock::new()).collect(),
+            text_slots: classes.iter().map(|_| OnceLock::new()).collect(),
+        }
     }
 
     /// The part that a class plays in collections.

@@ -1,36 +1,89 @@
 //! The text of strings, in every form that JVMs have kept it.
 
-use heapglass_heap::{HeapRecord, ObjectId, Type};
+use heapglass_heap::{ClassId, FieldSlot, HeapRecord, ObjectId, Type};
 
 use super::Java;
 
-impl Java<'_> {
-    /// The UTF-16 units of a `String`, a string builder or a `char[]`; none for any other object.
-    pub fn text_units(&self, object: ObjectId) -> Option<impl ExactSizeIterator<Item = u16>> {
-        let holder = match &*self.class_of(object).name {
-            "java.lang.String" | "java.lang.StringBuilder" | "java.lang.StringBuffer" => Some(object),
-            "char[]" => None,
-            _ => return None,
-        };
-        let array = holder.map_or(Some(object), |holder| self.follow(holder, "value"))?;
-        let HeapRecord::PrimitiveArray(array) = self.record(array)? else { return None };
-        let number = |name| holder.and_then(|holder| usize::try_from(self.integer(holder, name)?).ok());
-        let wide_bytes = array.element == Type::Byte && number("coder") == Some(1);
-        let width = if wide_bytes || array.element == Type::Char { 2 } else { 1 };
-        // A `char[]` is big-endian like all of the file, but UTF-16 in a `byte[]` is in the dumped machine's order.
-        let high_byte_shift = || self.static_field("java.lang.StringUTF16", "HI_BYTE_SHIFT")?.integer();
-        let little_endian = wide_bytes && high_byte_shift() != Some(8);
-        let units = array.bytes.chunks_exact(width).skip(number("offset").unwrap_or(0));
-        Some(units.take(number("count").unwrap_or(usize::MAX)).map(move |unit| match *unit {
-            [low, high] if little_endian => u16::from_le_bytes([low, high]),
+/// The fields of a class that has text. A `char[]` has none.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct TextSlots {
+    value: Option<FieldSlot>,
+    coder: Option<FieldSlot>,
+    offset: Option<FieldSlot>,
+    count: Option<FieldSlot>,
+    /// A `char[]` is big-endian like all of the file, but UTF-16 in a `byte[]` is in the dumped machine's order.
+    is_little_endian: bool,
+    is_redacted: bool,
+}
+
+/// Some text's bytes.
+struct Encoded<'heap> {
+    bytes: &'heap [u8],
+    /// The bytes of a unit: 1 for Latin-1, 2 for UTF-16.
+    width: usize,
+    is_little_endian: bool,
+}
+
+impl<'heap> Encoded<'heap> {
+    fn units(self) -> impl ExactSizeIterator<Item = u16> + use<'heap> {
+        self.bytes.chunks_exact(self.width).map(move |unit| match *unit {
+            [low, high] if self.is_little_endian => u16::from_le_bytes([low, high]),
             [high, low] => u16::from_be_bytes([high, low]),
             _ => unit[0].into(),
-        }))
+        })
+    }
+}
+
+impl Java<'_> {
+    fn find_text_slots(&self, class: ClassId) -> Option<TextSlots> {
+        const WITH_TEXT: [&str; 4] =
+            ["java.lang.String", "java.lang.StringBuilder", "java.lang.StringBuffer", "char[]"];
+        WITH_TEXT.contains(&&*self.classes()[class].name).then(|| {
+            let [value, coder, offset, count] =
+                ["value", "coder", "offset", "count"].map(|name| self.classes().field(class, name));
+            let high_byte_shift =
+                self.static_field("java.lang.StringUTF16", "HI_BYTE_SHIFT").and_then(heapglass_heap::Value::integer);
+            TextSlots {
+                value,
+                coder,
+                offset,
+                count,
+                is_little_endian: high_byte_shift != Some(8),
+                is_redacted: self.is_redacted(),
+            }
+        })
+    }
+
+    fn encoded(&self, object: ObjectId) -> Option<Encoded<'_>> {
+        let class = self.class_id(object);
+        let slots = (*self.text_slots[class.index()].get_or_init(|| self.find_text_slots(class)))?;
+        let record = self.record(object)?;
+        let values = if let HeapRecord::Instance(instance) = record { instance.values } else { &[] };
+        let read = |slot: Option<FieldSlot>| slot?.read(values, self.header().id_size);
+        let record = if slots.value.is_some() { self.record(self.target(read(slots.value)?)?)? } else { record };
+        let HeapRecord::PrimitiveArray(array) = record else { return None };
+        let number = |slot| usize::try_from(read(slot)?.integer()?).ok();
+        let wide_bytes = array.element == Type::Byte && number(slots.coder) == Some(1);
+        let width = if wide_bytes || array.element == Type::Char { 2 } else { 1 };
+        let rest = array.bytes.get(number(slots.offset).unwrap_or(0).saturating_mul(width)..).unwrap_or_default();
+        let bytes = &rest[..rest.len().min(number(slots.count).unwrap_or(usize::MAX).saturating_mul(width))];
+        let is_blanked =
+            slots.is_redacted && bytes.first().is_some_and(|_| bytes.iter().take(2).all(|&byte| byte == 0));
+        (!is_blanked).then_some(Encoded { bytes, width, is_little_endian: wide_bytes && slots.is_little_endian })
+    }
+
+    /// The UTF-16 units of a `String`, a string builder or a `char[]`; none for any other object, or if it is redacted.
+    pub fn text_units(&self, object: ObjectId) -> Option<impl ExactSizeIterator<Item = u16>> {
+        self.encoded(object).map(Encoded::units)
     }
 
     /// The text of a string, cut with an ellipsis behind `limit` units.
     pub fn text(&self, object: ObjectId, limit: usize) -> Option<String> {
-        let units = self.text_units(object)?;
+        let encoded = self.encoded(object)?;
+        if encoded.width == 1 && encoded.bytes.len() <= limit && encoded.bytes.is_ascii() {
+            return String::from_utf8(encoded.bytes.to_vec()).ok();
+        }
+        let units = encoded.units();
         let ellipsis = (units.len() > limit).then_some('…');
         Some(
             char::decode_utf16(units.take(limit))

@@ -1,6 +1,6 @@
 //! Objects and values in a few words.
 
-use heapglass_heap::{ClassId, Field, HeapRecord, ObjectId, Value};
+use heapglass_heap::{ClassId, Field, FieldSlot, HeapRecord, ObjectId, Value};
 use heapglass_report::Value::Count;
 
 use super::{Java, names};
@@ -78,12 +78,18 @@ impl Java<'_> {
 
     /// An instance's fields by name, each class's in the order of its source. A hidden one has its class's name too.
     pub fn fields(&self, object: ObjectId) -> Vec<(String, Value)> {
-        let (classes, class) = (self.classes(), self.class_id(object));
+        let slots = self.named_slots(self.class_id(object)).into_iter();
+        slots.filter_map(|(name, slot)| Some((name, self.read(object, slot)?))).collect()
+    }
+
+    /// The names of [`fields`](Self::fields) in a class, and where its instances keep them.
+    pub fn named_slots(&self, class: ClassId) -> Vec<(String, FieldSlot)> {
+        let classes = self.classes();
         let named = |(owner, field): (ClassId, &Field)| {
             let is_hidden = classes.field(class, &field.name) != Some(field.slot);
             let name =
                 if is_hidden { format!("{}.{}", classes[owner].name, field.name) } else { field.name.to_string() };
-            Some((name, self.read(object, field.slot)?))
+            (name, field.slot)
         };
         // Up to JDK 20, dumps list each class's fields backwards. `String` shows which way this one does.
         let string = classes.named("java.lang.String").next().and_then(|string| classes[string].fields.first());
@@ -91,7 +97,7 @@ impl Java<'_> {
         if string.is_some_and(|field| &*field.name != "value") {
             fields.chunk_by_mut(|a, b| a.0 == b.0).for_each(<[_]>::reverse);
         }
-        fields.into_iter().filter_map(named).collect()
+        fields.into_iter().map(named).collect()
     }
 
     /// The value of a box such as `Integer`.

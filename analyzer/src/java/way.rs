@@ -81,6 +81,22 @@ impl Java<'_> {
         }
     }
 
+    /// The kind of a reference, for programs.
+    pub fn link_kind(link: Link) -> &'static str {
+        match link {
+            Link::Field(..) => "field",
+            Link::Weak(..) => "weak",
+            Link::Static(..) => "static",
+            Link::Element(_) => "element",
+            Link::Local(_) => "local",
+            Link::Class => "class",
+            Link::Superclass => "superclass",
+            Link::Loader => "loader",
+            Link::Signers => "signers",
+            Link::ProtectionDomain => "protection-domain",
+        }
+    }
+
     /// Why a path may start at this object.
     pub fn root_text(&self, object: ObjectId) -> &'static str {
         let kind = self.root_kinds(object).min_by_key(|&kind| kind != RootKind::Thread);

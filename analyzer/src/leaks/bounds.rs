@@ -7,9 +7,9 @@ use crate::gathering::Gathering;
 use crate::java::{Java, names};
 
 /// Fields in which Guava, Caffeine, Commons Collections and the JDK's queues keep a limit.
-const LIMIT_FIELDS: [&str; 4] = ["maxWeight", "maximum", "maxSize", "capacity"];
+pub(crate) const LIMIT_FIELDS: [&str; 4] = ["maxWeight", "maximum", "maxSize", "capacity"];
 /// And those in which Guava and Caffeine keep an age at which entries go.
-const AGE_FIELDS: [&str; 4] =
+pub(crate) const AGE_FIELDS: [&str; 4] =
     ["expireAfterWriteNanos", "expireAfterAccessNanos", "expiresAfterWriteNanos", "expiresAfterAccessNanos"];
 /// Collections that cannot be added to, or not past the length of their array.
 const FIXED: [&str; 5] = [
@@ -89,6 +89,7 @@ fn is_at_own_limit(java: &Java<'_>, object: ObjectId, entries: u64) -> bool {
         // `maxId` or `maxSeen` may equal the size by chance.
         let is_limit = ["limit", "capacity", "bound"].iter().any(|it| name.contains(it))
             || (name.contains("max") && !["id", "seen", "index", "key", "seq"].iter().any(|it| name.ends_with(it)));
-        is_limit && value.integer() == Some(entries as i64)
+        // A redacted dump has lost the limit, which may well be the size.
+        is_limit && value.integer().is_some_and(|limit| limit == entries as i64 || java.is_redacted())
     })
 }

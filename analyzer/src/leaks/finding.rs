@@ -33,6 +33,9 @@ impl Kind {
         Self::Accumulation,
     ];
 
+    /// Those whose evidence is in values, which a redacted dump has lost.
+    pub const NEEDING_VALUES: [Self; 2] = [Self::MutatedKey, Self::UnclosedResource];
+
     /// Its name, and what it is.
     pub fn rule(self) -> Rule {
         let (id, description) = match self {

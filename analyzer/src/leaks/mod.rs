@@ -4,7 +4,7 @@
 //! ones leave alone. "Alive" and "retains" mean strongly throughout.
 
 mod accumulation;
-mod bounds;
+pub(crate) mod bounds;
 pub(crate) mod classloader;
 mod finalizer_backlog;
 mod finding;
@@ -86,11 +86,12 @@ pub fn find(java: &Java<'_>, options: &mut Options, progress: &dyn Progress) -> 
         return Err(Error::Ownership);
     }
     let mut search = Search::new(java, options, progress);
-    mutated_key::find(&mut search)?;
+    let has_values = !java.is_redacted();
+    has_values.then(|| mutated_key::find(&mut search)).transpose()?;
     progress.begin("Looking for leaks", 0);
     resurrected_finalizer::find(&mut search)?;
     finalizer_backlog::find(&mut search);
-    unclosed_resource::find(&mut search);
+    has_values.then(|| unclosed_resource::find(&mut search));
     classloader::find(&mut search);
     thread_local::find(&mut search);
     for holding in search.unexplained_holdings() {

@@ -10,4 +10,6 @@ mod leaks;
 #[cfg(target_os = "linux")]
 mod live;
 mod manners;
+mod query;
+mod sharing;
 mod support;

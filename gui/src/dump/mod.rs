@@ -6,6 +6,7 @@ mod inspector;
 mod leaks;
 mod list;
 mod overview;
+mod query;
 mod treemap;
 mod verb;
 mod view;
@@ -14,7 +15,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use egui::{Button, CentralPanel, Frame, Margin, Panel, RichText, Ui, vec2};
-use heapglass::browse::{Dump, Subject};
+use heapglass::browse::{Dump, Query, Subject};
 use heapglass::report::Format;
 
 pub use self::compare::Peer;
@@ -40,6 +41,7 @@ enum Pane {
     List(Box<list::List>),
     Treemap(Box<treemap::Treemap>),
     Compare(Box<compare::Compare>),
+    Query(Box<query::Console>),
 }
 
 #[derive(Debug)]
@@ -96,7 +98,10 @@ impl DumpTab {
             None => {}
         }
         let places = self.history.places();
-        let is_forgotten = |view: &View, _: &mut Pane| places.iter().all(|place| place.view != *view);
+        let is_forgotten = |view: &View, _: &mut Pane| {
+            // Queries were typed, and waste took seconds to find.
+            !matches!(view, View::Query | View::List(Query::Waste)) && places.iter().all(|place| place.view != *view)
+        };
         self.panes.extract_if(is_forgotten).for_each(|pane| shell.jobs.discard(pane));
 
         let Place { view, selection } = self.history.here().clone();
@@ -121,6 +126,7 @@ impl DumpTab {
             View::List(_) => Pane::List(Box::default()),
             View::Treemap(_) => Pane::Treemap(Box::default()),
             View::Compare => Pane::Compare(Box::default()),
+            View::Query => Pane::Query(Box::default()),
         });
         CentralPanel::no_frame().frame(Frame::new().fill(colors(ui).page)).show(ui, |ui| {
             ui.push_id(&view, |ui| match (pane, &view) {
@@ -128,6 +134,7 @@ impl DumpTab {
                 (Pane::List(list), View::List(query)) => list.show(ui, query, &mut self.focus, &mut desk),
                 (Pane::Treemap(treemap), View::Treemap(trail)) => treemap.show_view(ui, trail, &mut desk),
                 (Pane::Compare(compare), _) => compare.show(ui, peers, &mut desk),
+                (Pane::Query(console), _) => console.show(ui, &mut desk),
                 _ => leaks::show(ui, self.focus.take(), &mut desk),
             });
         });
@@ -197,6 +204,7 @@ impl Document for DumpTab {
             Pane::List(list) => list.csv(NAMES[view.number()]),
             Pane::Treemap(treemap) => treemap.csv(),
             Pane::Compare(compare) => compare.csv(),
+            Pane::Query(console) => console.csv(),
         }
     }
 

@@ -4,8 +4,19 @@ use heapglass::browse::{Dump, Group, Query, Subject};
 use heapglass::histogram::Grouping;
 
 /// The views in the list at the left.
-pub const NAMES: [&str; 9] =
-    ["Overview", "Leaks", "Dominator tree", "Treemap", "Histogram", "Threads", "Roots", "Class loaders", "Compare"];
+pub const NAMES: [&str; 11] = [
+    "Overview",
+    "Leaks",
+    "Dominator tree",
+    "Treemap",
+    "Histogram",
+    "Threads",
+    "Roots",
+    "Class loaders",
+    "Compare",
+    "Waste",
+    "Query",
+];
 
 /// The regions that the treemap was zoomed through, with their names.
 pub type Trail = Vec<(Group, String)>;
@@ -17,6 +28,7 @@ pub enum View {
     List(Query),
     Treemap(Trail),
     Compare,
+    Query,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,7 +50,9 @@ impl View {
             5 => Self::List(Query::Threads),
             6 => Self::List(Query::Roots),
             7 => Self::List(Query::Loaders),
-            _ => Self::Compare,
+            8 => Self::Compare,
+            9 => Self::List(Query::Waste),
+            _ => Self::Query,
         }
     }
 
@@ -52,6 +66,8 @@ impl View {
             Self::List(Query::Threads | Query::ThreadsLike(_)) => 5,
             Self::List(Query::Roots | Query::RootsOf(_)) => 6,
             Self::List(Query::Loaders | Query::ClassesOf(_)) => 7,
+            Self::List(Query::Waste) => 9,
+            Self::Query => 10,
             Self::List(_) => 2,
             Self::Compare => 8,
         }

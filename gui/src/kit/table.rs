@@ -58,6 +58,8 @@ pub struct TableState {
     pub sort: Option<Sort>,
     /// A row to scroll to in the next frame.
     pub wanted: Option<usize>,
+    /// The column of the last click.
+    pub clicked_column: Option<usize>,
 }
 
 impl TableState {
@@ -85,6 +87,8 @@ pub struct Table<'a> {
     pub line: &'a dyn Fn(usize) -> Line<'a>,
     /// Adds to a row's context menu.
     pub menu: &'a mut dyn FnMut(&mut Ui, usize),
+    /// For a grid, which shows all of its columns: the width of each, and whether it is text.
+    pub grid: Option<&'a [(f32, bool)]>,
     pub is_sortable: bool,
     pub fit: Fit,
 }
@@ -94,6 +98,15 @@ type Places = [(usize, Rangef)];
 
 impl Table<'_> {
     pub fn show(mut self, ui: &mut Ui, state: &mut TableState) -> Option<(usize, Gesture)> {
+        let Some(grid) = self.grid else { return self.show_in_room(ui, state) };
+        let scrolled = ScrollArea::horizontal().auto_shrink(false).show(ui, |ui| {
+            ui.set_width(ui.available_width().max(grid.iter().map(|column| column.0).sum()));
+            self.show_in_room(ui, state)
+        });
+        scrolled.inner
+    }
+
+    fn show_in_room(&mut self, ui: &mut Ui, state: &mut TableState) -> Option<(usize, Gesture)> {
         let places = self.places(ui.available_rect_before_wrap().x_range());
         let gesture = ui.push_id(self.name, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
@@ -112,6 +125,14 @@ impl Table<'_> {
 
     /// The first column always shows. Each other one does if it leaves the text as much room as it is worth.
     fn places(&self, room: Rangef) -> Vec<(usize, Rangef)> {
+        if let Some(grid) = self.grid {
+            let edges =
+                grid.iter().scan(room.min, |x, (width, _)| Some(Rangef::new(std::mem::replace(x, *x + width), *x)));
+            let stretched = |(at, place): (usize, Rangef)| {
+                (at, if at + 1 == grid.len() && grid[at].1 { Rangef::new(place.min, room.max) } else { place })
+            };
+            return edges.enumerate().map(stretched).collect();
+        }
         let is_address = |column: &Column| matches!(column.key, Some("address" | "example"));
         let lists_objects = self.columns.iter().any(is_address);
         let width_and_room = |column: &Column| match (column.key, column.title.unwrap_or_default()) {
@@ -138,7 +159,7 @@ impl Table<'_> {
     }
 
     fn is_text(&self, column: usize) -> bool {
-        column + 1 == self.columns.len()
+        self.grid.map_or(column + 1 == self.columns.len(), |grid| grid[column].1)
     }
 
     fn header(&self, ui: &mut Ui, places: &Places, state: &mut TableState) {
@@ -164,7 +185,9 @@ impl Table<'_> {
             } else {
                 (cell.right_center() - vec2(PADDING, 0.0), Align2::RIGHT_CENTER, -1.0)
             };
-            let words = ui.painter().text(anchor, align, title, theme::strong(SMALL), color);
+            let galley = text::line(ui, title, theme::strong(SMALL), color, cell.width() - PADDING);
+            let words = align.anchor_size(anchor, galley.size());
+            ui.painter().galley(words.min, galley, color);
             if let Some(sort) = sort {
                 let centre = words.center() + vec2(side * (words.width() / 2.0 + 8.0), 0.0);
                 if sort.descending { Icon::Down } else { Icon::Up }.paint(ui.painter(), centre, 3.0, color);
@@ -198,11 +221,15 @@ impl Table<'_> {
             let response = ui.interact(rect_of(row), ui.scope_id().with(row), Sense::CLICK);
             let is_cursor =
                 state.cursor == Some(row) || (state.cursor.is_none() && row == 0 && super::was_tabbed_to(&table));
-            let arrow = paint(ui, &response, &line, places, is_cursor.then_some(has_keyboard));
+            let arrow = paint(ui, &response, &line, (places, self.grid), is_cursor.then_some(has_keyboard));
             let is_on_arrow =
                 response.interact_pointer_pos().is_some_and(|it| arrow.is_some_and(|arrow| arrow.contains(it.x)));
             if response.clicked() || response.secondary_clicked() {
                 table.request_focus();
+                state.clicked_column = response
+                    .interact_pointer_pos()
+                    .and_then(|at| places.iter().find(|it| it.1.contains(at.x)))
+                    .map(|it| it.0);
                 state.cursor = if is_on_arrow { state.cursor } else { Some(row) };
                 gesture = match response.clicked() {
                     true if is_on_arrow || line.fold == Fold::More => Some((row, Gesture::Toggle)),
@@ -266,14 +293,58 @@ impl Table<'_> {
     }
 }
 
+/// The width that each column of a grid needs for some of its rows, and whether it is text.
+pub fn grid_columns(columns: &[Column], rows: &[&[Value]]) -> Vec<(f32, bool)> {
+    let column = |(at, column): (usize, &Column)| {
+        let letters =
+            rows.iter().map(|row| row[at].to_string().chars().count()).chain(column.title.map(|title| title.len() + 2));
+        (
+            (letters.max().unwrap_or(0) as f32 * 7.5 + 2.0 * PADDING).clamp(60.0, 420.0),
+            rows.iter().any(|row| matches!(row[at], Value::Text(_))),
+        )
+    };
+    columns.iter().enumerate().map(column).collect()
+}
+
+fn paint_grid_row(ui: &Ui, row: &Response, cells: &[Value], places: &Places, grid: &[(f32, bool)], is_cursor: bool) {
+    const LONGEST: usize = 400;
+    let (colors, words) = (colors(ui), |cell: &Value| cell.to_string().chars().take(LONGEST).collect::<String>());
+    for (&(column, place), cell) in places.iter().zip(cells) {
+        let (font, color) = if let Value::Address(_) = cell {
+            (FontId::monospace(SMALL), colors.accent)
+        } else {
+            (theme::regular(BODY), colors.text)
+        };
+        let galley = text::line(ui, &words(cell), font, color, place.span() - 2.0 * PADDING);
+        let left = if grid[column].1 { place.min + PADDING } else { place.max - PADDING - galley.size().x };
+        if galley.elided && row.hover_pos().is_some_and(|at| place.contains(at.x)) {
+            row.clone().on_hover_text_at_pointer(text::safe(&words(cell)));
+        }
+        ui.painter().galley(pos2(left, row.rect.center().y - galley.size().y / 2.0), galley, color);
+    }
+    row.widget_info(|| {
+        WidgetInfo::selected(Role::Row, true, is_cursor, cells.iter().map(words).collect::<Vec<_>>().join(" | "))
+    });
+}
+
 /// `cursor` is whether the table has the keyboard, for the row that has the cursor. Gives where the arrow is.
-fn paint(ui: &Ui, row: &Response, line: &Line<'_>, places: &Places, cursor: Option<bool>) -> Option<Rangef> {
+fn paint(
+    ui: &Ui,
+    row: &Response,
+    line: &Line<'_>,
+    (places, grid): (&Places, Option<&[(f32, bool)]>),
+    cursor: Option<bool>,
+) -> Option<Rangef> {
     let (colors, painter, rect) = (colors(ui), ui.painter(), row.rect);
     match cursor {
         Some(true) => _ = painter.rect_filled(rect, 0, colors.selected),
         Some(false) => _ = painter.rect_filled(rect, 0, colors.wash(colors.selected, 0.6)),
         None if row.hovered() => _ = painter.rect_filled(rect, 0, colors.wash(colors.hover, 0.7)),
         None => {}
+    }
+    if let Some(grid) = grid {
+        paint_grid_row(ui, row, &line.cells, places, grid, cursor.is_some());
+        return None;
     }
     let (&(last, place), numbers) = places.split_last()?;
     for &(column, place) in numbers {

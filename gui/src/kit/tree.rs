@@ -58,6 +58,7 @@ pub struct Tree {
     pub filter: String,
     shown: Arranged,
     is_flat: bool,
+    grid: Option<Vec<(f32, bool)>>,
     table: TableState,
     /// Holds what was shown before, once its value has been swapped in.
     arranging: Derived<(String, Option<Sort>), Arranged>,
@@ -106,7 +107,14 @@ impl Tree {
         let shown = arranged(&listing, &listing.items, "", None).expect("no filter, no error");
         let is_flat = listing.items.iter().all(|item| matches!(item.below, Below::Nothing));
         let (filter, table, arranging, loads) = Default::default();
-        Self { listing: Arc::new(listing), filter, shown, is_flat, table, arranging, loads }
+        let first_rows: Vec<_> = listing.items.iter().take(200).map(|item| &item.cells[..]).collect();
+        let grid = listing.is_grid.then(|| table::grid_columns(&listing.columns, &first_rows));
+        Self { listing: Arc::new(listing), grid, filter, shown, is_flat, table, arranging, loads }
+    }
+
+    /// The cell of the cursor's row in the column of the last click.
+    pub fn clicked_cell(&self) -> Option<&Value> {
+        self.shown.branches.get(self.table.cursor?)?.item.cells.get(self.table.clicked_column?)
     }
 
     /// Whether rows can be sorted and filtered.
@@ -182,8 +190,17 @@ impl Tree {
         };
         let menu =
             &mut |ui: &mut Ui, row: usize| branches[row].item.subject.into_iter().for_each(|it| host.menu(ui, it));
-        Table { name, columns: &self.listing.columns, count: branches.len(), line: &line, menu, is_sortable, fit }
-            .show(ui, &mut self.table)
+        Table {
+            name,
+            columns: &self.listing.columns,
+            count: branches.len(),
+            line: &line,
+            menu,
+            grid: self.grid.as_deref(),
+            is_sortable,
+            fit,
+        }
+        .show(ui, &mut self.table)
     }
 
     /// Takes in a new order of rows, and children that have come.

@@ -47,7 +47,8 @@ fn gauge(ui: &mut Ui, space: Space, Usage { used, capacity, .. }: Usage) {
     let amounts =
         if capacity == 0 { "no size now".to_owned() } else { format!("{} of {}", Bytes(used), Bytes(capacity)) };
     gauge.widget_info(|| WidgetInfo::labeled(Role::Meter, true, format!("{}: {amounts}", space.name())));
-    kit::caption(ui, &amounts);
+    // A column would spread a line that wraps over its width.
+    ui.vertical(|ui| kit::caption(ui, &if rect.width() < 130.0 { amounts.replace(" of", "\nof") } else { amounts }));
 }
 
 fn ages(ui: &mut Ui, sample: &Sample) {

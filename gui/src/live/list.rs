@@ -21,10 +21,6 @@ pub struct JvmList {
 }
 
 impl JvmList {
-    pub fn len(&self) -> usize {
-        self.jvms.value().map_or(0, Vec::len)
-    }
-
     pub fn show(&mut self, ui: &mut Ui, shell: &mut Shell) {
         if ui.input(|input| input.focused) {
             self.round = (ui.input(|input| input.time) / PERIOD.as_secs_f64()) as u64;

@@ -195,8 +195,19 @@ impl LiveTab {
         reports::caveat(&self.jvm.about, sample).into_iter().for_each(|caveat| _ = ui.weak(caveat));
         let Some(charts) = self.charts.value().filter(|charts| !charts.is_empty()) else { return };
         // All of them share the window, if it is not too low for that.
-        let height = ((ui.clip_rect().bottom() - ui.cursor().top() - 8.0) / charts.len() as f32 - 48.0).max(56.0);
-        let scene = Scene { outlines: charts, charts, heights: &[height], whole, range: charts[0].range, marked: None };
+        let (room, first) = (
+            ui.clip_rect().bottom() - ui.cursor().top() - 8.0 - 48.0 * charts.len() as f32,
+            if view == GENERATIONS { 1.0 } else { 2.0 },
+        );
+        let height = (room / (charts.len() as f32 + first - 1.0)).max(56.0);
+        let scene = Scene {
+            outlines: charts,
+            charts,
+            heights: &[first * height, height],
+            whole,
+            range: charts[0].range,
+            marked: None,
+        };
         match self.tracks.show(ui, &scene) {
             Some(Steer::Choose(range) | Steer::Nudge(range)) => self.frozen = Some(range).filter(|&it| it != whole),
             Some(Steer::Pick(_)) | None => {}

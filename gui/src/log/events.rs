@@ -75,6 +75,7 @@ impl Events {
                     count,
                     line: &line,
                     menu: &mut |_, _| {},
+                    grid: None,
                     is_sortable: true,
                     fit: Fit::Main,
                 };

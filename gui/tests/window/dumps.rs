@@ -190,3 +190,39 @@ fn a_dump_that_is_overwritten_is_not_read_again_until_it_is_reloaded() {
     window.go_to("Order");
     window.assert_shows("7 instances of com.shop.Order");
 }
+
+#[test]
+fn a_query_is_typed_mended_cancelled_and_followed_to_its_objects() {
+    let mut window = Window::on(&[&sample("order-cache.hprof.gz")]);
+    let run = |window: &mut Window, query: &str| {
+        window.click("Query text");
+        window.command(Key::A);
+        window.send(egui::Event::Text(query.to_owned()));
+        window.harness.key_press_modifiers(egui::Modifiers::COMMAND, Key::Enter);
+    };
+    window.click("Query");
+    run(&mut window, "SELECT address, nam FROM threads");
+    window.settle();
+    window.assert_shows("did you mean `name`?");
+    run(&mut window, "SELECT t, toString(t) FROM java.lang.Thread t WHERE toString(t) = \"main\"");
+    window.settle();
+    window.assert_shows("Read as OQL");
+    let row = window.rows().into_iter().find(|row| row.ends_with("| main")).unwrap();
+    window.click(&row);
+    window.assert_shows("thread main");
+    assert_eq!(window.csv(), ["t,toString(t)".to_owned(), row.replace(" | ", ",")]);
+
+    run(&mut window, "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n");
+    window.harness.run_steps(6);
+    window.click("Cancel");
+    window.assert_shows("Cancelled.");
+    window.click("History");
+    window.click("SELECT t, toString(t)");
+    assert!(window.rows().contains(&row));
+    window.click("Examples");
+    window.click("System properties");
+    assert!(window.rows().iter().any(|row| row.contains(" | ")));
+
+    window.click("Waste");
+    assert!(window.rows().iter().any(|row| row.starts_with("duplicate-strings · ")));
+}

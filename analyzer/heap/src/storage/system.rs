@@ -7,7 +7,7 @@ use std::path::Path;
 use sysinfo::{MemoryRefreshKind, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
 /// The least of free memory, what the cgroup has left, and `ulimit -d`.
-pub(crate) fn memory_limit() -> u64 {
+pub fn memory_limit() -> u64 {
     let (mut available, mut cgroup) = (None, None);
     if let (Ok(mut system), Ok(pid)) = (System::new(), sysinfo::get_current_pid()) {
         system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
@@ -32,7 +32,8 @@ pub fn free_disk_bytes(folder: &Path) -> Option<u64> {
     None
 }
 
-pub(crate) fn create_private_folder(folder: &Path) -> io::Result<()> {
+/// Makes a folder, and any above it, for this user alone.
+pub fn create_private_folder(folder: &Path) -> io::Result<()> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);

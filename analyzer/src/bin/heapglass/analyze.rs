@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::{Args, ValueHint};
 use heapglass::analysis::Analysis;
 use heapglass::classpath::ClassPath;
@@ -11,9 +11,9 @@ use heapglass::diff::Census;
 use heapglass::gate::accepted::Accepted;
 use heapglass::gate::budgets::{self, Budget};
 use heapglass::gate::{FailOn, Gate};
-use heapglass::heap::{Heap, Options, Ownership};
+use heapglass::heap::{Options, Ownership};
 use heapglass::java::Java;
-use heapglass::leaks::{self, Thresholds};
+use heapglass::leaks::{self, Kind, Thresholds};
 use heapglass::program::output::replace;
 use heapglass::report::Status;
 use heapglass::typed::{percent, size};
@@ -104,12 +104,13 @@ impl Analyze {
             .transpose()?
             .map(|heap| Census::of(&Java::new(&heap)));
         let heap = job.open(dump, &options)?;
-        // Leaks and budgets are about strong references, whatever the rest of the report counts.
-        let mut reopened = None;
-        if options.ownership != Ownership::Strong {
-            ensure!(dump.is_file(), "{}: with --refs all the dump is read twice, so it must be a file", dump.display());
-            reopened = Some(Heap::open(dump, &strong, &job.progress).with_context(|| dump.display().to_string())?);
-        }
+        let reopened = job.reopen_strong(dump, &options)?;
+        let unjudged = Kind::NEEDING_VALUES
+            .into_iter()
+            .find(|&kind| heap.is_redacted() && self.fail_on.contains(&FailOn::Kind(kind)));
+        unjudged.into_iter().for_each(|kind| {
+            job.warn(format!("--fail-on {} cannot be answered from a redacted dump", kind.rule().id), true);
+        });
         let (java, strong_java) = (Java::new(&heap), reopened.as_ref().map(Java::new));
         let strong_java = strong_java.as_ref().unwrap_or(&java);
 

@@ -10,7 +10,7 @@ use heapglass::program;
 
 use crate::analyze::Analyze;
 use crate::gc::Gc;
-use crate::live;
+use crate::{ask, live};
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -22,6 +22,14 @@ Examples:
   heapglass ps                                which JVMs run here
 
 Exit codes: 0 done; 1 a gate failed; 2 not done, or only in part, as for a damaged dump.";
+
+const QUERY_HELP: &str = r#"Examples:
+  heapglass query app.hprof 'SELECT count(*) FROM "java.util.HashMap" WHERE size = 0'
+  heapglass query app.hprof 'SELECT * FROM java.lang.String s WHERE toString(s) LIKE ".*jdbc.*"'
+
+Tables: each class, with `this` and its fields; objects, refs, classes, roots, threads, unreachable, entries(x).
+Functions: text, describe, field, static, size, unbox, shallow, retained, dominator, dominates, holder, class_of,
+class_object, instance_of, to_hex."#;
 
 /// Says what holds the memory in a Java heap dump, and what is wrong in a GC log.
 #[derive(Debug, Parser)]
@@ -60,6 +68,18 @@ pub enum Command {
     /// Show what grew between two dumps: holders first, then classes
     #[command(after_help = "Example:\n  heapglass diff morning.hprof evening.hprof")]
     Diff(Diff),
+    /// Ask anything, in SQL or Eclipse MAT's OQL; this prints the heap's strings
+    #[command(after_help = QUERY_HELP)]
+    Query(ask::Query),
+    /// Show duplicate strings, empty collections and other waste, by the field that owns it
+    #[command(after_help = "Example:\n  heapglass waste app.hprof --values")]
+    Waste(ask::Waste),
+    /// Write objects, references, classes, holders and findings as Parquet, with no heap strings
+    #[command(after_help = "Example:\n  heapglass export app.hprof -o fleet/shop-7/monday --name shop-7")]
+    Export(ask::Export),
+    /// Write a dump that is safe to share: the same structure, with its values blanked
+    #[command(after_help = "Example:\n  heapglass redact app.hprof -o shareable.hprof.gz")]
+    Redact(ask::Redact),
     /// Read a GC log: say what is wrong, give its figures, and chart it in HTML
     #[command(
         after_help = "Examples:\n  heapglass gc gc.log\n  heapglass gc logs/ --from 2h -o gc.html\n  heapglass gc zgc.log --baseline g1.log\n  kubectl logs shop | heapglass gc - --max-pause 200ms --min-throughput 98"

@@ -18,6 +18,10 @@ pub fn run(command: Command) -> Result<Outcome> {
     match command {
         Command::Analyze(args) => args.run(),
         Command::Gc(args) => args.run(),
+        Command::Query(args) => args.run(),
+        Command::Waste(args) => args.run(),
+        Command::Export(args) => args.run(),
+        Command::Redact(args) => args.run(),
         Command::Ps(args) => args.run(),
         Command::Stat(args) => args.run(),
         Command::Heap(args) => args.run(),
@@ -44,7 +48,7 @@ pub fn run(command: Command) -> Result<Outcome> {
     }
 }
 
-fn on_dump(args: &OnDump, ask: impl FnOnce(&Java<'_>, &dyn Progress) -> Result<Vec<Section>>) -> Result<Outcome> {
+pub fn on_dump(args: &OnDump, ask: impl FnOnce(&Java<'_>, &dyn Progress) -> Result<Vec<Section>>) -> Result<Outcome> {
     let mut job = Job::new(&args.output, &[&args.dump], false)?;
     let heap = job.open(&args.dump, &args.reading.options())?;
     let sections = ask(&Java::new(&heap), &job.progress).with_context(|| args.dump.display().to_string())?;

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use heapglass::heap::{Heap, Options, Progress};
+use heapglass::heap::{Heap, Options, Ownership, Progress};
 use heapglass::overview;
 use heapglass::program::signals;
 use heapglass::report::{Report, Section, code};
@@ -56,6 +56,16 @@ impl<'a> Job<'a> {
         self.complete &= heap.is_complete();
         self.progress.begin("Analysing", 0);
         Ok(heap)
+    }
+
+    /// Leaks and holders are about strong references, whatever else is counted. None if the heap is open so already.
+    pub fn reopen_strong(&self, path: &Path, options: &Options) -> Result<Option<Heap>> {
+        if options.ownership == Ownership::Strong {
+            return Ok(None);
+        }
+        ensure!(path.is_file(), "{}: with --refs all the dump is read twice, so it must be a file", path.display());
+        let strong = Options { ownership: Ownership::Strong, ..options.clone() };
+        Heap::open(path, &strong, &self.progress).map(Some).with_context(|| path.display().to_string())
     }
 
     /// Tells the user and the report's reader of something, which may mean that the job is done only in part.
@@ -110,6 +120,6 @@ fn title(inputs: &[&Path]) -> String {
     inputs.iter().map(|path| file_name(path)).collect::<Vec<_>>().join(" → ")
 }
 
-fn file_name(path: &Path) -> String {
+pub fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
 }

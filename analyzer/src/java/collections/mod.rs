@@ -3,7 +3,7 @@
 mod entries;
 mod shapes;
 
-use heapglass_heap::{Classes, ObjectId};
+use heapglass_heap::{ClassId, Classes, FieldSlot, ObjectId};
 
 pub use self::entries::Entry;
 pub use self::shapes::{Names, Shape};
@@ -15,11 +15,14 @@ const SUPERCLASSES: [&str; 3] =
 const ENDINGS: [&str; 12] =
     ["Map", "Set", "List", "Queue", "Deque", "Collection", "Cache", "Table", "Multimap", "Multiset", "Vector", "Bag"];
 /// What collections call their number of entries.
-const SIZE_FIELDS: Names =
+pub(crate) const SIZE_FIELDS: Names =
     &["size", "elementCount", "count", "baseCount", "contentSize", "size0", "_size", "occupied", "len", "totalSize"];
 
 /// No program wraps a collection more often.
 const DEEPEST: usize = 32;
+
+/// Where a class keeps its number of entries, and where it keeps more of that under contention.
+pub(super) type SizeSlots = [Option<FieldSlot>; 2];
 
 /// The part that a class plays in collections.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -91,18 +94,26 @@ impl Java<'_> {
 
     /// The number in an object's `size` field, or whatever it calls that.
     pub fn stated_size(&self, object: ObjectId) -> Option<u64> {
-        // An application's subclass may have a field of such a name with another meaning.
-        let classes = self.classes();
-        let mut lineage = classes.lineage(self.class_id(object));
-        let class = lineage.find(|&class| self.role(class).is_plain() || !self.is_application(class));
-        let class = class
-            .filter(|_| matches!(self.role(self.class_id(object)), Role::Known(_)))
-            .unwrap_or(self.class_id(object));
-        let value = SIZE_FIELDS.iter().find_map(|name| self.read(object, classes.field(class, name)?))?;
+        let class = self.class_id(object);
+        let [size, cells] = *self.size_slots[class.index()].get_or_init(|| self.find_size_slots(class));
+        let value = self.read(object, size?)?;
         let size = value.integer().or_else(|| self.unbox(self.target(value)?)?.integer())?;
         // Under contention a ConcurrentHashMap counts in cells as well.
-        let cells = self.follow(object, "counterCells").and_then(|cells| self.entries(cells)).into_iter().flatten();
+        let cells = cells.and_then(|slot| self.entries(self.target(self.read(object, slot)?)?)).into_iter().flatten();
         u64::try_from(cells.filter_map(|cell| self.integer(cell.key?, "value")).fold(size, i64::wrapping_add)).ok()
+    }
+
+    fn find_size_slots(&self, own: ClassId) -> SizeSlots {
+        // An application's subclass may have a field of such a name with another meaning.
+        let classes = self.classes();
+        let class = classes.lineage(own).find(|&class| self.role(class).is_plain() || !self.is_application(class));
+        let class = class.filter(|_| matches!(self.role(own), Role::Known(_))).unwrap_or(own);
+        [SIZE_FIELDS.iter().find_map(|name| classes.field(class, name)), classes.field(class, "counterCells")]
+    }
+
+    /// Whether an object is one of the JDK's sets, and has its elements as the keys of this map.
+    pub fn is_set_of(&self, set: ObjectId, map: ObjectId) -> bool {
+        matches!(self.role(self.class_id(set)), Role::Known(Shape::KeysOf(_))) && self.wrapped(set) == Some(map)
     }
 
     /// The collection that one of the JDK's wrappers or sets hands its work to.

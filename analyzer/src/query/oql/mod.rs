@@ -1,0 +1,49 @@
+//! Eclipse MAT's OQL: its tokens, its grammar, and its translation to SQL.
+
+mod expression;
+mod parse;
+mod token;
+mod translate;
+
+use heapglass_heap::{ObjectId, Type};
+
+use self::token::Token;
+pub(super) use self::translate::translate;
+use super::{Error, Language};
+use crate::java::Java;
+
+/// The types of MAT's own model, which are all that `IMPLEMENTS` can test.
+const MODEL_TYPES: [&str; 7] =
+    ["IObject", "IClass", "IClassLoader", "IInstance", "IArray", "IObjectArray", "IPrimitiveArray"];
+
+/// Fails if a text is not OQL in form. This needs no heap.
+pub fn check(text: &str) -> Result<(), Error> {
+    parse::parse(text).map(drop).map_err(|error| error.placed_in(text))
+}
+
+/// Whether a text has what SQLite would take without complaint, and misread: `[]`, `@name` or `= null`.
+pub(super) fn has_own_syntax(text: &str) -> bool {
+    let tokens = token::tokens(text).unwrap_or_default();
+    tokens.array_windows().any(|[(first, _), (second, _)]| match (first, second) {
+        (Token::Sign("["), Token::Sign("]")) | (Token::Sign("@"), _) => true,
+        (Token::Sign("=" | "!=" | "==" | "<>"), Token::Word(word)) => word.eq_ignore_ascii_case("null"),
+        _ => false,
+    })
+}
+
+pub(super) fn is_model_type(java: &Java<'_>, object: ObjectId, name: &str) -> bool {
+    let (element, is_class) = (java.class_of(object).element, java.as_class(object).is_some());
+    match name {
+        "IClass" => is_class,
+        "IClassLoader" => java.classes().extends(java.class_id(object), "java.lang.ClassLoader"),
+        "IInstance" => !is_class && element.is_none(),
+        "IArray" => element.is_some(),
+        "IObjectArray" => element == Some(Type::Object),
+        "IPrimitiveArray" => element.is_some_and(|element| element != Type::Object),
+        _ => true,
+    }
+}
+
+fn error(message: impl std::fmt::Display, offset: usize) -> Error {
+    Error::new(Language::Oql, message, offset)
+}

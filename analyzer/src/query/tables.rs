@@ -1,0 +1,386 @@
+//! The tables: for each its columns, its rows, and the look-ups that need not read them all.
+
+use heapglass_heap::{ClassId, Link, ObjectId, RootKind, Type};
+use rusqlite::types::ValueRef;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::cell::{Cell, address_in};
+use super::shared::Scope;
+use crate::java::Java;
+
+/// The declared type of a column of objects. With `INT` in it, it compares as a number.
+pub const OBJECT: &str = "OBJECT_INT";
+const HIDDEN_OBJECT: &str = "OBJECT_INT HIDDEN";
+const INTEGER: &str = "INTEGER";
+const HIDDEN_INTEGER: &str = "INTEGER HIDDEN";
+const TEXT: &str = "TEXT";
+/// The column of a class's table that has the object itself. No Java field can have this name.
+pub const THIS: &str = "this";
+/// SQLite allows 2,000.
+const MOST_FIELDS: usize = 1990;
+
+/// What a row is about. Each table uses what it needs.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Row {
+    pub object: ObjectId,
+    /// Among the rows about this object.
+    pub position: u32,
+    key: Option<ObjectId>,
+    value: Option<ObjectId>,
+    link: Option<Link>,
+    root: Option<RootKind>,
+}
+
+pub type Rows<'a> = Box<dyn Iterator<Item = Row> + 'a>;
+type Reader = Box<dyn for<'a> Fn(&'a Scope, &Row) -> Cell<'a> + Send + Sync>;
+
+/// The way to the rows that have some value in a column.
+#[derive(Clone, Copy)]
+pub struct Lookup {
+    /// About how many rows' work it is.
+    pub rows: u64,
+    pub find: for<'a> fn(&'a Scope, &'a Table, ValueRef<'_>) -> Result<Rows<'a>, String>,
+}
+
+pub struct Column {
+    pub name: String,
+    pub declared: &'static str,
+    pub read: Reader,
+    pub lookup: Option<Lookup>,
+}
+
+pub struct Table {
+    pub columns: Vec<Column>,
+    /// About how many there are.
+    pub rows: u64,
+    /// None if it needs an argument.
+    pub all: Option<for<'a> fn(&'a Scope, &'a Table) -> Rows<'a>>,
+    /// For a table of instances: by class, whether it is among them.
+    classes: Vec<bool>,
+    /// Its objects, once they are known.
+    objects: std::sync::OnceLock<Vec<ObjectId>>,
+}
+
+fn column(
+    name: &str,
+    declared: &'static str,
+    read: impl for<'a> Fn(&'a Scope, &Row) -> Cell<'a> + Send + Sync + 'static,
+) -> Column {
+    Column { name: name.to_owned(), declared, read: Box::new(read), lookup: None }
+}
+
+impl Column {
+    fn found_by(
+        self,
+        rows: u64,
+        find: for<'a> fn(&'a Scope, &'a Table, ValueRef<'_>) -> Result<Rows<'a>, String>,
+    ) -> Self {
+        Self { lookup: Some(Lookup { rows, find }), ..self }
+    }
+}
+
+fn rows<'a>(objects: impl IntoIterator<Item = ObjectId> + 'a) -> Rows<'a> {
+    Box::new(objects.into_iter().map(|object| Row { object, ..Row::default() }))
+}
+
+fn object_in(scope: &Scope, key: ValueRef<'_>) -> Option<ObjectId> {
+    scope.java().find(address_in(key)?)
+}
+
+fn reachable_in(scope: &Scope, key: ValueRef<'_>) -> Option<ObjectId> {
+    object_in(scope, key).filter(|&object| scope.java().tree().node(object).is_some())
+}
+
+fn reachable<'a>(java: &'a Java<'_>) -> impl Iterator<Item = ObjectId> + 'a {
+    java.objects().filter(|&object| java.tree().node(object).is_some())
+}
+
+fn address(name: &str, declared: &'static str) -> Column {
+    column(name, declared, |scope, row| Cell::address(scope.java(), row.object))
+}
+
+fn other(name: &str, of: fn(&Scope, &Row) -> Option<ObjectId>) -> Column {
+    column(name, OBJECT, move |scope, row| of(scope, row).map(|it| scope.java().address(it)).into())
+}
+
+fn class_name() -> Column {
+    column("class", TEXT, |scope, row| scope.java().class_of(row.object).name.as_str().into())
+}
+
+fn shallow(declared: &'static str) -> Column {
+    column("shallow_bytes", declared, |scope, row| scope.java().tree().shallow_bytes(row.object).into())
+}
+
+fn retained(declared: &'static str) -> Column {
+    column("retained_bytes", declared, |scope, row| scope.java().retained(row.object).into())
+}
+
+impl Table {
+    fn new(columns: Vec<Column>, rows: usize, all: for<'a> fn(&'a Scope, &'a Table) -> Rows<'a>) -> Self {
+        Self {
+            columns,
+            rows: rows as u64 + 1,
+            all: Some(all),
+            classes: Vec::new(),
+            objects: std::sync::OnceLock::new(),
+        }
+    }
+
+    /// The tables that every heap has.
+    pub fn fixed(java: &Java<'_>) -> [(&'static str, Self); 7] {
+        let unreachable = vec![address("address", OBJECT), class_name(), shallow(INTEGER)];
+        [
+            ("objects", objects(java)),
+            ("refs", references(java)),
+            ("classes", classes(java)),
+            ("roots", roots(java)),
+            ("threads", threads(java)),
+            ("entries", entries()),
+            (
+                "unreachable",
+                Self::new(unreachable, java.tree().unreachable().0.len(), |scope, _| {
+                    rows(scope.java().tree().unreachable().0.iter().copied())
+                }),
+            ),
+        ]
+    }
+
+    /// These objects, in the one column [`THIS`].
+    pub fn listed(objects: Vec<ObjectId>) -> Self {
+        let table = Self::new(vec![address(THIS, OBJECT)], objects.len(), |_, table| {
+            rows(table.objects.get().into_iter().flatten().copied())
+        });
+        Self { objects: objects.into(), ..table }
+    }
+
+    /// The reachable instances of some classes, without their fields.
+    pub fn instances(java: &Java<'_>, classes: &[ClassId]) -> Self {
+        let by_address = |column: Column| {
+            column.found_by(1, |scope, table, key| {
+                Ok(rows(reachable_in(scope, key).filter(|&it| table.classes[scope.java().class_id(it).index()])))
+            })
+        };
+        let columns = vec![
+            by_address(address(THIS, OBJECT)),
+            by_address(address("address", HIDDEN_OBJECT)),
+            shallow(HIDDEN_INTEGER),
+            retained(HIDDEN_INTEGER),
+        ];
+        let mut table = Self::new(columns, java.objects().len() / 100, |scope, table| {
+            rows(
+                table
+                    .objects
+                    .get_or_init(|| scope.java().reachable_instances(|class| table.classes[class.index()]))
+                    .iter()
+                    .copied(),
+            )
+        });
+        table.classes = vec![false; java.classes().count()];
+        classes.iter().for_each(|class| table.classes[class.index()] = true);
+        table
+    }
+
+    /// The same with a column for each field, for the classes of one name. A field hides a column of ours of its name.
+    pub fn of_class(java: &Java<'_>, classes: &[ClassId]) -> Self {
+        let (mut table, mut slots) = (Self::instances(java, classes), FxHashMap::<_, FxHashMap<_, _>>::default());
+        let mut names = Vec::new();
+        for &class in classes {
+            // SQL's names ignore case.
+            let mut taken = FxHashSet::from_iter([THIS.to_owned()]);
+            for (mut name, slot) in java.named_slots(class) {
+                while !taken.insert(name.to_ascii_lowercase()) {
+                    name.push('_');
+                }
+                let known = slots.entry(name.to_ascii_lowercase()).or_default();
+                names.extend(known.is_empty().then_some((name, slot.ty)));
+                known.insert(class, slot);
+            }
+        }
+        table.columns.retain(|column| !slots.contains_key(&column.name));
+        for (name, ty) in names.into_iter().take(MOST_FIELDS) {
+            let slots = slots.remove(&name.to_ascii_lowercase()).unwrap_or_default();
+            let declared = match ty {
+                Type::Object => OBJECT,
+                Type::Char => TEXT,
+                Type::Float | Type::Double => "REAL",
+                _ => INTEGER,
+            };
+            table.columns.push(column(&name, declared, move |scope, row| {
+                let java = scope.java();
+                slots
+                    .get(&java.class_id(row.object))
+                    .and_then(|&slot| java.read(row.object, slot))
+                    .map(|value| Cell::of(java, value))
+                    .into()
+            }));
+        }
+        table
+    }
+}
+
+fn objects(java: &Java<'_>) -> Table {
+    let count = java.objects().len();
+    let columns = vec![
+        address("address", OBJECT).found_by(1, |scope, _, key| Ok(rows(reachable_in(scope, key)))),
+        class_name().found_by(count as u64 / 50, |scope, _, key| {
+            let wanted: Vec<_> = scope.java().classes().named(key.as_str().unwrap_or_default()).collect();
+            Ok(rows(scope.java().reachable_instances(|class| wanted.contains(&class))))
+        }),
+        shallow(INTEGER),
+        retained(INTEGER),
+        column("retained_objects", INTEGER, |scope, row| {
+            scope.java().tree().node(row.object).map(|it| scope.java().tree().retained_objects(it)).into()
+        }),
+        other("dominator", |scope, row| scope.dominator(row.object)).found_by(10, |scope, _, key| {
+            let tree = scope.java().tree();
+            Ok(rows(
+                object_in(scope, key)
+                    .and_then(|it| tree.node(it))
+                    .into_iter()
+                    .flat_map(|node| tree.children(node))
+                    .filter_map(|it| tree.object(it)),
+            ))
+        }),
+    ];
+    Table::new(columns, count, |scope, _| rows(reachable(scope.java())))
+}
+
+fn references_from(java: &Java<'_>, object: ObjectId) -> Vec<Row> {
+    let mut rows = Vec::new();
+    java.for_each_reference(object, |link, target| {
+        let position = rows.len() as u32;
+        rows.extend((link != Link::Class).then_some(Row {
+            object,
+            position,
+            value: Some(target),
+            link: Some(link),
+            ..Row::default()
+        }));
+    });
+    rows
+}
+
+fn references(java: &Java<'_>) -> Table {
+    let columns = vec![
+        address("source", OBJECT).found_by(3, |scope, _, key| {
+            Ok(Box::new(reachable_in(scope, key).into_iter().flat_map(|it| references_from(scope.java(), it))))
+        }),
+        other("target", |_, row| row.value).found_by(20, |scope, _, key| {
+            let target = object_in(scope, key);
+            let sources = target.map(|it| scope.referrers(it)).transpose().map_err(|error| error.to_string())?;
+            Ok(Box::new(
+                sources
+                    .into_iter()
+                    .flatten()
+                    .flat_map(|it| references_from(scope.java(), it))
+                    .filter(move |row| row.value == target),
+            ))
+        }),
+        column("kind", TEXT, |_, row| row.link.map(Java::link_kind).into()),
+        column("name", TEXT, |scope, row| match row.link {
+            Some(link @ (Link::Element(_) | Link::Local(_))) => scope.java().link_text(row.object, link).into(),
+            link => link.and_then(|link| scope.java().linked_field(link)).map(|(_, field)| field).into(),
+        }),
+    ];
+    Table::new(columns, 2 * java.objects().len(), |scope, _| {
+        Box::new(reachable(scope.java()).flat_map(|it| references_from(scope.java(), it)))
+    })
+}
+
+fn classes(java: &Java<'_>) -> Table {
+    fn class<'a>(scope: &'a Scope, row: &Row) -> Option<&'a heapglass_heap::Class> {
+        scope.java().as_class(row.object).map(|class| &scope.java().classes()[class])
+    }
+    let total = |name, of: fn(heapglass_heap::GroupTotals) -> u64| {
+        column(name, INTEGER, move |scope, row| {
+            scope.java().as_class(row.object).map(|class| of(scope.totals(class))).into()
+        })
+    };
+    let columns = vec![
+        address("address", OBJECT).found_by(1, |scope, _, key| {
+            Ok(rows(reachable_in(scope, key).filter(|&it| scope.java().as_class(it).is_some())))
+        }),
+        column("name", TEXT, |scope, row| class(scope, row).map(|class| class.name.as_str()).into()),
+        other("superclass", |scope, row| scope.java().classes()[class(scope, row)?.superclass?].object),
+        other("loader", |scope, row| class(scope, row)?.loader),
+        total("objects", |it| it.objects),
+        total("shallow_bytes", |it| it.shallow_bytes),
+        total("retained_bytes", |it| it.retained_bytes),
+    ];
+    Table::new(columns, java.classes().count(), |scope, _| {
+        rows(
+            scope
+                .java()
+                .classes()
+                .iter()
+                .filter_map(|(_, class)| class.object)
+                .filter(|&it| scope.java().tree().node(it).is_some()),
+        )
+    })
+}
+
+/// A thread's locals are roots here, as in other tools.
+fn roots(java: &Java<'_>) -> Table {
+    let columns = vec![
+        address("address", OBJECT),
+        column("kind", TEXT, |_, row| row.root.map(|kind| format!("{kind:?}")).into()),
+        other("thread", |_, row| row.key),
+    ];
+    Table::new(columns, java.roots().len(), |scope, _| {
+        let global = scope.java().roots().iter().map(|&(object, kind)| (object, kind, None));
+        let locals = scope.java().threads().iter().flat_map(|thread| {
+            thread.locals.iter().map(|it| {
+                (
+                    it.object,
+                    if it.depth.is_some() { RootKind::JavaFrame } else { RootKind::JniLocal },
+                    Some(thread.object),
+                )
+            })
+        });
+        Box::new(global.chain(locals).zip(0..).map(|((object, kind, key), position)| Row {
+            object,
+            position,
+            key,
+            root: Some(kind),
+            ..Row::default()
+        }))
+    })
+}
+
+fn threads(java: &Java<'_>) -> Table {
+    let columns = vec![
+        address("address", OBJECT),
+        column("name", TEXT, |scope, row| scope.java().thread_name(row.object).into()),
+        column("state", TEXT, |scope, row| scope.java().thread_state(row.object).into()),
+        retained(INTEGER),
+        column("frame", TEXT, |scope, row| {
+            scope.java().thread(row.object).and_then(|it| scope.java().frames(it).next()).map(Java::frame_text).into()
+        }),
+    ];
+    Table::new(columns, java.threads().len(), |scope, _| {
+        rows(scope.java().java_threads().into_iter().map(|thread| thread.object))
+    })
+}
+
+/// The elements of a list, a set or an array are values without keys.
+fn entries() -> Table {
+    let of = address("collection", HIDDEN_OBJECT).found_by(10, |scope, _, key| {
+        let entries = object_in(scope, key).into_iter().flat_map(|object| {
+            scope.java().entries(object).into_iter().flatten().zip(0..).map(move |(entry, position)| Row {
+                object,
+                position,
+                key: entry.value.and(entry.key),
+                value: entry.value.unwrap_or(entry.key),
+                ..Row::default()
+            })
+        });
+        Ok(Box::new(entries))
+    });
+    let columns = vec![
+        column("position", INTEGER, |_, row| u64::from(row.position).into()),
+        other("key", |_, row| row.key),
+        other("value", |_, row| row.value),
+        of,
+    ];
+    Table { all: None, ..Table::new(columns, usize::MAX >> 16, |_, _| rows([])) }
+}
