@@ -5,8 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, BufReader, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 
-use cafebabe::attributes::AttributeData;
-use cafebabe::{MethodAccessFlags, ParseOptions};
+use heapglass_classfile::{ClassFile, Member, flags};
 use zip::ZipArchive;
 use zip::result::ZipError;
 
@@ -163,19 +162,16 @@ fn manifest_class_path(manifest: &str) -> Vec<String> {
     value.into_iter().flat_map(|(_, value)| value.split_whitespace()).map(|url| url.replace("%20", " ")).collect()
 }
 
-fn facts(bytes: &[u8]) -> Result<ClassFacts, cafebabe::ParseError> {
+fn facts(bytes: &[u8]) -> Result<ClassFacts, heapglass_classfile::Error> {
     const RETURN: &[u8] = &[0xB1];
-    let class = cafebabe::parse_class_with_options(bytes, ParseOptions::default().parse_bytecode(false))?;
-    let method = |name, parameters| {
-        let mut methods = class.methods.iter().filter(|it| !it.access_flags.contains(MethodAccessFlags::STATIC));
-        methods.find(|it| it.name == name && it.descriptor.parameters.len() == parameters)
+    let (class, is_of_instances) =
+        (ClassFile::parse(bytes, None, false)?, |member: &&Member| !member.is(flags::STATIC));
+    let method = |name, descriptor| {
+        class.methods.iter().filter(is_of_instances).find(|it| &*it.name == name && &*it.descriptor == descriptor)
     };
-    let only_returns = |it: &cafebabe::attributes::AttributeInfo<'_>| matches!(&it.data, AttributeData::Code(code) if code.code == RETURN);
-    let instance_fields =
-        class.fields.iter().filter(|it| !it.access_flags.contains(cafebabe::FieldAccessFlags::STATIC));
     Ok(ClassFacts {
-        fields: instance_fields.map(|field| field.name.to_string()).collect(),
-        finalizer: method("finalize", 0).map(|it| !it.attributes.iter().any(only_returns)),
-        removes_eldest: method("removeEldestEntry", 1).is_some(),
+        fields: class.fields.iter().filter(is_of_instances).map(|field| field.name.to_string()).collect(),
+        finalizer: method("finalize", "()V").map(|it| it.code.as_ref().is_none_or(|code| *code.bytes != *RETURN)),
+        removes_eldest: method("removeEldestEntry", "(Ljava/util/Map$Entry;)Z").is_some(),
     })
 }

@@ -1,7 +1,7 @@
 //! Saving a view or a report. The path can be typed, since not every desktop has a file dialog.
 
 use std::fmt;
-use std::io::{BufWriter, Write};
+use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -127,9 +127,7 @@ impl SaveDialog {
             if path.is_file() && !may_replace {
                 return Ok(Attempt::Exists);
             }
-            let mut file = BufWriter::new(output::create(&path)?);
-            write(&mut file)?;
-            file.flush()?;
+            output::write(&path, |out| write(out))?;
             Ok(Attempt::Saved(path))
         }));
     }

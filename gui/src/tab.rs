@@ -23,10 +23,8 @@ pub enum Source {
 }
 
 impl Source {
-    pub const SAMPLE_DUMP: Self =
-        Self::Sample { name: "order-cache.hprof.gz", bytes: include_bytes!("../../samples/order-cache.hprof.gz") };
-    pub const SAMPLE_LOG: Self =
-        Self::Sample { name: "g1-leak.log.gz", bytes: include_bytes!("../../samples/gc/g1-leak.log.gz") };
+    pub const SAMPLE_DUMP: Self = Self::Sample { name: "order-cache.hprof.gz", bytes: heapglass_samples::DUMP };
+    pub const SAMPLE_LOG: Self = Self::Sample { name: "g1-leak.log.gz", bytes: heapglass_samples::LOG };
 
     pub fn file(path: &Path) -> Self {
         Self::File(std::path::absolute(path).unwrap_or_else(|_| path.to_owned()))

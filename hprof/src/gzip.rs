@@ -120,6 +120,11 @@ impl<W: Write> Deflate<W> {
     pub fn new(out: W, level: u32) -> Self {
         Self { out, level, pending: Vec::new() }
     }
+
+    /// Gives the output back, without what has not been flushed.
+    pub fn into_inner(self) -> W {
+        self.out
+    }
 }
 
 impl<W: Write> Write for Deflate<W> {

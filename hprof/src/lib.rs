@@ -43,7 +43,7 @@ pub use builder::DumpBuilder;
 pub use error::{Error, ErrorKind};
 pub use header::{Header, Version};
 pub use heap_record::{ClassDump, Field, HeapRecord, Instance, ObjectArray, PrimitiveArray, StaticField};
-pub use record::{Dump, Frame, LoadClass, Record, Records, Trace};
+pub use record::{Dump, Frame, Framing, LoadClass, Record, Records, Trace};
 pub use root::{Root, RootKind};
 pub use segment::{HeapRecords, Segment};
 pub use value::{Id, IdSize, Type, Value};

@@ -186,6 +186,40 @@ impl<'data> Records<'data> {
     }
 }
 
+/// Follows the lengths of a file's records while its bytes go by, to tell a dump from what only starts like one.
+#[derive(Clone, Debug)]
+pub struct Framing {
+    /// The bytes before the next record; none once there was no record where one should be.
+    skipped: Option<usize>,
+    prefix: Vec<u8>,
+    unframed: u64,
+}
+
+impl Default for Framing {
+    fn default() -> Self {
+        Self { skipped: Some(Header::BYTES), prefix: Vec::new(), unframed: 0 }
+    }
+}
+
+impl Framing {
+    /// Takes the next bytes, and gives how many have gone by since the lengths last led to a record.
+    pub fn follow(&mut self, mut bytes: &[u8]) -> u64 {
+        while let Some(skipped) = self.skipped {
+            let rest = bytes.get(skipped..).unwrap_or_default();
+            let (part, after) = rest.split_at(rest.len().min(PREFIX_BYTES - self.prefix.len()));
+            self.prefix.extend(part);
+            let Ok((_, (tag, length))) = prefix(&self.prefix) else {
+                self.skipped = Some(skipped.saturating_sub(bytes.len()));
+                return 0;
+            };
+            (self.skipped, bytes) = (tag::is_known(tag).then_some(length), after);
+            self.prefix.clear();
+        }
+        self.unframed += bytes.len() as u64;
+        self.unframed
+    }
+}
+
 fn prefix(input: &[u8]) -> Parsed<'_, (u8, usize)> {
     (u1, u4, u4).map(|(tag, _time, length)| (tag, length as usize)).parse(input)
 }

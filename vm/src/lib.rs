@@ -16,6 +16,9 @@
 //! # Ok::<(), heapglass_vm::Fault>(())
 //! ```
 
+#[cfg(not(target_os = "linux"))]
+compile_error!("heapglass-vm runs on Linux only; `heapglass` and `heapglass-gui` do not need it");
+
 mod class;
 mod interpreter;
 mod jdk17;

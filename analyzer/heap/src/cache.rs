@@ -6,7 +6,7 @@ use std::fs::{self, File};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use bytemuck::Pod;
 use rustc_hash::FxHashMap;
@@ -27,6 +27,7 @@ pub(crate) struct Entry<'a> {
     name: String,
     /// Changes with the dump and with the engine.
     stamp: String,
+    booted: Option<SystemTime>,
 }
 
 /// A column's file, ready to be named.
@@ -47,7 +48,11 @@ pub(crate) struct Columns<'a> {
 impl Columns<'_> {
     pub fn get<T: Pod>(&self, name: &str) -> Option<Frozen<T>> {
         let (_, checksum) = self.checksums.iter().find(|part| part.0 == name)?;
-        Frozen::verified(File::open(self.entry.path(name)).ok()?, *checksum)
+        let (file, seal) = (File::open(self.entry.path(name)).ok()?, self.entry.seal(*checksum));
+        if seal.is_some() && file.metadata().and_then(|metadata| metadata.modified()).ok() == seal {
+            return Frozen::trusted(file, *checksum);
+        }
+        Frozen::verified(file, *checksum).inspect(|column| _ = seal.map(|seal| column.file().set_modified(seal)))
     }
 }
 
@@ -58,7 +63,15 @@ impl<'a> Entry<'a> {
         let key = (fs::canonicalize(path).ok()?, options.snapshot, options.ownership);
         let name = format!("{PREFIX}{:016x}", BuildHasherDefault::<DefaultHasher>::default().hash_one(&key));
         let engine = concat!(env!("CARGO_PKG_VERSION"), " ", env!("ENGINE_HASH"));
-        Some(Self { cache, name, stamp: format!("{engine} {key:?} {}", system::change_stamp(&metadata)) })
+        let stamp = format!("{engine} {key:?} {}", system::change_stamp(&metadata));
+        Some(Self { cache, name, stamp, booted: system::boot_time() })
+    }
+
+    /// A column that is known to be sound has this as the time of its last change, and is not read to be checked.
+    ///
+    /// Any write moves that time. A crash could damage the file without that, but a crash is followed by a new boot.
+    fn seal(&self, checksum: u32) -> Option<SystemTime> {
+        self.booted?.checked_sub(Duration::from_micros(checksum.into()))
     }
 
     pub fn load<Catalog: DeserializeOwned>(&self) -> Option<(Catalog, Columns<'_>)> {
@@ -89,6 +102,7 @@ impl<'a> Entry<'a> {
         let bytes = files().map(|(_, file)| Ok(file.metadata()?.len())).sum::<io::Result<u64>>()?;
         let too_big = || io::Error::other(format!("it takes {} MiB, more than the cache's limit", bytes >> 20));
         self.evict_down_to(self.cache.limit_bytes.checked_sub(bytes).ok_or_else(too_big)?)?;
+        parts.iter().for_each(|&(_, file, checksum)| _ = self.seal(checksum).map(|seal| file.set_modified(seal)));
         files().try_for_each(|(name, file)| system::give_name(file, &self.path(name)))
     }
 

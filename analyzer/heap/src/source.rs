@@ -5,13 +5,17 @@ use std::io::Read;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
-use heapglass_hprof::{Header, gzip};
+use heapglass_hprof::{Framing, Header, gzip};
 use memmap2::Mmap;
 
 use crate::error::{Error, Problem, Result};
 use crate::progress::Progress;
 use crate::storage::Storage;
 use crate::storage::mapping::{self, WINDOW_BYTES};
+
+/// Inflating stops after so many bytes that are in no record, if they also shrank as no damaged dump does.
+const MOST_UNFRAMED_BYTES: u64 = 256 << 20;
+const UNBELIEVABLE_RATIO: u64 = 100;
 
 /// The uncompressed dump.
 #[derive(Debug)]
@@ -90,6 +94,7 @@ fn inflate(compressed: &Mmap, storage: &Storage, progress: &dyn Progress) -> Res
     progress.begin("Inflating", compressed.len() as u64);
     let (mut tape, mut batches) = (storage.tape()?, gzip::inflate(compressed));
     let (mut next, mut start, mut released) = (batches.next(), Vec::new(), 0);
+    let (mut framing, mut framed) = (Framing::default(), 0);
     while let Some(Ok(blocks)) = next {
         // A foreign archive is refused before it fills the disk.
         start.extend(blocks.iter().flat_map(|block| &block.bytes).take(Header::BYTES - start.len()));
@@ -98,6 +103,12 @@ fn inflate(compressed: &Mmap, storage: &Storage, progress: &dyn Progress) -> Res
         }
         (next, ()) = rayon::join(|| batches.next(), || blocks.iter().for_each(|block| tape.extend(&block.bytes)));
         let consumed = blocks.last().map_or(released, |block| block.consumed);
+        let unframed = blocks.iter().map(|block| framing.follow(&block.bytes)).max().unwrap_or(0);
+        framed = if unframed == 0 { consumed } else { framed };
+        if unframed > MOST_UNFRAMED_BYTES.max((consumed - framed) as u64 * UNBELIEVABLE_RATIO) {
+            let cause = format!("it inflates to over {} MiB in which there is no record", MOST_UNFRAMED_BYTES >> 20);
+            return Err(Error::NoHeap(Some(Problem { offset: tape.len() as u64 - unframed, cause })));
+        }
         mapping::release(compressed, released - released % WINDOW_BYTES..consumed);
         released = consumed;
         tape.check()?;

@@ -13,6 +13,33 @@ use crate::{ClassId, Heap, Progress, Thread};
 impl Heap {
     /// The objects of the classes that `wanted` picks, reachable or not, in order. This scans a column in parallel.
     pub fn instances(&self, wanted: impl Fn(ClassId) -> bool) -> Vec<ObjectId> {
+        self.instances_where(wanted, |_| true)
+    }
+
+    /// As [`instances`](Self::instances), without the unreachable ones.
+    pub fn reachable_instances(&self, wanted: impl Fn(ClassId) -> bool) -> Vec<ObjectId> {
+        self.instances_where(wanted, |object| self.tree().node(object).is_some())
+    }
+
+    /// The objects one by one, while the records of those a little ahead are fetched into the processor's cache.
+    pub fn reading_ahead<'a>(&'a self, objects: &'a [ObjectId]) -> impl Iterator<Item = ObjectId> {
+        const AHEAD: usize = 8;
+        objects.iter().enumerate().map(|(at, &object)| {
+            if let Some(&[coming, .., later]) = objects.get(at + AHEAD..=at + 2 * AHEAD) {
+                prefetch(&self.objects.offsets, later.index());
+                prefetch(&self.objects.class_of, later.index());
+                let offset = self.objects.offset(coming) as usize;
+                [offset, offset + 48].into_iter().for_each(|byte| prefetch(self.objects.source.bytes(), byte));
+            }
+            object
+        })
+    }
+
+    fn instances_where(
+        &self,
+        wanted: impl Fn(ClassId) -> bool,
+        is_kept: impl Fn(ObjectId) -> bool + Sync,
+    ) -> Vec<ObjectId> {
         const BLOCK: usize = 1 << 19;
         let (wanted, column): (Vec<bool>, _) =
             (self.classes().iter().map(|(id, _)| wanted(id)).collect(), &self.objects.class_of);
@@ -21,8 +48,11 @@ impl Heap {
         }
         let blocks = column.par_chunks(BLOCK).enumerate().flat_map_iter(|(block, classes)| {
             let numbered = (block as u32 * BLOCK as u32..).zip(classes);
-            let found: Vec<_> =
-                numbered.filter(|(_, class)| wanted[class.index()]).map(|(at, _)| ObjectId(at)).collect();
+            let found: Vec<_> = numbered
+                .filter(|(_, class)| wanted[class.index()])
+                .map(|(at, _)| ObjectId(at))
+                .filter(|&it| is_kept(it))
+                .collect();
             column.release(block * BLOCK..block * BLOCK + classes.len());
             found
         });

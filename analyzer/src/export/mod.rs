@@ -33,9 +33,10 @@ pub fn write(
 ) -> io::Result<[u64; 5]> {
     let (origin, paths) =
         (Origin { dump: name, millis: java.header().timestamp_millis }, FILES.map(|file| folder.join(file)));
-    let findings = findings(strong, &paths[4], origin, progress)?;
-    let (holders, classes) = (holders(strong, &paths[3], origin)?, classes(java, &paths[2], origin)?);
-    [java, strong].iter().for_each(|heap| heap.release());
+    let after_release = |rows: io::Result<u64>| rows.inspect(|_| [java, strong].iter().for_each(|heap| heap.release()));
+    let findings = after_release(findings(strong, &paths[4], origin, progress))?;
+    let holders = after_release(holders(strong, &paths[3], origin))?;
+    let classes = after_release(classes(java, &paths[2], origin))?;
     let (objects, references) =
         rayon::join(|| objects(java, &paths[0], origin, progress), || references(java, &paths[1], origin, progress));
     Ok([objects?, references?, classes, holders, findings])

@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 use crate::program::output::Whole;
 
 /// The rows of a group, which are in memory together.
-const GROUP_ROWS: usize = 1 << 19;
+const GROUP_ROWS: usize = 1 << 18;
 /// The texts of so many rows are spelled out at a time.
 const BATCH_ROWS: usize = 4096;
 

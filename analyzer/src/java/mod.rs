@@ -116,13 +116,6 @@ impl<'heap> Java<'heap> {
         self.tree().retained_bytes(self.tree().root())
     }
 
-    /// The reachable instances of the classes that `wanted` picks.
-    pub fn reachable_instances(&self, wanted: impl Fn(ClassId) -> bool) -> Vec<ObjectId> {
-        let mut instances = self.instances(wanted);
-        instances.retain(|&object| self.tree().node(object).is_some());
-        instances
-    }
-
     /// A static field of the JDK, by the names of its class and itself.
     pub fn static_field(&self, class: &str, field: &str) -> Option<heapglass_heap::Value> {
         self.classes().named(class).find_map(|class| self.classes()[class].static_value(field))

@@ -22,6 +22,7 @@ struct Encoded<'heap> {
     /// The bytes of a unit: 1 for Latin-1, 2 for UTF-16.
     width: usize,
     is_little_endian: bool,
+    is_blanked: bool,
 }
 
 impl<'heap> Encoded<'heap> {
@@ -69,17 +70,22 @@ impl Java<'_> {
         let bytes = &rest[..rest.len().min(number(slots.count).unwrap_or(usize::MAX).saturating_mul(width))];
         let is_blanked =
             slots.is_redacted && bytes.first().is_some_and(|_| bytes.iter().take(2).all(|&byte| byte == 0));
-        (!is_blanked).then_some(Encoded { bytes, width, is_little_endian: wide_bytes && slots.is_little_endian })
+        Some(Encoded { bytes, width, is_little_endian: wide_bytes && slots.is_little_endian, is_blanked })
     }
 
     /// The UTF-16 units of a `String`, a string builder or a `char[]`; none for any other object, or if it is redacted.
     pub fn text_units(&self, object: ObjectId) -> Option<impl ExactSizeIterator<Item = u16>> {
-        self.encoded(object).map(Encoded::units)
+        self.encoded(object).filter(|it| !it.is_blanked).map(Encoded::units)
+    }
+
+    /// How many those are, even if it is redacted.
+    pub fn text_length(&self, object: ObjectId) -> Option<usize> {
+        self.encoded(object).map(|it| it.bytes.len() / it.width)
     }
 
     /// The text of a string, cut with an ellipsis behind `limit` units.
     pub fn text(&self, object: ObjectId, limit: usize) -> Option<String> {
-        let encoded = self.encoded(object)?;
+        let encoded = self.encoded(object).filter(|it| !it.is_blanked)?;
         if encoded.width == 1 && encoded.bytes.len() <= limit && encoded.bytes.is_ascii() {
             return String::from_utf8(encoded.bytes.to_vec()).ok();
         }

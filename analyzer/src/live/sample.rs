@@ -119,7 +119,8 @@ fn usage(counters: &Counters<'_>, prefix: &str) -> Option<Usage> {
 }
 
 impl Sample {
-    pub(super) fn read(counters: &Counters<'_>, uptime: Duration, cpu_time: Duration) -> Self {
+    /// The figures in a JVM's counters, with the two times that those do not have.
+    pub fn read(counters: &Counters<'_>, uptime: Duration, cpu_time: Duration) -> Self {
         let [first, survivor0, survivor1] = [0, 1, 2].map(|number| usage(counters, &names::space(0, number)));
         let (eden, young) = if survivor0.is_some() { (first, None) } else { (None, first) };
         let last = usage(counters, &names::space(1, 0));
@@ -142,7 +143,11 @@ impl Sample {
             uptime_seconds: uptime.as_secs_f64(),
             cpu_seconds: cpu_time.as_secs_f64(),
             spaces: [eden, survivor0, survivor1, young, old, whole, metaspace, classes],
-            max_heap_bytes: if has_fixed_generations { young_max + old_max } else { young_max.max(old_max) },
+            max_heap_bytes: if has_fixed_generations {
+                young_max.saturating_add(old_max)
+            } else {
+                young_max.max(old_max)
+            },
             collections,
             last_cause: counters.text(names::LAST_CAUSE).filter(|cause| cause != "No GC"),
             classes: sum(names::LOADED_CLASSES)

@@ -15,7 +15,7 @@ pub fn check(file: &Path, inputs: &[impl AsRef<Path>]) -> io::Result<()> {
     if folder.is_none_or(Path::is_dir) { Ok(()) } else { Err(io::Error::other("its folder does not exist")) }
 }
 
-/// Makes or empties a file. A new one has mode 0600.
+/// Makes or empties a file, for rows that others are to see as they come. A new one has mode 0600.
 pub fn create(file: &Path) -> io::Result<File> {
     let mut options = File::options();
     #[cfg(unix)]
@@ -23,16 +23,24 @@ pub fn create(file: &Path) -> io::Result<File> {
     options.write(true).create(true).truncate(true).open(file)
 }
 
-/// Swaps a file's text in one step, so that a failure loses nothing of what it held.
-pub fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    if let Ok(old) = path.metadata() {
-        file.as_file().set_permissions(old.permissions())?;
+/// Writes a file in one step, so that a failure loses nothing of what it held. A device or a pipe is written as it is.
+pub fn write<E: From<io::Error>>(
+    path: &Path,
+    content: impl FnOnce(&mut (dyn Write + 'static)) -> Result<(), E>,
+) -> Result<(), E> {
+    // What `/dev/stdout` leads to may be a plain file, which the shell has open.
+    if path.starts_with("/dev") || path.metadata().is_ok_and(|it| !it.is_file()) {
+        return content(&mut create(path)?);
     }
-    file.write_all(text.as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist(path).map(drop).map_err(|failure| failure.error)
+    let mut out = io::BufWriter::new(Whole::create(path)?);
+    content(&mut out)?;
+    let whole = out.into_inner().map_err(io::IntoInnerError::into_error)?;
+    Ok(whole.file.sync_all().and_then(|()| whole.finish())?)
+}
+
+/// As [`write()`], for a text.
+pub fn replace(path: &Path, text: &str) -> io::Result<()> {
+    write(path, |out| out.write_all(text.as_bytes()))
 }
 
 /// The level of compression that a file's name asks for; 0 for none. The lowest is as good as any on dumps.
@@ -40,7 +48,7 @@ pub fn gzip_level(file: &Path) -> u32 {
     file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gz")).into()
 }
 
-/// A new file of mode 0600 that gets its name only once it is whole.
+/// A file that gets its name only once it is whole. It has the mode of the one that it replaces, or else 0600.
 #[derive(Debug)]
 pub struct Whole {
     file: File,
@@ -50,8 +58,10 @@ pub struct Whole {
 impl Whole {
     /// Until it is finished the file has no name, so nothing of it is left if the program is killed.
     pub fn create(path: &Path) -> io::Result<Self> {
-        let path = std::path::absolute(path)?;
-        Ok(Self { file: heapglass_heap::unnamed_file(path.parent().unwrap_or(&path))?, path })
+        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let file = heapglass_heap::unnamed_file(path.parent().unwrap_or(&path))?;
+        path.metadata().into_iter().try_for_each(|old| file.set_permissions(old.permissions()))?;
+        Ok(Self { file, path })
     }
 
     /// Gives it its name, in place of any file that has that.

@@ -85,7 +85,8 @@ pub fn address_in(value: ValueRef<'_>) -> Option<u64> {
         ValueRef::Integer(address) => Some(address as u64),
         ValueRef::Blob(bytes) => bytes.try_into().ok().map(u64::from_be_bytes),
         ValueRef::Text(text) => u64::from_str_radix(str::from_utf8(text).ok()?.strip_prefix("0x")?, 16).ok(),
-        ValueRef::Null | ValueRef::Real(_) => None,
+        ValueRef::Real(number) => Some(number as u64).filter(|_| number.fract() == 0.0),
+        ValueRef::Null => None,
     }
 }
 
@@ -107,7 +108,7 @@ fn absent_field(java: &Java<'_>, object: ObjectId, name: &str) -> Option<Value> 
         return java.classes()[class].static_value(name);
     }
     // Strings lost this field in JDK 7, and queries on the web still use it.
-    java.text_units(object).filter(|_| name == "count").map(|units| Value::Int(units.len() as i32))
+    java.text_length(object).filter(|_| name == "count").map(|length| Value::Int(length as i32))
 }
 
 /// Of an array, or of a collection in its own order.

@@ -1,6 +1,6 @@
 //! The functions that SQL has for objects. Each gives null for what is no object.
 
-use heapglass_heap::{ObjectId, Value};
+use heapglass_heap::{HeapRecord, ObjectId, Type, Value};
 use regex::Regex;
 use rusqlite::functions::{Context, FunctionFlags};
 use rusqlite::types::ValueRef;
@@ -32,11 +32,11 @@ const OF_OBJECT: [(&str, OfObject); 11] = [
     ("holder", |scope, object| scope.java().holder(object).name.into()),
     ("class_of", |scope, object| scope.java().class_of(object).name.clone().into()),
     ("class_object", |scope, object| scope.java().class_of(object).object.map(|it| scope.java().address(it)).into()),
-    ("oql_id", |_, object| (object.index() as u64).into()),
+    ("oql_elements", |scope, object| elements(scope.java(), object).into()),
 ];
 
 /// Those with `oql_` are for translations alone.
-const GENERAL: [(&str, i32, General); 10] = [
+const GENERAL: [(&str, i32, General); 11] = [
     ("field", 2, |scope, call| Ok(member(scope, call).map(|value| Cell::of(scope.java(), value)).into())),
     ("static", 2, static_field),
     ("instance_of", 2, |scope, call| {
@@ -61,6 +61,12 @@ const GENERAL: [(&str, i32, General); 10] = [
             Some(Value::Object(address)) if scope.java().find(address).is_some() => Cell::Marked(address),
             value => value.map(|value| Cell::of(scope.java(), value)).into(),
         })
+    }),
+    ("oql_number", 2, |scope, call| {
+        let java = scope.java();
+        Ok(member(scope, call)
+            .map(|value| Cell::of(java, java.target(value).and_then(|it| java.unbox(it)).unwrap_or(value)))
+            .into())
     }),
     ("oql_object", 1, |scope, call| Ok(object(scope, call, 0).map(|it| Cell::Marked(scope.java().address(it))).into())),
     ("oql_string", 1, |scope, call| Ok(to_string(scope, call))),
@@ -120,13 +126,25 @@ fn static_field(scope: &Scope, call: &mut Context<'_>) -> Result<Cell<'static>> 
 }
 
 fn size(java: &Java<'_>, object: ObjectId) -> Option<u64> {
-    java.length(object)
-        .or_else(|| Some(java.text_units(object)?.len()))
-        .map(|it| it as u64)
-        .or_else(|| java.entry_count(object))
+    java.length(object).or_else(|| java.text_length(object)).map(|it| it as u64).or_else(|| java.entry_count(object))
 }
 
-/// As MAT's `toString`: a string's text, a box's value, the name of a class, a thread or a constant; else null.
+/// An array's elements as JSON.
+fn elements(java: &Java<'_>, array: ObjectId) -> Option<String> {
+    let spell = |value| match Cell::of(java, value) {
+        Cell::Integer(number) => Some(number.to_string()),
+        Cell::Real(number) => number.is_finite().then(|| format!("{number:?}")),
+        _ => value.integer().map(|unit| unit.to_string()),
+    };
+    let all: Vec<_> = match java.record(array)? {
+        HeapRecord::PrimitiveArray(array) => array.elements().filter_map(spell).collect(),
+        HeapRecord::ObjectArray(array) => array.elements().map(Value::Object).filter_map(spell).collect(),
+        _ => return None,
+    };
+    Some(format!("[{}]", all.join(",")))
+}
+
+/// As MAT's `toString`: a string's text, the letters of a `byte[]`, a box's value, the name of a class, a thread or a constant; else null.
 fn to_string(scope: &Scope, call: &Context<'_>) -> Cell<'static> {
     let java = scope.java();
     let of_object = |object| {
@@ -135,7 +153,14 @@ fn to_string(scope: &Scope, call: &Context<'_>) -> Cell<'static> {
         };
         let boxed = || java.unbox(object).map(|value| java.preview(value, 0).trim_matches('\'').to_owned());
         let class = || java.as_class(object).map(|class| java.classes()[class].name.clone());
+        let letters = || match java.record(object)? {
+            HeapRecord::PrimitiveArray(array) if array.element == Type::Byte => {
+                Some(array.bytes.iter().copied().map(char::from).collect())
+            }
+            _ => None,
+        };
         java.text(object, usize::MAX)
+            .or_else(letters)
             .or_else(boxed)
             .or_else(class)
             .or_else(|| named("java.lang.Enum"))

@@ -17,10 +17,11 @@ mod answer;
 mod cell;
 mod error;
 mod functions;
-pub mod oql;
+mod oql;
 mod retained_set;
 mod session;
 mod shared;
+mod table;
 mod tables;
 mod virtual_table;
 
@@ -96,6 +97,13 @@ fn run(session: &Session, text: &str, most_rows: usize) -> Result<Answer, Error>
             session.answer(session.prepare(&sql).map_err(Error::without_place)?, Language::Oql, &sql, most_rows)
         }
         (Err(other), Some(first)) => Err(first.or_likelier(other)),
-        (Err(only), None) => Err(only),
+        (Err(mut only), None) => {
+            only.message += if only.is_syntax && session.prepare(text).is_ok() {
+                "; it has `[…]`, `@` or `= null`, so it is no SQL, which has IS NULL"
+            } else {
+                ""
+            };
+            Err(only)
+        }
     }
 }

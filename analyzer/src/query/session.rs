@@ -14,9 +14,8 @@ use rusqlite::{Connection, Statement};
 
 use super::cell::address_in;
 use super::shared::{Scope, Shared};
-use super::tables::{OBJECT, Table};
+use super::table::{OBJECT, Table};
 use super::{Answer, Error, Language, functions, virtual_table};
-use crate::java::names;
 use crate::select;
 
 /// An answer is kept in memory, and has at most so many values.
@@ -95,11 +94,6 @@ impl Session {
                     |table| at(&format!("there is no table `{name}`{}", select::suggest(Some(&table)))),
                 )
             })?;
-            // `object` is a slip for `objects`, and not `java.lang.Object`.
-            let found = &java.classes()[classes[0]].name;
-            if !found.replace('$', ".").ends_with(&name.replace('$', ".")) && names::simple(found) != name {
-                return Err(at(&format!("there is no table `{name}`{}", select::suggest(Some(found)))));
-            }
             self.add(name, Table::of_class(java, &classes))?;
         }
     }
@@ -122,6 +116,13 @@ impl Session {
             _ => None,
         };
         let mut error = error;
+        error.message += match error.message.strip_prefix("near \"").and_then(|rest| rest.split('"').next()) {
+            Some(".") => "; a class's name needs double quotes",
+            Some("table" | "index" | "group" | "order" | "limit" | "values" | "default") => {
+                "; a field of that name needs double quotes"
+            }
+            _ => "",
+        };
         error.message += &select::suggest(nearest.as_deref());
         error
     }

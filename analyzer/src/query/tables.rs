@@ -6,78 +6,17 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cell::{Cell, address_in};
 use super::shared::Scope;
+use super::table::{Column, OBJECT, Row, Rows, Table, column};
 use crate::java::Java;
 
-/// The declared type of a column of objects. With `INT` in it, it compares as a number.
-pub const OBJECT: &str = "OBJECT_INT";
 const HIDDEN_OBJECT: &str = "OBJECT_INT HIDDEN";
 const INTEGER: &str = "INTEGER";
 const HIDDEN_INTEGER: &str = "INTEGER HIDDEN";
 const TEXT: &str = "TEXT";
 /// The column of a class's table that has the object itself. No Java field can have this name.
-pub const THIS: &str = "this";
+const THIS: &str = "this";
 /// SQLite allows 2,000.
 const MOST_FIELDS: usize = 1990;
-
-/// What a row is about. Each table uses what it needs.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Row {
-    pub object: ObjectId,
-    /// Among the rows about this object.
-    pub position: u32,
-    key: Option<ObjectId>,
-    value: Option<ObjectId>,
-    link: Option<Link>,
-    root: Option<RootKind>,
-}
-
-pub type Rows<'a> = Box<dyn Iterator<Item = Row> + 'a>;
-type Reader = Box<dyn for<'a> Fn(&'a Scope, &Row) -> Cell<'a> + Send + Sync>;
-
-/// The way to the rows that have some value in a column.
-#[derive(Clone, Copy)]
-pub struct Lookup {
-    /// About how many rows' work it is.
-    pub rows: u64,
-    pub find: for<'a> fn(&'a Scope, &'a Table, ValueRef<'_>) -> Result<Rows<'a>, String>,
-}
-
-pub struct Column {
-    pub name: String,
-    pub declared: &'static str,
-    pub read: Reader,
-    pub lookup: Option<Lookup>,
-}
-
-pub struct Table {
-    pub columns: Vec<Column>,
-    /// About how many there are.
-    pub rows: u64,
-    /// None if it needs an argument.
-    pub all: Option<for<'a> fn(&'a Scope, &'a Table) -> Rows<'a>>,
-    /// For a table of instances: by class, whether it is among them.
-    classes: Vec<bool>,
-    /// Its objects, once they are known.
-    objects: std::sync::OnceLock<Vec<ObjectId>>,
-}
-
-fn column(
-    name: &str,
-    declared: &'static str,
-    read: impl for<'a> Fn(&'a Scope, &Row) -> Cell<'a> + Send + Sync + 'static,
-) -> Column {
-    Column { name: name.to_owned(), declared, read: Box::new(read), lookup: None }
-}
-
-impl Column {
-    fn found_by(
-        self,
-        rows: u64,
-        find: for<'a> fn(&'a Scope, &'a Table, ValueRef<'_>) -> Result<Rows<'a>, String>,
-    ) -> Self {
-        Self { lookup: Some(Lookup { rows, find }), ..self }
-    }
-}
 
 fn rows<'a>(objects: impl IntoIterator<Item = ObjectId> + 'a) -> Rows<'a> {
     Box::new(objects.into_iter().map(|object| Row { object, ..Row::default() }))
@@ -116,16 +55,6 @@ fn retained(declared: &'static str) -> Column {
 }
 
 impl Table {
-    fn new(columns: Vec<Column>, rows: usize, all: for<'a> fn(&'a Scope, &'a Table) -> Rows<'a>) -> Self {
-        Self {
-            columns,
-            rows: rows as u64 + 1,
-            all: Some(all),
-            classes: Vec::new(),
-            objects: std::sync::OnceLock::new(),
-        }
-    }
-
     /// The tables that every heap has.
     pub fn fixed(java: &Java<'_>) -> [(&'static str, Self); 7] {
         let unreachable = vec![address("address", OBJECT), class_name(), shallow(INTEGER)];
@@ -167,13 +96,9 @@ impl Table {
             retained(HIDDEN_INTEGER),
         ];
         let mut table = Self::new(columns, java.objects().len() / 100, |scope, table| {
-            rows(
-                table
-                    .objects
-                    .get_or_init(|| scope.java().reachable_instances(|class| table.classes[class.index()]))
-                    .iter()
-                    .copied(),
-            )
+            let all =
+                table.objects.get_or_init(|| scope.java().reachable_instances(|class| table.classes[class.index()]));
+            rows(scope.java().reading_ahead(all))
         });
         table.classes = vec![false; java.classes().count()];
         classes.iter().for_each(|class| table.classes[class.index()] = true);
@@ -205,14 +130,16 @@ impl Table {
                 Type::Float | Type::Double => "REAL",
                 _ => INTEGER,
             };
-            table.columns.push(column(&name, declared, move |scope, row| {
+            let mut field = column(&name, declared, move |scope, row| {
                 let java = scope.java();
                 slots
                     .get(&java.class_id(row.object))
                     .and_then(|&slot| java.read(row.object, slot))
                     .map(|value| Cell::of(java, value))
                     .into()
-            }));
+            });
+            field.is_field = true;
+            table.columns.push(field);
         }
         table
     }

@@ -7,13 +7,13 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use rusqlite::vtab::{
-    Context, Filters, IndexConstraintOp, IndexInfo, Module, VTab, VTabConnection, VTabCursor, sqlite3_vtab,
+    Context, Filters, IndexConstraintOp as Op, IndexInfo, Module, VTab, VTabConnection, VTabCursor, sqlite3_vtab,
     sqlite3_vtab_cursor,
 };
 use rusqlite::{Connection, Error, Result};
 
 use super::shared::Scope;
-use super::tables::{Row, Rows, Table};
+use super::table::{Row, Rows, Table};
 
 /// The plan that reads all rows. Any other is the number of the column that is looked up.
 const SCAN: c_int = -1;
@@ -54,23 +54,31 @@ unsafe impl VTab for Virtual {
     }
 
     fn best_index(&self, info: &mut IndexInfo) -> Result<bool> {
-        let keyed = |column: c_int| self.table.columns.get(usize::try_from(column).ok()?)?.lookup;
-        let equalities = info
-            .constraints()
-            .enumerate()
-            .filter(|(_, it)| it.operator() == IndexConstraintOp::SQLITE_INDEX_CONSTRAINT_EQ);
-        let lookups: Vec<_> = equalities
-            .filter_map(|(at, it)| Some((!it.is_usable(), keyed(it.column())?.rows, at, it.column())))
-            .collect();
-        let (rows, plan) = match lookups.into_iter().min() {
-            Some((false, rows, at, column)) => {
-                info.constraint_usage(at).set_argv_index(1);
-                info.constraint_usage(at).set_omit(true);
-                (rows, column)
+        let (mut lookups, mut is_waiting) = (Vec::new(), false);
+        for (at, constraint) in info.constraints().enumerate() {
+            let is_paging =
+                matches!(constraint.operator(), Op::SQLITE_INDEX_CONSTRAINT_LIMIT | Op::SQLITE_INDEX_CONSTRAINT_OFFSET);
+            let Some(column) =
+                usize::try_from(constraint.column()).ok().filter(|_| !is_paging).map(|it| &self.table.columns[it])
+            else {
+                continue;
+            };
+            info.rhs_value(at)?
+                .into_iter()
+                .try_for_each(|constant| column.check_comparison(&self.scope, constant))
+                .map_err(Error::ModuleError)?;
+            if constraint.operator() == Op::SQLITE_INDEX_CONSTRAINT_EQ && info.collation(at)? == "BINARY" {
+                let rows = self.table.lookup_rows(column);
+                is_waiting |= rows.is_some() && !constraint.is_usable();
+                lookups.extend(rows.filter(|_| constraint.is_usable()).map(|rows| (rows, constraint.column(), at)));
             }
+        }
+        // SQLite checks each row that a look-up gives, so that may give too many.
+        let (rows, plan) = match lookups.into_iter().min() {
+            Some((rows, column, at)) => (info.constraint_usage(at).set_argv_index(1), (rows, column)).1,
             // In another order of the joins, the argument will be known.
-            Some(_) if self.table.all.is_none() => return Ok(false),
-            _ => (self.table.rows, SCAN),
+            None if is_waiting && self.table.all.is_none() => return Ok(false),
+            None => (self.table.rows, SCAN),
         };
         info.set_idx_num(plan);
         info.set_estimated_rows(rows as i64);
@@ -102,13 +110,8 @@ struct Cursor<'a> {
 unsafe impl VTabCursor for Cursor<'_> {
     fn filter(&mut self, plan: c_int, _: Option<&CStr>, arguments: &Filters<'_>) -> Result<()> {
         let Virtual { scope, table, .. } = self.of;
-        let lookup = usize::try_from(plan).ok().and_then(|column| table.columns[column].lookup);
-        let rows = match (lookup.zip(arguments.iter().next()), &table.all) {
-            (Some((lookup, key)), _) => (lookup.find)(scope, table, key),
-            (None, Some(all)) => Ok(all(scope, table)),
-            (None, None) => Err("this table needs its argument, as in entries(map)".to_owned()),
-        };
-        self.rows = rows.map_err(Error::ModuleError)?;
+        self.rows =
+            table.rows(scope, usize::try_from(plan).ok().zip(arguments.iter().next())).map_err(Error::ModuleError)?;
         self.next()
     }
 

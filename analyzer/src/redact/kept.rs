@@ -54,7 +54,8 @@ fn is_kept(java: &Java<'_>, declarer: ClassId, field: &Field) -> bool {
     let of_library =
         || [&COLLECTION_FIELDS[..], &LIMIT_FIELDS, &AGE_FIELDS, SIZE_FIELDS].iter().any(|names| names.contains(&name));
     (is_library_collection && of_library())
-        || (role == Role::Other && SIZE_FIELDS.contains(&name))
+        || (role == Role::Other
+            && SIZE_FIELDS.iter().find(|it| java.classes().field(declarer, it).is_some()) == Some(&name))
         || FIELDS.iter().any(|(class, fields)| *class == java.classes()[declarer].name && fields.contains(&name))
 }
 

@@ -81,7 +81,8 @@ fn write_object(
         HeapRecord::Instance(_) | HeapRecord::PrimitiveArray(_) if kept.is_whole(object) => out.heap_record(&record),
         HeapRecord::Instance(instance) => {
             // One that does not fit its class is damaged, and any of its bytes may be anything.
-            let mask = kept.mask(java, class).iter().filter(|_| kept.mask(java, class).len() == instance.values.len());
+            let mask =
+                Some(kept.mask(java, class)).filter(|mask| mask.len() == instance.values.len()).unwrap_or_default();
             buffer.extend(instance.values.iter().zip(mask).map(|(byte, mask)| byte & mask));
             buffer.resize(instance.values.len(), 0);
             out.heap_record(&HeapRecord::Instance(Instance { values: buffer, ..instance }))

@@ -1,19 +1,27 @@
 //! Arrays that hold nothing, or little.
 
-use heapglass_heap::{HeapRecord, ObjectId};
+use heapglass_heap::{HeapRecord, ObjectId, Type};
 
+use super::collections::Collections;
 use super::duplicates::Strings;
 use super::{Kind, cut_from_array};
 use crate::java::Java;
+use crate::java::collections::{Role, Shape};
 
 /// Fewer unused bytes than these are not worth a change.
 const LEAST_BYTES: u64 = 32;
 
-/// Whether the array is a string's or a collection's, and so is judged with that.
+/// Whether the array is judged with its string or its collection, or is a hash table, whose gaps are by design.
 #[inline]
-pub fn is_answered_for(java: &Java<'_>, strings: &Strings, array: ObjectId) -> bool {
-    let holder = java.path_to_root(array).nth(1).map(|holder| java.class_id(holder));
-    holder.is_some_and(|class| strings.is_string(class) || java.role(class).is_collection())
+pub fn is_answered_for(java: &Java<'_>, strings: &Strings, collections: &Collections, array: ObjectId) -> bool {
+    let is_hashed = |role| {
+        matches!(role, Role::Other | Role::Known(Shape::Table | Shape::Chain(..) | Shape::Pairs(_) | Shape::Slots(_)))
+    };
+    java.path_to_root(array).nth(1).map(|holder| java.class_id(holder)).is_some_and(|class| {
+        strings.is_string(class)
+            || collections.judges(class)
+            || (is_hashed(java.role(class)) && java.class_of(array).element == Some(Type::Object))
+    })
 }
 
 /// A zero among numbers may be data, so only those at the end count. Any null does.

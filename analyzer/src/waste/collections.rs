@@ -1,6 +1,6 @@
 //! The JDK's growing collections that have no entry, one entry, or much more room than entries.
 
-use heapglass_heap::{FieldSlot, ObjectId};
+use heapglass_heap::{ClassId, FieldSlot, ObjectId};
 
 use super::{Kind, aligned, cut_from_array};
 use crate::java::Java;
@@ -30,7 +30,8 @@ const GROWING: [(&str, bool, Option<Array>); 12] = [
     ("TreeMap", true, None),
     ("Vector", false, Some(("elementData", LIST))),
     ("WeakHashMap", true, Some(("table", TABLE))),
-    ("concurrent.ConcurrentHashMap", true, Some(("table", TABLE))),
+    // It grows when it reaches its threshold, where the others must pass theirs.
+    ("concurrent.ConcurrentHashMap", true, Some(("table", |entries| TABLE(entries + 1)))),
 ];
 
 #[derive(Clone, Copy, Debug)]
@@ -50,6 +51,10 @@ impl Collections {
             Some(Plan { is_map, array: array.and_then(|(field, need)| Some((java.classes().field(id, field)?, need))) })
         };
         Self(java.classes().iter().map(|(id, class)| plan(id, &class.name)).collect())
+    }
+
+    pub fn judges(&self, class: ClassId) -> bool {
+        self.0[class.index()].is_some()
     }
 
     #[inline]

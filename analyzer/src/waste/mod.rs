@@ -182,7 +182,7 @@ fn judge_objects(java: &Java<'_>, owners: &Owners<'_>, progress: &dyn Progress) 
                     boxes.judge(java, object).or_else(|| collections.judge(java, object))
                 }
                 HeapRecord::PrimitiveArray(_) if !has_values => None,
-                _ if arrays::is_answered_for(java, &strings, object) => None,
+                _ if arrays::is_answered_for(java, &strings, &collections, object) => None,
                 _ => arrays::judge(java, object, &record).or_else(|| {
                     copies.arrays.extend(duplicates::print_array(java, object, &record));
                     None

@@ -10,6 +10,8 @@ mod leaks;
 #[cfg(target_os = "linux")]
 mod live;
 mod manners;
+#[cfg(target_os = "linux")]
+mod mishaps;
 mod query;
 mod sharing;
 mod support;

@@ -48,6 +48,8 @@ fn sql_sees_fields_references_entries_and_sizes() {
                 "SELECT count(*), min(r.name) FROM Admin a JOIN refs r ON r.target = a.this WHERE class_of(r.source) = 'Asked$Person'",
                 json!([[10, "friend"]]),
             ),
+            ("SELECT count(p.this) FROM String s LEFT JOIN Person p ON p.name = s.this", json!([[990]])),
+            ("SELECT count(*) FROM objects WHERE class = 'asked$pair' COLLATE NOCASE", json!([[2]])),
             ("SELECT objects, shallow_bytes FROM classes WHERE name = 'Asked$Pair'", json!([[2, 32]])),
             (
                 "SELECT class_of(dominator(shared)), retained(shared), holder(shared) FROM Pair LIMIT 1",
@@ -83,8 +85,8 @@ fn oql_selects_what_mat_would() {
         ("SELECT * FROM INSTANCEOF Asked$Person p WHERE p.friend.id < 50 AND p.active = false", 5),
         (r#"SELECT * FROM java.lang.String s WHERE toString(s) LIKE "person-1.""#, 10),
         (r#"SELECT * FROM Asked$Admin a WHERE a.name.toString() NOT LIKE ".*00""#, 1),
-        (r#"SELECT * FROM java.lang.String s WHERE s.count = 11 AND toString(s).startsWith("street no")"#, 1000),
-        ("SELECT * FROM Asked$Person WHERE initial = 'h' AND id IN (7, 8, 33)", 2),
+        (r#"SELECT * FROM java.lang.String s WHERE s.count = 11 AND toString(s).startsWith("street no 1")"#, 100),
+        ("SELECT * FROM INSTANCEOF Asked$Person WHERE initial = 'h' AND id IN (7, 8, 33)", 2),
         (
             "SELECT * FROM int[] a WHERE a.@length = 4 AND a[2] = 3 AND a.getValueAt(3) = 4 AND a.@usedHeapSize = 32",
             1000,
@@ -100,6 +102,15 @@ fn oql_selects_what_mat_would() {
         ("SELECT * FROM OBJECTS (SELECT OBJECTS p.friend FROM Asked$Person p) f WHERE f.id < 100", 10),
         ("SELECT * FROM Asked$Admin a WHERE (SELECT * FROM OBJECTS inbounds(a) i WHERE i.id = 1) != null", 1),
         ("SELECT * FROM Asked$Admin UNION (SELECT * FROM Asked$Pair)", 12),
+        ("SELECT * FROM Asked$Person p WHERE p.weights[1] = 2", 990),
+        ("SELECT * FROM Asked$Person p WHERE p.name = 'person-1' OR p.balance > 1995", 5),
+        ("SELECT * FROM Asked$Admin p WHERE p.notes.equals(p.notes) AND NOT p.notes.equals(p.roles)", 10),
+        (
+            "SELECT * FROM Asked$Admin p WHERE 2 IN p.weights.@valueArray AND p.tier IN p.slots AND p.@objectId IN (SELECT * FROM Asked$Admin)",
+            10,
+        ),
+        ("SELECT OBJECTS p.slots.@referenceArray FROM Asked$Admin p", 10),
+        (r#"SELECT * FROM java.lang.String s WHERE s.value.toString() = "person-1" AND s.value[0] = 'p'"#, 1),
         // The array goes only with both.
         ("SELECT AS RETAINED SET * FROM Asked$Pair", 3),
         ("SELECT * FROM java.lang.Thread t\r\nWHERE t.@GCRootInfo != null AND toString(t) = “main”; // pasted", 1),
@@ -137,7 +148,7 @@ fn an_error_has_its_place_and_the_nearest_name() {
             "SQL, line 1, column 48: no such column: sise; did you mean `size`?",
         ),
         (r#"SELECT count(*) FROM "java.util.HashMapp""#, "did you mean `java.util.HashMap`?"),
-        ("SELECT * FROM object", "did you mean `objects`?"),
+        ("SELECT * FROM objecs", "did you mean `objects`?"),
         ("SELECT retaind(address) FROM objects", "did you mean `retained`?"),
         (
             "SELECT * FROM java.lang.Strng s",
@@ -151,6 +162,11 @@ fn an_error_has_its_place_and_the_nearest_name() {
         ("SELECT * FROM java.lang.String s WHERE", "OQL, line 1, column 39: expected a value"),
         ("SELECT * FROM java.lang.String s WHERE s IMPLEMENTS java.lang.Comparable", "a dump records no interfaces"),
         (r#"SELECT * FROM java.lang.String s WHERE toString(s) LIKE "*a""#, "the pattern is not understood"),
+        ("SELECT count(*) FROM Person WHERE name LIKE 'person%'", "`name` is an object: compare text(name)"),
+        ("SELECT count(*) FROM Person WHERE balance > 1500", "compare unbox(balance)"),
+        ("SELECT count(*) FROM Person WHERE friend != null", "IS NULL"),
+        ("SELECT this, table FROM HashMap", "a field of that name needs double quotes"),
+        ("SELECT count(*) FROM java.lang.String", "a class's name needs double quotes"),
         ("SELECT * FROM entries", "this table needs its argument"),
         (&deep, "nested over 100 deep"),
     ];

@@ -129,7 +129,7 @@ fn a_redacted_dump_has_lost_its_secrets_and_kept_its_shape() {
     let [before, after] = [&dump, &safe].map(|file| fs::read(file).unwrap());
     assert_eq!(markers.map(|marker| (has(&before, marker), has(&after, marker))), [(true, false); 7]);
 
-    let shape = "SELECT address, class, shallow_bytes, retained_bytes, dominator, iif(class LIKE 'java.util.%', size(address), 0) FROM objects";
+    let shape = "SELECT address, class, shallow_bytes, retained_bytes, dominator, iif(class LIKE 'java.%', size(address), 0) FROM objects";
     assert!(json("query", &dump, &[shape])["rows"] == json("query", &safe, &[shape])["rows"]);
     let slot =
         "SELECT min(position) FROM entries(field(static('Asked', 'VAULT'), 'pins.table')) WHERE value IS NOT NULL";

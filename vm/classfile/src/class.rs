@@ -65,14 +65,15 @@ pub struct Code {
 }
 
 impl ClassFile {
-    /// Reads a class of a version up to `newest`. The names and flags of a trusted one are not checked.
-    pub fn parse(bytes: &[u8], newest: u16, is_trusted: bool) -> Result<Self> {
+    /// Reads a class of a version up to `newest`; with none, of any, and with preview features too.
+    /// The names and flags of a trusted one are not checked.
+    pub fn parse(bytes: &[u8], newest: Option<u16>, is_trusted: bool) -> Result<Self> {
         let bytes = Bytes::from(bytes);
         let input = &mut Reader::new(&bytes);
         let (magic, minor, version) = (input.u4()?, input.u2()?, input.u2()?);
         require!(magic == 0xcafe_babe, Format, "Incompatible magic value {magic}");
         // From Java 12 on, a minor version marks preview features.
-        if !(OLDEST_VERSION..=newest).contains(&version) || (version >= 56 && minor != 0) {
+        if version < OLDEST_VERSION || newest.is_some_and(|newest| version > newest || (version >= 56 && minor != 0)) {
             return Err(Error::Version(version, minor));
         }
         let pool = Pool::parse(input, version)?;

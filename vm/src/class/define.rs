@@ -281,7 +281,7 @@ impl Class {
 
 fn parse(bytes: &[u8], definition: &Definition<'_>, loader: LoaderId, newest: u16) -> Result<ClassFile> {
     let name = definition.name.unwrap_or("<Unknown>");
-    let file = ClassFile::parse(bytes, newest, loader.is_boot()).map_err(|error| match error {
+    let file = ClassFile::parse(bytes, Some(newest), loader.is_boot()).map_err(|error| match error {
         Error::Version(..) => Throwable("java/lang/UnsupportedClassVersionError").with(format!(
             "{name} has {error}; this version of the Java Runtime only recognizes class file versions up to {newest}.0"
         )),

@@ -3,6 +3,7 @@
 use std::fs::{self, File, Metadata};
 use std::io::{self, Seek};
 use std::path::Path;
+use std::time::{Duration, SystemTime};
 
 use sysinfo::{MemoryRefreshKind, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
@@ -22,6 +23,14 @@ pub fn memory_limit() -> u64 {
     #[cfg(not(unix))]
     let data = None;
     [available, cgroup, data].into_iter().flatten().min().unwrap_or(u64::MAX)
+}
+
+/// When the system started, to the second.
+pub(crate) fn boot_time() -> Option<SystemTime> {
+    System::boot_time()
+        .ok()
+        .filter(|&seconds| seconds > 0)
+        .map(|seconds| SystemTime::UNIX_EPOCH + Duration::from_secs(seconds))
 }
 
 /// The room that is left for this user in a folder, where the system tells.
@@ -75,20 +84,25 @@ pub(crate) fn reserve(file: &File, bytes: u64) -> io::Result<()> {
     file.set_len(bytes)
 }
 
-/// Makes an unnamed file appear, whole, at `path`. Only Linux can do that without a copy.
+/// Makes an unnamed file appear, whole, at `path`, in place of what is there. Only Linux can do that without a copy.
 pub fn give_name(mut file: &File, path: &Path) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
     #[cfg(target_os = "linux")]
     {
         use rustix::fs::{AtFlags, CWD, linkat};
-        let _ = fs::remove_file(path);
         let own = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(file));
-        if linkat(CWD, own, CWD, path, AtFlags::SYMLINK_FOLLOW).is_ok() {
+        let link = |name: &Path| Ok(linkat(CWD, &own, CWD, name, AtFlags::SYMLINK_FOLLOW)?);
+        // A link cannot take the place of another, but a renaming can.
+        if link(path).is_ok() {
             return Ok(());
+        } else if let Ok(linked) = tempfile::Builder::new().make_in(folder, link) {
+            return Ok(linked.persist(path)?);
         }
     }
-    let mut copy = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+    let mut copy = tempfile::NamedTempFile::new_in(folder)?;
     file.rewind()?;
     io::copy(&mut file, &mut copy)?;
+    copy.as_file().set_permissions(file.metadata()?.permissions())?;
     copy.persist(path).map(drop).map_err(|failure| failure.error)
 }
 

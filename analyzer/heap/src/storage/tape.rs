@@ -127,25 +127,27 @@ pub(crate) struct Frozen<T> {
 }
 
 impl<T: Pod> Frozen<T> {
+    /// Maps a saved column that is known to have this checksum.
+    pub fn trusted(file: File, checksum: u32) -> Option<Self> {
+        let map = mapping::read_only(&file).ok().filter(|map| map.len() % size_of::<T>() == 0)?;
+        Some(Self { map, file, checksum, item: PhantomData })
+    }
+
     /// Maps a saved column, if it still has its checksum.
     pub fn verified(file: File, checksum: u32) -> Option<Self> {
-        let map = mapping::read_only(&file).ok()?;
+        let column = Self::trusted(file, checksum)?;
+        let map = &column.map;
         let parts = map.par_chunks(WINDOW_BYTES).enumerate().map(|(number, bytes)| {
             let mut part = crc32fast::Hasher::new();
             part.update(bytes);
-            mapping::release(&map, number * WINDOW_BYTES..number * WINDOW_BYTES + bytes.len());
+            mapping::release(map, number * WINDOW_BYTES..number * WINDOW_BYTES + bytes.len());
             part
         });
         let whole = parts.reduce(crc32fast::Hasher::new, |mut head, tail| {
             head.combine(&tail);
             head
         });
-        (whole.finalize() == checksum && map.len() % size_of::<T>() == 0).then_some(Self {
-            map,
-            file,
-            checksum,
-            item: PhantomData,
-        })
+        (whole.finalize() == checksum).then_some(column)
     }
 
     pub fn file(&self) -> &File {

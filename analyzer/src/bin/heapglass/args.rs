@@ -1,4 +1,4 @@
-//! The command line. Help and shell completions are made from this.
+//! The command line. Help, manual pages and shell completions are made from this.
 
 use std::path::PathBuf;
 
@@ -105,6 +105,9 @@ pub enum Command {
     /// Print a script that completes these commands in a shell
     #[command(after_help = "Example:\n  source <(heapglass completions bash)")]
     Completions { shell: clap_complete::Shell },
+    /// Write a manual page for each command into a folder
+    #[command(hide = true)]
+    ManPages { folder: PathBuf },
 }
 
 #[derive(Debug, Args)]

@@ -40,6 +40,9 @@ pub fn run(command: Command) -> Result<Outcome> {
         Command::Threads(args) => {
             on_dump(&args.common, |java, _| Ok(vec![threads::section(java, &threads::groups(java), args.rows.count())]))
         }
+        Command::ManPages { folder } => clap_mangen::generate_to(Cli::command(), &folder)
+            .with_context(|| folder.display().to_string())
+            .map(|()| Outcome::Done),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "heapglass", &mut script);

@@ -96,6 +96,12 @@ impl<'a> Job<'a> {
         self.end(title(inputs), sections, |_, out| write(out))
     }
 
+    /// For rows that are written as they come.
+    pub fn stream(self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        drop(self.progress);
+        self.destination.write(true, write)
+    }
+
     fn end(
         self,
         title: String,
@@ -107,7 +113,7 @@ impl<'a> Job<'a> {
         unseen.for_each(|warning| self.progress.warn(warning));
         drop(self.progress);
         let report = Report { title, warnings: self.warnings, sections, complete: self.complete };
-        self.destination.write(|out| write(&report, out))?;
+        self.destination.write(false, |out| write(&report, out))?;
         Ok(match (report.complete, report.has_failure()) {
             (false, _) => Outcome::Incomplete,
             (true, true) => Outcome::GateFailed,

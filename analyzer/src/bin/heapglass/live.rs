@@ -125,7 +125,7 @@ impl Stat {
         let caveat = reports::caveat(&jvm.about, &jvm.sample().with_context(context)?);
         caveat.into_iter().for_each(|caveat| crate::output::complain("note", caveat));
         let (mut stream, mut earlier, mut failure) = (Stream::new(format == Format::Csv), None, None);
-        job.finish_with(&[], Vec::new(), |out| {
+        job.stream(|out| {
             self.samples(&jvm).map_while(|sample| sample.map_err(|cause| failure = Some(cause)).ok()).try_for_each(
                 |sample| {
                     let (columns, cells) = reports::line(&sample, earlier.as_ref());

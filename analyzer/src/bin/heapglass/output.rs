@@ -29,11 +29,16 @@ impl<'a> Destination<'a> {
         Ok(Self { format: output.format.or(by_ending).unwrap_or(Format::Text), file })
     }
 
-    pub fn write(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    /// A file changes in one step, unless it `is_streamed` to someone who may be reading along.
+    pub fn write(&self, is_streamed: bool, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
         let Some(path) = self.file else { return print(write) };
-        output::create(path)
-            .and_then(|file| write(&mut StripStream::new(file)))
-            .with_context(|| format!("{}: cannot write the report", path.display()))
+        let plainly = |out: &mut (dyn Write + 'static)| write(&mut StripStream::new(out));
+        let written = if is_streamed {
+            output::create(path).and_then(|mut file| plainly(&mut file))
+        } else {
+            output::write(path, plainly)
+        };
+        written.with_context(|| format!("{}: cannot write the report", path.display()))
     }
 }
 

@@ -22,6 +22,8 @@ pub(super) enum Term {
     Member(String, String),
     /// A select of the one column `this`.
     Set(String),
+    /// An array, as the set of its elements.
+    Elements(String),
 }
 
 fn text(text: &str) -> String {
@@ -32,7 +34,7 @@ impl Term {
     /// One value, where an object is its address.
     pub fn plain(&self) -> String {
         match self {
-            Self::Object(sql) | Self::Text(sql) | Self::Plain(sql) => sql.clone(),
+            Self::Object(sql) | Self::Text(sql) | Self::Plain(sql) | Self::Elements(sql) => sql.clone(),
             Self::Member(object, path) => format!("field({object}, {path})"),
             Self::Set(select) => format!("({select})"),
         }
@@ -41,7 +43,7 @@ impl Term {
     /// One value, where an object is marked as one.
     pub fn shown(&self) -> String {
         match self {
-            Self::Object(sql) => format!("oql_object({sql})"),
+            Self::Object(sql) | Self::Elements(sql) => format!("oql_object({sql})"),
             Self::Member(object, path) => format!("oql_field({object}, {path})"),
             Self::Set(select) => format!(
                 "(SELECT '[' || coalesce(group_concat(iif(shallow(this), to_hex(this), this), ', '), '') || ']' FROM ({select}))"
@@ -54,8 +56,17 @@ impl Term {
         if let Self::Text(sql) = self { sql.clone() } else { format!("oql_string({})", self.shown()) }
     }
 
+    /// As [`plain`](Self::plain), with a box's value in its place.
+    fn number(&self) -> String {
+        if let Self::Member(object, path) = self { format!("oql_number({object}, {path})") } else { self.plain() }
+    }
+
     pub fn set(&self) -> String {
-        if let Self::Set(select) = self { select.clone() } else { format!("SELECT {} AS this", self.plain()) }
+        match self {
+            Self::Set(select) => select.clone(),
+            Self::Elements(array) => format!("SELECT value AS this FROM json_each(oql_elements({array}))"),
+            one => format!("SELECT {} AS this", one.plain()),
+        }
     }
 
     /// `step` is SQL for the text of a part of a path.
@@ -90,7 +101,7 @@ type Typed = fn(String) -> Term;
 /// MAT's attributes, in which `$` is the object.
 const ATTRIBUTES: [(&str, Typed, &str); 14] = [
     ("objectAddress", Term::Object, "$"),
-    ("objectId", Term::Plain, "oql_id($)"),
+    ("objectId", Term::Plain, "$"),
     ("usedHeapSize", Term::Plain, "shallow($)"),
     ("retainedHeapSize", Term::Plain, "retained($)"),
     ("displayName", Term::Text, "class_of($) || ' @ ' || to_hex($) || coalesce('  ' || oql_string(oql_object($)), '')"),
@@ -99,14 +110,14 @@ const ATTRIBUTES: [(&str, Typed, &str); 14] = [
     ("clazz", Term::Object, "class_object($)"),
     ("name", Term::Text, "SELECT name FROM classes WHERE address = $"),
     ("superClass", Term::Object, "SELECT superclass FROM classes WHERE address = $"),
-    ("classLoaderAddress", Term::Object, "SELECT loader FROM classes WHERE address = $"),
-    ("classLoaderId", Term::Plain, "SELECT oql_id(loader) FROM classes WHERE address = $"),
+    ("classLoaderAddress", Term::Object, "SELECT coalesce(loader, 0) FROM classes WHERE address = $"),
+    ("classLoaderId", Term::Plain, "SELECT coalesce(loader, 0) FROM classes WHERE address = $"),
     ("numberOfObjects", Term::Plain, "SELECT objects FROM classes WHERE address = $"),
     ("GCRootInfo", Term::Text, "SELECT group_concat(DISTINCT kind) FROM roots WHERE address = $"),
 ];
 
 /// Functions and methods, with the number of their arguments beside the object. `$` is that, `#` the same as text, and
-/// `?` the argument as text.
+/// `~` and `?` are the argument likewise.
 const CALLS: [(&str, usize, Typed, &str); 17] = [
     ("toString", 0, Term::Text, "#"),
     ("toHex", 0, Term::Text, "to_hex($)"),
@@ -120,7 +131,7 @@ const CALLS: [(&str, usize, Typed, &str); 17] = [
     ("toLowerCase", 0, Term::Text, "lower(#)"),
     ("toUpperCase", 0, Term::Text, "upper(#)"),
     ("trim", 0, Term::Text, "trim(#)"),
-    ("equals", 1, Term::Plain, "# IS ?"),
+    ("equals", 1, Term::Plain, "coalesce(# = ?, $ = ~, 0)"),
     ("contains", 1, Term::Plain, "instr(#, ?) > 0"),
     ("indexOf", 1, Term::Plain, "instr(#, ?) - 1"),
     ("startsWith", 1, Term::Plain, "instr(#, ?) = 1"),
@@ -131,6 +142,7 @@ fn fill(make: Typed, template: &str, of: &Term, argument: Option<&Term>) -> Term
     let part = |letter| match letter {
         '$' => of.plain(),
         '#' => of.string(),
+        '~' => argument.map(Term::plain).unwrap_or_default(),
         '?' => argument.map(Term::string).unwrap_or_default(),
         other => other.to_string(),
     };
@@ -144,7 +156,7 @@ fn fill(make: Typed, template: &str, of: &Term, argument: Option<&Term>) -> Term
 fn attribute(of: Term, name: &str) -> Option<Term> {
     match name {
         "length" => Some(of.size()),
-        "valueArray" | "referenceArray" => Some(of),
+        "valueArray" | "referenceArray" => Some(Term::Elements(of.plain())),
         _ => ATTRIBUTES
             .iter()
             .find(|it| it.0.eq_ignore_ascii_case(name))
@@ -230,7 +242,9 @@ impl Translator<'_> {
                 .collect(),
         };
         if !fields.contains(&name) {
-            return Err(unknown("field", name, fields.into_iter(), offset));
+            // These are columns in SQL, which was then more likely meant.
+            let is_of_sql = of.is_none() && matches!(name, "this" | "address" | "shallow_bytes" | "retained_bytes");
+            return Err(unknown("field", name, fields.into_iter(), offset).of_syntax(is_of_sql));
         }
         let member = subject.clone().step(&text(&format!(".{name}")));
         Ok(if name == "length" {
@@ -274,7 +288,13 @@ impl Translator<'_> {
         let (one, other) = (self.term(left)?, self.term(right)?);
         let has_text = matches!(one, Term::Text(_)) || matches!(other, Term::Text(_));
         let is_text = |it: &Expression| matches!(it.form, Form::Text(_));
-        let (a, b) = if has_text { (one.string(), other.string()) } else { (one.plain(), other.plain()) };
+        let is_of_numbers =
+            matches!(one, Term::Plain(_)) || matches!(other, Term::Plain(_)) || matches!(right.form, Form::List(_));
+        let (a, b) = match (has_text, is_of_numbers || !matches!(operator, "=" | "==" | "!=" | "<>" | "in")) {
+            (true, _) => (one.string(), other.string()),
+            (false, true) => (one.number(), other.number()),
+            (false, false) => (one.plain(), other.plain()),
+        };
         Ok(Term::Plain(match (operator, &right.form) {
             ("like", Form::Text(pattern)) => {
                 return pattern_of(pattern).map(|_| like(&one, &other)).map_err(|cause| error(cause, right.offset));
@@ -283,7 +303,10 @@ impl Translator<'_> {
             ("in", Form::List(items)) if items.iter().any(is_text) => {
                 format!("({} IN ({}))", one.string(), other.set())
             }
-            ("in", _) => format!("({} IN ({}))", if has_text { a } else { one.plain() }, other.set()),
+            ("in", _) if matches!(other, Term::Member(..)) => {
+                format!("({a} IS {b} OR {a} IN ({}))", Term::Elements(other.plain()).set())
+            }
+            ("in", _) => format!("({a} IN ({}))", other.set()),
             // An element of a string's array is a byte since JDK 9.
             ("=" | "==" | "!=" | "<>", &Form::Character(letter)) if matches!(one, Term::Member(..)) => {
                 format!(

@@ -16,16 +16,11 @@ use crate::java::Java;
 const MODEL_TYPES: [&str; 7] =
     ["IObject", "IClass", "IClassLoader", "IInstance", "IArray", "IObjectArray", "IPrimitiveArray"];
 
-/// Fails if a text is not OQL in form. This needs no heap.
-pub fn check(text: &str) -> Result<(), Error> {
-    parse::parse(text).map(drop).map_err(|error| error.placed_in(text))
-}
-
-/// Whether a text has what SQLite would take without complaint, and misread: `[]`, `@name` or `= null`.
+/// Whether a text has what SQLite would take without complaint, and misread: `[]`, `[1]`, `@name` or `= null`.
 pub(super) fn has_own_syntax(text: &str) -> bool {
     let tokens = token::tokens(text).unwrap_or_default();
     tokens.array_windows().any(|[(first, _), (second, _)]| match (first, second) {
-        (Token::Sign("["), Token::Sign("]")) | (Token::Sign("@"), _) => true,
+        (Token::Sign("["), Token::Sign("]") | Token::Whole(_)) | (Token::Sign("@"), _) => true,
         (Token::Sign("=" | "!=" | "==" | "<>"), Token::Word(word)) => word.eq_ignore_ascii_case("null"),
         _ => false,
     })

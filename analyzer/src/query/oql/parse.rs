@@ -13,7 +13,7 @@ const KEYWORDS: [&str; 13] =
 const OPERATORS: [&[&str]; 6] = [
     &["or", "||"],
     &["and", "&&"],
-    &["=", "==", "!=", "<>"],
+    &["=", "==", "!=", "<>", "is"],
     &["<=", ">=", "<", ">", "like", "in", "not", "implements"],
     &["+", "-"],
     &["*", "/", "%"],
@@ -48,8 +48,7 @@ pub struct From {
 pub enum Source {
     Class(String),
     Pattern(String),
-    /// Addresses in hexadecimal, or ids.
-    Numbers(Vec<(u64, bool)>),
+    Addresses(Vec<u64>),
     AllClasses,
     Expression(Box<Expression>),
 }
@@ -202,8 +201,8 @@ impl<'text> Parser<'text> {
             (self.take("objects"), self.take("instanceof"), self.offset());
         let source = match self.peek().cloned() {
             Some(Token::Text(pattern)) => (self.at += 1, Source::Pattern(pattern)).1,
-            Some(Token::Whole(..)) => Source::Numbers(self.separated(|parser| match parser.peek() {
-                Some(&Token::Whole(number, is_hex)) => Ok((parser.at += 1, (number, is_hex)).1),
+            Some(Token::Whole(..)) => Source::Addresses(self.separated(|parser| match parser.peek() {
+                Some(&Token::Whole(address)) => Ok((parser.at += 1, address).1),
                 _ => Err(parser.expected("an address")),
             })?),
             Some(Token::Sign("${")) => self.snapshot(&mut has_subclasses)?,
@@ -265,7 +264,12 @@ impl<'text> Parser<'text> {
                     .find(|operator| self.is_at(0, operator))
                     .ok_or_else(|| self.expected("`LIKE` or `IN`"))
             };
-            let operator = if taken == "not" { negated().inspect(|_| self.at += 1)? } else { taken };
+            let operator = match taken {
+                "not" => negated().inspect(|_| self.at += 1)?,
+                "is" if self.take("not") => "!=",
+                "is" => "=",
+                other => other,
+            };
             let form = match operator {
                 "implements" => Form::Implements(Box::new(left), self.class_name()?),
                 _ => Form::Binary(Box::new(left), operator, Box::new(self.binary(level + 1)?)),
@@ -347,7 +351,7 @@ impl<'text> Parser<'text> {
                 ));
             }
             Some(Token::Sign("${")) => return Err(error("`${snapshot}` is supported only after FROM", offset)),
-            Some(Token::Whole(number, _)) => Form::Literal((number as i64).to_string()),
+            Some(Token::Whole(number)) => Form::Literal((number as i64).to_string()),
             Some(Token::Real(number)) => Form::Literal(format!("{:?}", number.min(f64::MAX))),
             Some(Token::Character(text)) if text.chars().count() == 1 => {
                 Form::Character(text.chars().next().unwrap_or_default())

@@ -21,8 +21,7 @@ const SIGNS: [&str; 26] = [
 #[derive(Clone, Debug, PartialEq)]
 pub enum Token<'text> {
     Word(&'text str),
-    /// With whether it is in hexadecimal.
-    Whole(u64, bool),
+    Whole(u64),
     Real(f64),
     Text(String),
     /// In single quotes.
@@ -59,12 +58,12 @@ fn token(input: &str) -> Parsed<'_, Token<'_>> {
     let is_letter = |c: char| c.is_alphanumeric() || matches!(c, '_' | '$');
     let long = || opt(one_of("lL"));
     let hex = delimited(tag_no_case("0x"), hex_digit1, long())
-        .map_opt(|digits| Some(Token::Whole(u64::from_str_radix(digits, 16).ok()?, true)));
+        .map_opt(|digits| Some(Token::Whole(u64::from_str_radix(digits, 16).ok()?)));
     let exponent = (one_of("eE"), opt(one_of("+-")), digit1);
     let real = (recognize((digit1, char('.'), digit1, opt(exponent))), opt(one_of("fFdD")))
         .map_opt(|(text, _): (&str, _)| Some(Token::Real(text.parse().ok()?)));
     let whole = (take_while1(|c: char| c.is_ascii_digit()), long())
-        .map_opt(|(digits, _): (&str, _)| Some(Token::Whole(digits.parse().ok()?, false)));
+        .map_opt(|(digits, _): (&str, _)| Some(Token::Whole(digits.parse().ok()?)));
     let word = recognize((satisfy(|c| is_letter(c) && !c.is_ascii_digit()), take_while(is_letter))).map(Token::Word);
     if let Some(sign) = SIGNS.into_iter().find(|sign| input.starts_with(sign)) {
         return Ok((&input[sign.len()..], Token::Sign(sign)));

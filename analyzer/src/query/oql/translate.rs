@@ -9,7 +9,7 @@ use crate::java::Java;
 use crate::query::functions::pattern_of;
 use crate::query::retained_set::retained_set;
 use crate::query::session::{Session, quoted};
-use crate::query::tables::Table;
+use crate::query::table::Table;
 use crate::select;
 
 /// The objects of one `FROM`.
@@ -105,7 +105,9 @@ impl Translator<'_> {
             let terms = select.items.iter().map(|(item, _)| translator.term(item)).collect::<Result<Vec<_>, _>>()?;
             Ok(match &terms[..] {
                 [] => (format!("{} AS this", translator.current().plain()), String::new()),
-                [one] if !matches!(one, Term::Set(_)) => (format!("{} AS this", one.plain()), String::new()),
+                [one] if !matches!(one, Term::Set(_) | Term::Elements(_)) => {
+                    (format!("{} AS this", one.plain()), String::new())
+                }
                 [_, _, ..] if !lists_objects(select) => {
                     return Err(error("a query within another can have only one column", select.items[1].0.offset));
                 }
@@ -147,16 +149,11 @@ impl Translator<'_> {
                     return Err(at(&format!("no class matches this pattern{}", select::suggest(nearest.as_deref()))));
                 }
             }
-            Source::Numbers(numbers) => {
-                for &(number, is_address) in numbers {
-                    let object = if is_address { java.find(number) } else { java.objects().nth(number as usize) };
-                    others.push(object.ok_or_else(|| {
-                        at(&if is_address {
-                            format!("no object has the address {number:#x}")
-                        } else {
-                            format!("no object has the id {number}")
-                        })
-                    })?);
+            Source::Addresses(addresses) => {
+                for &address in addresses {
+                    others.push(
+                        java.find(address).ok_or_else(|| at(&format!("no object has the address {address:#x}")))?,
+                    );
                 }
             }
             Source::Expression(expression) => {
