@@ -25,6 +25,9 @@ pub fn sections(
 ) -> Result<Vec<Section>, Error> {
     let (object, instances) = match selection {
         Selection::Object(object) => (Some(*object), None),
+        Selection::Targets(objects) => {
+            (objects.iter().copied().max_by_key(|&it| java.retained(it)), Some(objects.clone()))
+        }
         Selection::Classes(classes) => {
             let objects = classes.iter().filter_map(|&class| java.classes()[class].object);
             (

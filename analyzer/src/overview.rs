@@ -98,7 +98,7 @@ impl Overview {
             Label::key("virtual_threads").is(Value::Count(self.virtual_threads)),
             Label::title("OutOfMemoryError").is(thrower),
             Label::key("out_of_memory_thread").is(self.out_of_memory.as_ref().map(|(thread, _)| thread.as_str())),
-            Label::both("dangling_references", "Dangling ids").is(Value::Count(heap.dangling_references())),
+            Label::both("dangling_references", "References to nothing").is(Value::Count(heap.dangling_references())),
             Label::key("refs").is(if heap.ownership() == Ownership::All { "all" } else { "strong" }),
             Label::key("snapshot").is(Value::Count(heap.snapshot().number.into())),
             Label::key("snapshots").is(Value::Count(heap.snapshot().of.into())),

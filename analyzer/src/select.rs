@@ -1,4 +1,4 @@
-//! Turns what a user types into objects: an address, a class, or `Class.staticField`.
+//! Turns what a user types into objects: an address, a class, or `Class.field`.
 
 use heapglass_heap::{ClassId, ObjectId};
 
@@ -12,6 +12,8 @@ pub enum Selection {
     Object(ObjectId),
     /// The classes of one name: several if several loaders have it.
     Classes(Vec<ClassId>),
+    /// What a field refers to in the reachable instances of its class, if that is more than one object.
+    Targets(Vec<ObjectId>),
 }
 
 /// Why text names nothing.
@@ -20,11 +22,11 @@ pub enum Selection {
 pub enum Error {
     #[error("no object has the address {0}")]
     NoObject(String),
-    #[error("there is no class or static field `{wanted}`{}", suggest(nearest.as_deref()))]
+    #[error("there is no class or field `{wanted}`{}", suggest(nearest.as_deref()))]
     NoClass { wanted: String, nearest: Option<String> },
     #[error("`{wanted}` could be {}", names.join(" or "))]
     Ambiguous { wanted: String, names: Vec<String> },
-    #[error("{class} has no static field `{wanted}`{}", suggest(nearest.as_deref()))]
+    #[error("{class} has no field `{wanted}`{}", suggest(nearest.as_deref()))]
     NoField { class: String, wanted: String, nearest: Option<String> },
     #[error("{field} refers to no object: it is {value}")]
     NoReference { field: String, value: &'static str },
@@ -34,7 +36,7 @@ pub(crate) fn suggest(nearest: Option<&str>) -> String {
     nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
 }
 
-/// Reads an address in hexadecimal, a class with or without its package, or such a class and a static field.
+/// Reads an address in hexadecimal, a class with or without its package, or such a class and a field.
 pub fn select(java: &Java<'_>, text: &str) -> Result<Selection, Error> {
     let text = text.trim().trim_start_matches("static ").trim_start_matches("class ").trim_start_matches('@');
     if let Some(digits) = text.strip_prefix("0x").or_else(|| text.strip_prefix("0X")) {
@@ -42,10 +44,10 @@ pub fn select(java: &Java<'_>, text: &str) -> Result<Selection, Error> {
         return object.map(Selection::Object).ok_or_else(|| Error::NoObject(text.to_owned()));
     }
     let field =
-        text.rsplit_once('.').and_then(|(class, field)| Some(static_field(java, &classes(java, class).ok()?, field)));
+        text.rsplit_once('.').and_then(|(class, field)| Some(in_field(java, &classes(java, class).ok()?, field)));
     match (field, classes(java, text)) {
         // `Foo.instance` the field is meant sooner than `Foo$Instance` the class.
-        (Some(Ok(object)), _) => Ok(Selection::Object(object)),
+        (Some(Ok(selection)), _) => Ok(selection),
         (Some(Err(error)), Err(Error::NoClass { .. })) => Err(error),
         (_, classes) => classes.map(Selection::Classes),
     }
@@ -101,12 +103,38 @@ pub(crate) fn static_values(
     Ok(values)
 }
 
-/// Of several loaders' copies of the field, the one that retains most.
-fn static_field(java: &Java<'_>, classes: &[ClassId], wanted: &str) -> Result<ObjectId, Error> {
-    let (class, values) = (&java.classes()[classes[0]], static_values(java, classes, wanted)?);
-    let object = values.iter().filter_map(|&value| java.target(value)).max_by_key(|&object| java.retained(object));
-    let value = if values[0].ty() == heapglass_heap::Type::Object { "null" } else { "a primitive" };
-    object.ok_or_else(|| Error::NoReference { field: format!("{}.{wanted}", class.name), value })
+/// Of several loaders' copies of a static field, the one that retains most is meant.
+fn in_field(java: &Java<'_>, classes: &[ClassId], wanted: &str) -> Result<Selection, Error> {
+    let (all, class) = (java.classes(), &java.classes()[classes[0]]);
+    let (ty, mut objects) = if let Some(slot) = all.field(classes[0], wanted) {
+        // A subclass's instances have the field in another place, and may hide it behind one of the same name.
+        let slots = all.inherit(|id, _| {
+            let named = all.lineage(id).find(|it| classes.contains(it))?;
+            let (declarer, _) = all.fields(named).find(|(_, field)| &*field.name == wanted)?;
+            all.fields(id).find(|(it, field)| *it == declarer && &*field.name == wanted).map(|(_, field)| field.slot)
+        });
+        let instances = java.reachable_instances(|id| slots[id.index()].is_some());
+        let target = |it| java.target(java.read(it, slots[java.class_id(it).index()]?)?);
+        (slot.ty, instances.into_iter().filter_map(target).collect())
+    } else {
+        let values = static_values(java, classes, wanted).map_err(|_| {
+            let statics = class.statics.iter().map(|field| &*field.name);
+            let nearest = nearest(wanted, statics.chain(all.fields(classes[0]).map(|(_, field)| &*field.name)));
+            Error::NoField { class: class.name.clone(), wanted: wanted.to_owned(), nearest }
+        })?;
+        let targets = values.iter().filter_map(|&value| java.target(value));
+        (values[0].ty(), Vec::from_iter(targets.max_by_key(|&object| java.retained(object))))
+    };
+    objects.sort_unstable();
+    objects.dedup();
+    match objects[..] {
+        [] => {
+            let value = if ty == heapglass_heap::Type::Object { "null" } else { "a primitive" };
+            Err(Error::NoReference { field: format!("{}.{wanted}", class.name), value })
+        }
+        [only] => Ok(Selection::Object(only)),
+        _ => Ok(Selection::Targets(objects)),
+    }
 }
 
 pub(crate) fn nearest<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> Option<String> {
@@ -117,10 +145,11 @@ pub(crate) fn nearest<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) ->
 }
 
 impl Selection {
-    /// The object itself; for classes their reachable instances, or the class objects if there are none.
+    /// The objects themselves; for classes their reachable instances, or the class objects if there are none.
     pub fn objects(&self, java: &Java<'_>) -> Vec<ObjectId> {
         match self {
             Self::Object(object) => vec![*object],
+            Self::Targets(objects) => objects.clone(),
             Self::Classes(classes) => match java.reachable_instances(|class| classes.contains(&class)) {
                 instances if instances.is_empty() => {
                     classes.iter().filter_map(|&class| java.classes()[class].object).collect()

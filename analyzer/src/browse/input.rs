@@ -1,6 +1,5 @@
 //! Opens a file without being told whether it is a dump or a log.
 
-use std::fs::{File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Once, OnceLock};
@@ -12,6 +11,7 @@ use super::Verdict;
 use super::log::OpenLog;
 use crate::java::Java;
 use crate::leaks;
+use crate::program::Watch;
 use crate::query::Database;
 
 /// What a file turned out to be, with its first answer.
@@ -88,14 +88,12 @@ pub struct Dump {
     database: OnceLock<Database>,
     /// Its first answer.
     pub verdict: Verdict,
-    file: File,
-    as_opened: Metadata,
+    watch: Watch,
 }
 
 impl Dump {
     fn open(path: &Path, options: &Opening, progress: &dyn Progress) -> Result<Self, OpenError> {
-        let file = File::open(path)?;
-        let as_opened = file.metadata()?;
+        let watch = Watch::start(path)?;
         let classpath = options
             .classpath
             .as_deref()
@@ -106,7 +104,7 @@ impl Dump {
             (Heap::open(path, &options.heap, progress)?, leaks::Options { classpath, ..Default::default() });
         progress.begin("Looking for leaks", 0);
         let verdict = Verdict::of(&Java::new(&heap), &mut search, progress)?;
-        Ok(Self { verdict, heap: heap.into(), database: OnceLock::new(), file, as_opened })
+        Ok(Self { verdict, heap: heap.into(), database: OnceLock::new(), watch })
     }
 
     /// The heap, for what does not read the file: its classes and the shape of its tree.
@@ -121,10 +119,7 @@ impl Dump {
 
     /// The heap, to ask questions of. This fails if the file was written to, as by a new dump in its place.
     pub fn java(&self) -> io::Result<Java<'_>> {
-        let stamp = |metadata: &Metadata| (metadata.len(), metadata.modified().ok());
-        if stamp(&self.file.metadata()?) != stamp(&self.as_opened) {
-            return Err(io::Error::other("The file has changed since it was opened. Reload it."));
-        }
-        Ok(Java::new(&self.heap))
+                self.watch.check()?;
+Ok(Java::new(&self.heap))
     }
 }

@@ -72,7 +72,9 @@ impl Card {
         let resolve = |name: &str| match select(java, name) {
             Ok(Selection::Object(object)) => Some(Subject::of(java, object)),
             Ok(Selection::Classes(classes)) => classes.first().copied().map(Subject::Class),
-            Err(_) => (name == finding.holder.name).then(|| Subject::of(java, finding.object)),
+            Ok(Selection::Targets(_)) | Err(_) => {
+                (name == finding.holder.name).then(|| Subject::of(java, finding.object))
+            }
         };
         Self {
             kind: finding.kind.rule().id,

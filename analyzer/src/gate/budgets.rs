@@ -1,4 +1,4 @@
-//! Limits on the heap, and on what a class or a static field retains.
+//! Limits on the heap, and on what a class or a field retains.
 
 use heapglass_report::Value::Bytes;
 use heapglass_report::{Body, Finding, Findings, Label, Rule, Section, Status, Table, code};
@@ -13,7 +13,7 @@ const MAX_RETAINED: Rule =
 /// A limit on strongly reachable bytes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Budget {
-    /// A class or `Class.staticField`; none for the whole heap.
+    /// A class or `Class.field`; none for the whole heap.
     pub subject: Option<String>,
     /// The most that it may retain.
     pub limit_bytes: u64,
@@ -27,7 +27,6 @@ impl Budget {
             None => vec![tree.root()],
             Some(Err(select::Error::NoReference { value: "null", .. })) => Vec::new(),
             Some(selection) => match selection? {
-                Selection::Object(object) => tree.node(object).into_iter().collect(),
                 // A class is charged for its static fields as well as its instances.
                 Selection::Classes(classes) => {
                     let statics = classes.iter().filter_map(|&class| java.classes()[class].object);
@@ -37,6 +36,7 @@ impl Budget {
                         .filter_map(|it| tree.node(it))
                         .collect()
                 }
+                objects => objects.objects(java).into_iter().filter_map(|it| tree.node(it)).collect(),
             },
         };
         tree.keep_outermost(&mut nodes);

@@ -83,7 +83,11 @@ impl Gate {
             (true, _) if !java.is_complete() => Some("None in what could be read."),
             (true, true) => Some("None found."),
             (true, false) => Some("None but those accepted."),
-            (false, _) => brief.then_some("--leaks gives the evidence, the path and the fix."),
+            (false, _) if brief => Some("--leaks gives the evidence, the path and the fix."),
+            (false, _) => findings
+                .iter()
+                .any(|it| it.kind == Kind::Accumulation && self.status(it) == Status::Noted)
+                .then_some("An accumulation fails the gate only with --fail-on accumulation."),
         };
         let rules = Kind::ALL.map(Kind::rule).to_vec();
         let mut sections = vec![

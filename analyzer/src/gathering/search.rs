@@ -162,6 +162,10 @@ impl Search<'_> {
         match likely {
             Some((_, group)) if own.entries == 0 => own.entries = group.count,
             Some((_, group)) if own.container == Container::Array => own.entries = own.entries.min(group.count),
+            None if own.container == Container::Array => {
+                let slots = self.java.entries(own.object).into_iter().flatten();
+                own.entries = slots.filter(|slot| slot.key.is_some()).count() as u64;
+            }
             _ => {}
         }
     }

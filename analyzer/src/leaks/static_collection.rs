@@ -7,7 +7,7 @@ use heapglass_report::code;
 use super::{Confidence, Error, Finding, Kind, Search, bounds};
 use crate::gathering::{self, Container, Gathering};
 use crate::holdings::Holding;
-use crate::java::{Java, Origin, names};
+use crate::java::{Holder, Java, Origin, names};
 
 const FIX: &str = "Remove each entry when its use ends, or bound the collection by size or age. \
                    For listeners, unregister them. If it is a table that is meant to be this big, accept the finding.";
@@ -20,7 +20,7 @@ const SAMPLED: usize = 200;
 /// Judges a holding, and returns false if it is not of this kind, so that it may yet be an accumulation.
 pub(super) fn judge(search: &mut Search<'_>, holding: &Holding) -> Result<bool, Error> {
     let java = search.java;
-    if holding.holder.origin != Origin::Static {
+    if !lives_as_long_as_a_class(java, &holding.holder) {
         return Ok(false);
     }
     // The JDK's own tables are never blamed.
@@ -49,6 +49,13 @@ pub(super) fn judge(search: &mut Search<'_>, holding: &Holding) -> Result<bool, 
     }
     search.findings.push(finding);
     Ok(true)
+}
+
+/// A server's objects often hang on an application's loader, as Tomcat's sessions do. The loader's own tables are not
+/// meant.
+fn lives_as_long_as_a_class(java: &Java<'_>, holder: &Holder) -> bool {
+    let is_behind_loader = || holder.class.is_some_and(|class| !java.classes().extends(class, "java.lang.ClassLoader"));
+    holder.origin == Origin::Static || (holder.origin == Origin::Loader && is_behind_loader())
 }
 
 /// A table or a ring is full, and as big as it was made. An array with room, beside a number, is a hand-made list.

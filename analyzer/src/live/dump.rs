@@ -88,7 +88,7 @@ impl Jvm {
     fn expected_dump_bytes(&self) -> Result<u64> {
         const LEAST: u64 = 16 << 20;
         let used = self.sample().ok().filter(|sample| !sample.lags).and_then(|sample| Some(sample.heap()?.used));
-        Ok(LEAST + used.map_or_else(|| self.process.resident_bytes(), Ok)? / 2 * 3)
+        Ok(LEAST + used.map_or_else(|| self.process.resident_bytes(), Ok)? * 2)
     }
 
     /// The dump's own folder if the JVM has that too, and otherwise one of its own that takes none of its memory.

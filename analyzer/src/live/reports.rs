@@ -87,7 +87,7 @@ pub fn heap(about: &About, sample: &Sample) -> Vec<Section> {
     let columns = [
         Label::both("used_bytes", "Used"),
         Label::both("capacity_bytes", "Size"),
-        Label::title("Full"),
+        Label::title("Of size"),
         Label::both("max_bytes", "Max"),
         Label::both("space", "Space"),
     ];

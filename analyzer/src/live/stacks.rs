@@ -100,7 +100,7 @@ impl Stacks {
         let mut by_stack = BTreeMap::<_, Vec<_>>::new();
         for (at, thread) in self.dump.threads.iter().enumerate().filter(|(_, thread)| thread.java.is_some()) {
             let places: Vec<_> = thread.frames.iter().map(|frame| &frame.place).collect();
-            by_stack.entry((places, &thread.state)).or_default().push(at);
+            by_stack.entry((places, &thread.state, self.is_hot(&[at]))).or_default().push(at);
         }
         let mut groups: Vec<_> = by_stack.into_values().collect();
         groups.sort_by_cached_key(|group| {

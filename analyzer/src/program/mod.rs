@@ -3,5 +3,7 @@
 pub mod output;
 mod reading;
 pub mod signals;
+mod watch;
 
 pub use self::reading::Reading;
+pub use self::watch::Watch;

@@ -96,7 +96,11 @@ fn run(session: &Session, text: &str, most_rows: usize) -> Result<Answer, Error>
         (Ok(sql), _) => {
             session.answer(session.prepare(&sql).map_err(Error::without_place)?, Language::Oql, &sql, most_rows)
         }
-        (Err(other), Some(first)) => Err(first.or_likelier(other)),
+        (Err(other), Some(first)) => {
+            let mended = oql::with_classes_quoted(text);
+            let statement = session.prepare(&mended).map_err(|_| first.or_likelier(other))?;
+            session.answer(statement, Language::Sql, &mended, most_rows)
+        }
         (Err(mut only), None) => {
             only.message += if only.is_syntax && session.prepare(text).is_ok() {
                 "; it has `[…]`, `@` or `= null`, so it is no SQL, which has IS NULL"

@@ -28,6 +28,7 @@ pub struct Session {
     connection: Connection,
     pub scope: Scope,
     tables: RefCell<Vec<(String, Arc<Table>)>>,
+    fixed_tables: usize,
 }
 
 /// A name as SQL takes it, whatever is in it.
@@ -56,8 +57,9 @@ impl Session {
         let watched = scope.clone();
         connection.progress_handler(STEPS, Some(move || watched.is_cancelled()))?;
         functions::register(&connection, &scope)?;
-        let session = Self { connection, scope, tables: RefCell::default() };
-        Table::fixed(session.scope.java()).into_iter().try_for_each(|(name, table)| session.add(name, table))?;
+        let fixed = Table::fixed(scope.java());
+        let session = Self { connection, scope, tables: RefCell::default(), fixed_tables: fixed.len() };
+        fixed.into_iter().try_for_each(|(name, table)| session.add(name, table))?;
         Ok(session)
     }
 
@@ -65,6 +67,11 @@ impl Session {
         let table = Arc::new(table);
         self.tables.borrow_mut().push((name.to_owned(), Arc::clone(&table)));
         Ok(virtual_table::register(&self.connection, name, &self.scope, table)?)
+    }
+
+    /// Whether this is one of the tables that every heap has.
+    pub fn is_fixed_table(&self, name: &str) -> bool {
+        self.tables.borrow()[..self.fixed_tables].iter().any(|(known, _)| known == name)
     }
 
     /// Adds a table for a translation, and gives its name.

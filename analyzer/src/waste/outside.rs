@@ -21,7 +21,7 @@ const STRENGTHS: [(&str, &str); 4] = [
 /// Buffers or references of one kind under one owner.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Held {
-    /// `direct` or `mapped`; or `soft`, `weak`, `phantom` or `final`.
+    /// `direct`, `mapped` or `native`; or `soft`, `weak`, `phantom` or `final`.
     pub kind: &'static str,
     /// As for [`Item`](super::Item).
     pub owner: String,
@@ -69,7 +69,11 @@ pub(super) fn buffers(java: &Java<'_>, owners: &Owners<'_>) -> Vec<Held> {
             .declared_field(buffer, "java.nio.Buffer", "capacity")
             .and_then(Value::integer)
             .filter(|_| !is_view && !is_freed)?;
-        let kind = if java.follow(buffer, "fd").is_some() { "mapped" } else { "direct" };
+        let kind = match ["fd", "cleaner"].map(|field| java.follow(buffer, field).is_some()) {
+            [true, _] => "mapped",
+            [false, true] => "direct",
+            [false, false] => "native",
+        };
         Some((kind, java.is_alive(buffer).then(|| owners.of(buffer)), u64::try_from(capacity).ok()?, buffer))
     };
     add_up(buffers.into_iter().filter_map(own_memory), |owner| {

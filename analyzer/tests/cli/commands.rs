@@ -103,6 +103,10 @@ fn objects_can_be_named_as_people_type_them() {
     for same in ["Item", "Holders.Item", "holders$item"] {
         assert_eq!(address(same), address("Holders$Item"));
     }
+    assert_has(&text("inspect", &HOLDERS, &["Shop.stock"]), "SynchronizedSet");
+    assert_eq!(json("paths", &HOLDERS, &["Link.item"])["merged_paths"][0]["objects"], 3000);
+    let gate = |limit: u64| run("analyze", &HOLDERS, &["--max-retained", &format!("Link.item={limit}")]).code;
+    assert_eq!([gate(3000 * (16 + 2016)), gate(3000 * (16 + 2016) - 1)], [0, 1]);
     assert_eq!(address("java/lang/String"), address("String"));
     for (wrong, message) in [
         ("Holders.byNumbre", "did you mean `byNumber`"),

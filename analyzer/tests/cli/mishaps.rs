@@ -72,3 +72,23 @@ fn a_gzip_that_inflates_to_nothing_without_end_is_refused() {
     assert_eq!(run.code, 2);
     assert_has(&run.err, "no record");
 }
+
+/// `diff` waits for its second dump on a pipe, with the first one open.
+#[test]
+fn a_dump_that_changes_while_it_is_open_gives_no_verdict() {
+    let (original, dump) = (fs::read(hotspot(&["GrowingVector"])).unwrap(), scratch("changing.hprof"));
+    let shorten = || fs::write(&dump, &original[..100]).unwrap();
+    let overwrite = || fs::write(&dump, vec![1; original.len()]).unwrap();
+    let delete = || fs::remove_file(&dump).unwrap();
+    for (change, code) in [(&shorten as &dyn Fn(), 2), (&overwrite, 2), (&delete, 0)] {
+        fs::write(&dump, &original).unwrap();
+        let mut diff = heapglass();
+        diff.arg("diff").arg(&dump).arg("/dev/stdin").stdin(Stdio::piped());
+        let mut diff = diff.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        diff.stdin.as_mut().unwrap().write_all(&original).unwrap();
+        change();
+        let end = diff.wait_with_output().unwrap();
+        assert_eq!((end.status.code(), end.stdout.is_empty()), (Some(code), code == 2));
+        assert_eq!(String::from_utf8_lossy(&end.stderr).contains("changing.hprof: The file has changed"), code == 2);
+    }
+}

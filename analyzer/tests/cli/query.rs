@@ -25,6 +25,7 @@ fn sql_sees_fields_references_entries_and_sizes() {
     assert_rows(
         "sql",
         &[
+            ("SELECT count(*) > 0 FROM java.lang.Thread t JOIN java.lang.String s ON s.this = t.name", json!([[1]])),
             (
                 r#"SELECT count(*), sum(id), max(score), sum(active) FROM "Asked$Person""#,
                 json!([[990, 499_500 - 4500, 249.75, 490]]),
@@ -152,7 +153,7 @@ fn an_error_has_its_place_and_the_nearest_name() {
         ("SELECT retaind(address) FROM objects", "did you mean `retained`?"),
         (
             "SELECT * FROM java.lang.Strng s",
-            "OQL, line 1, column 15: there is no class or static field `java.lang.Strng`; did you mean `java.lang.String`?",
+            "OQL, line 1, column 15: there is no class or field `java.lang.Strng`; did you mean `java.lang.String`?",
         ),
         (
             "SELECT *\nFROM java.util.HashMap m WHERE m.tabel != null",
@@ -166,7 +167,8 @@ fn an_error_has_its_place_and_the_nearest_name() {
         ("SELECT count(*) FROM Person WHERE balance > 1500", "compare unbox(balance)"),
         ("SELECT count(*) FROM Person WHERE friend != null", "IS NULL"),
         ("SELECT this, table FROM HashMap", "a field of that name needs double quotes"),
-        ("SELECT count(*) FROM java.lang.String", "a class's name needs double quotes"),
+        ("SELECT count(*) FROM java.lang.String WHERE", "a class's name needs double quotes"),
+        ("SELECT address, nam FROM threads", "SQL, line 1, column 17: no such column: nam; did you mean `name`?"),
         ("SELECT * FROM entries", "this table needs its argument"),
         (&deep, "nested over 100 deep"),
     ];

@@ -41,6 +41,18 @@ public class Scenes {
         second = new TreeMap<>(first);
     }
 
+    static final class Manager {
+        final Map<Object, Object> sessions = filled(new HashMap<>(), 6000);
+    }
+
+    static final class ServerLoader extends ClassLoader {
+        final Manager manager = new Manager();
+    }
+
+    static void behindLoader() {
+        other = new ServerLoader();
+    }
+
     static final class Elsewhere {
         static List<Object> all;
     }

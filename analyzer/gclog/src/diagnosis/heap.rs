@@ -90,7 +90,7 @@ fn describe_leak(view: &View<'_>, floors: &[Floor<'_>], rate: Option<f64>, limit
     let left = if ran_out || last.1 >= 0.85 * limit { 0.0 } else { limit - last.1 };
     let forecast = rate.map(|rate| (rate, left / rate));
     let outlook = forecast.map(|(rate, seconds)| match seconds {
-        0.0 => format!("It grew by {}, and the heap is full.", Rate(rate)),
+        0.0 => format!("It grew by {} until the heap was full.", Rate(rate)),
         _ => format!("It grows by {}, so the heap will be full {} after that.", Rate(rate), Seconds(seconds)),
     });
     let measured = format!(
@@ -100,13 +100,13 @@ fn describe_leak(view: &View<'_>, floors: &[Floor<'_>], rate: Option<f64>, limit
         &at(view, last.0)[3..]
     );
     let summary = format!(
-        "The live set climbed from {} to {}, which is {} of the heap's {}.",
+        "The live set climbed from {} to {}, which is {} of the {} that objects can fill.",
         bytes(first.1),
         bytes(last.1),
         Share(last.1 / limit),
         bytes(limit)
     );
-    let next_step = "Take a heap dump with `jcmd PID GC.heap_dump FILE`, and run `heapglass analyze FILE --leaks`. More heap only puts the end off.";
+    let next_step = "Take a heap dump with `heapglass dump PID -o FILE`, and run `heapglass analyze FILE --leaks`. More heap only puts the end off.";
     Diagnosis { forecast, ..Diagnosis::new(Problem::Leak, summary, [measured].into_iter().chain(outlook), next_step) }
 }
 

@@ -70,7 +70,7 @@ pub struct Analyze {
     /// Exit with 1 if more than this is strongly reachable, such as 512m or 1.5GiB
     #[arg(long, value_name = "SIZE", value_parser = size, help_heading = GATE)]
     max_heap: Option<u64>,
-    /// Exit with 1 if a class or a Class.staticField retains more than this; may be repeated
+    /// Exit with 1 if a class or a Class.field retains more than this; may be repeated
     #[arg(long, value_name = "CLASS=SIZE", value_parser = budget, help_heading = GATE)]
     max_retained: Vec<Budget>,
 }

@@ -141,7 +141,7 @@ pub struct Histogram {
 pub struct Tree {
     #[command(flatten)]
     pub common: OnDump,
-    /// An address, a class (its instances) or Class.staticField [default: the whole heap]
+    /// An address, a class (its instances) or Class.field [default: the whole heap]
     pub object: Option<String>,
     /// How many levels to open
     #[arg(long, value_name = "N", default_value_t = 4, value_parser = RangedU64ValueParser::<usize>::new().range(..=200))]
@@ -155,7 +155,7 @@ pub struct Tree {
 pub struct Inspect {
     #[command(flatten)]
     pub common: OnDump,
-    /// An address, a class or Class.staticField [default: where most memory gathers]
+    /// An address, a class or Class.field [default: where most memory gathers]
     pub object: Option<String>,
     /// How many entries, instances and referrers to list
     #[arg(long, value_name = "N", default_value_t = 20)]
@@ -166,7 +166,7 @@ pub struct Inspect {
 pub struct Paths {
     #[command(flatten)]
     pub common: OnDump,
-    /// An address, a class (its instances) or Class.staticField [default: where most memory gathers]
+    /// An address, a class (its instances) or Class.field [default: where most memory gathers]
     pub object: Option<String>,
     /// How many paths to list; for a class, how many at each fork
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = RangedU64ValueParser::<usize>::new().range(1..))]

@@ -86,9 +86,15 @@ fn tree(java: &Java<'_>, args: &args::Tree) -> Result<Vec<Section>> {
 fn paths(java: &Java<'_>, args: &args::Paths, progress: &dyn Progress) -> Result<Vec<Section>> {
     Ok(vec![match selected(java, args.object.as_deref())? {
         Selection::Object(object) => paths::section(java, object, &paths::paths(java, object, args.top, progress)?),
-        ref all @ Selection::Classes(ref classes) => {
-            let title = format!("Paths to every {}", code(&java.classes()[classes[0]].name));
-            MergedPaths::of(java, &all.objects(java), progress)?.section(java, title, args.top)
+        several => {
+            let title = format!(
+                "Paths to every {}",
+                code(match &several {
+                    Selection::Classes(classes) => &java.classes()[classes[0]].name,
+                    _ => args.object.as_deref().unwrap_or_default(),
+                })
+            );
+            MergedPaths::of(java, &several.objects(java), progress)?.section(java, title, args.top)
         }
     }])
 }

@@ -1,12 +1,12 @@
 //! What every command does around its question: open dumps, gather warnings, write the report, pick the exit code.
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use heapglass::heap::{Heap, Options, Ownership, Progress};
 use heapglass::overview;
-use heapglass::program::signals;
+use heapglass::program::{Watch, signals};
 use heapglass::report::{Report, Section, code};
 
 use crate::Outcome;
@@ -22,6 +22,7 @@ pub struct Job<'a> {
     complete: bool,
     /// With several dumps, a warning must say which it is about.
     has_several_inputs: bool,
+    dumps: Vec<(PathBuf, Watch)>,
 }
 
 impl<'a> Job<'a> {
@@ -35,6 +36,7 @@ impl<'a> Job<'a> {
             warnings: Vec::new(),
             complete: true,
             has_several_inputs: inputs.len() > 1,
+            dumps: Vec::new(),
         })
     }
 
@@ -49,6 +51,8 @@ impl<'a> Job<'a> {
 
     pub fn open(&mut self, path: &Path, options: &Options) -> Result<Heap> {
         signals::guard(&path.to_string_lossy());
+        // Whatever keeps a file from being watched also keeps it from being opened, which says why.
+        self.dumps.extend(path.is_file().then(|| Watch::start(path).ok()).flatten().map(|it| (path.to_owned(), it)));
         let heap = Heap::open(path, options, &self.progress).with_context(|| path.display().to_string())?;
         heap.problems().iter().for_each(|problem| self.progress.warn(&format!("{}: {problem}", path.display())));
         let about = if self.has_several_inputs { format!("{}: ", code(&file_name(path))) } else { String::new() };
@@ -108,6 +112,7 @@ impl<'a> Job<'a> {
         sections: Vec<Section>,
         write: impl FnOnce(&Report, &mut dyn Write) -> io::Result<()>,
     ) -> Result<Outcome> {
+        self.dumps.iter().try_for_each(|(path, watch)| watch.check().with_context(|| path.display().to_string()))?;
         // CSV has no place for warnings.
         let unseen = self.warnings.iter().filter(|_| self.complete && self.destination.format == Format::Csv);
         unseen.for_each(|warning| self.progress.warn(warning));

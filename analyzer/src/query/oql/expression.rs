@@ -153,14 +153,14 @@ fn fill(make: Typed, template: &str, of: &Term, argument: Option<&Term>) -> Term
     }
 }
 
-fn attribute(of: Term, name: &str) -> Option<Term> {
+fn attribute(of: &Term, name: &str) -> Option<Term> {
     match name {
         "length" => Some(of.size()),
         "valueArray" | "referenceArray" => Some(Term::Elements(of.plain())),
         _ => ATTRIBUTES
             .iter()
             .find(|it| it.0.eq_ignore_ascii_case(name))
-            .map(|&(_, make, template)| fill(make, template, &of, None)),
+            .map(|&(_, make, template)| fill(make, template, of, None)),
     }
 }
 
@@ -175,7 +175,7 @@ impl Translator<'_> {
             Form::Text(value) => Term::Text(text(value)),
             Form::Character(letter) => Term::Text(text(&letter.to_string())),
             Form::Field(of, name) => self.field(of.as_deref(), name, *offset)?,
-            Form::Attribute(of, name) => attribute(self.subject(of.as_deref())?, name).ok_or_else(|| {
+            Form::Attribute(of, name) => attribute(&self.subject(of.as_deref())?, name).ok_or_else(|| {
                 unknown("attribute", name, ATTRIBUTES.iter().map(|it| it.0).chain(["length"]), *offset)
             })?,
             Form::Call(of, name, arguments) => self.call(of.as_deref(), name, arguments, *offset)?,
@@ -272,7 +272,7 @@ impl Translator<'_> {
             ("get" | "getValueAt", [index]) => Some(subject.element(index)),
             ("matches", [pattern]) => Some(like(&subject, pattern)),
             (_, []) if name.starts_with("get") => {
-                attribute(subject, if name == "getLength" { "length" } else { &name[3..] })
+                attribute(&subject, if name == "getLength" { "length" } else { &name[3..] })
             }
             _ => CALLS
                 .iter()

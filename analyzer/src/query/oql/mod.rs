@@ -9,6 +9,7 @@ use heapglass_heap::{ObjectId, Type};
 
 use self::token::Token;
 pub(super) use self::translate::translate;
+use super::session::quoted;
 use super::{Error, Language};
 use crate::java::Java;
 
@@ -24,6 +25,24 @@ pub(super) fn has_own_syntax(text: &str) -> bool {
         (Token::Sign("=" | "!=" | "==" | "<>"), Token::Word(word)) => word.eq_ignore_ascii_case("null"),
         _ => false,
     })
+}
+
+/// The text with quotes around the dotted names after `FROM` and `JOIN`: SQL wants them, and those who know OQL omit them.
+pub(super) fn with_classes_quoted(text: &str) -> String {
+    let (tokens, mut result) = (token::tokens(text).unwrap_or_default(), text.to_owned());
+    let precedes_table =
+        |token: &Token<'_>| matches!(token, Token::Word(it) if ["from", "join"].contains(&it.to_lowercase().as_str()));
+    for at in (0..tokens.len()).rev().filter(|&at| precedes_table(&tokens[at].0)) {
+        let [(Token::Word(_), first), rest @ ..] = &tokens[at + 1..] else { continue };
+        let parts = rest.chunks(2).take_while(
+            |part| matches!(part, [(Token::Sign("."), _), (word @ Token::Word(_), _)] if !precedes_table(word)),
+        );
+        if let Some([_, (_, last)]) = parts.last() {
+            let name = first.start..last.end;
+            result.replace_range(name.clone(), &quoted(&text[name]));
+        }
+    }
+    result
 }
 
 pub(super) fn is_model_type(java: &Java<'_>, object: ObjectId, name: &str) -> bool {

@@ -135,6 +135,9 @@ impl Translator<'_> {
         let (java, all) = (session.scope.java(), session.scope.java().classes());
         let (mut classes, mut others): (Vec<ClassId>, Vec<ObjectId>) = (Vec::new(), Vec::new());
         match &from.source {
+            Source::Class(name) if session.is_fixed_table(name) => {
+                return Err(at(&format!("`{name}` is no class, but a table of SQL")).of_syntax(true));
+            }
             Source::Class(name) => classes = select::classes(java, name).map_err(|cause| at(&cause))?,
             Source::AllClasses => classes.extend(all.iter().map(|(id, _)| id)),
             Source::Pattern(text) => {
