@@ -5,7 +5,8 @@ use std::fs::{self, File};
 use std::io::{self, BufReader, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 
-use heapglass_classfile::{ClassFile, Member, flags};
+use heapglass_classfile::{ClassFile, Member, flags, jars_in};
+use percent_encoding::percent_decode_str;
 use zip::ZipArchive;
 use zip::result::ZipError;
 
@@ -63,11 +64,7 @@ impl ClassPath {
                 all.add(&path)?;
                 continue;
             }
-            let folder = path.with_file_name(".");
-            let files = fs::read_dir(&folder).map_err(at(path.display()))?.flatten().map(|file| file.path());
-            let mut jars: Vec<_> =
-                files.filter(|file| file.extension().is_some_and(|it| it.eq_ignore_ascii_case("jar"))).collect();
-            jars.sort();
+            let jars = jars_in(&path.with_file_name("")).map_err(at(path.display()))?;
             jars.iter().try_for_each(|jar| all.add(jar))?;
         }
         Ok(all)
@@ -159,7 +156,11 @@ fn manifest_class_path(manifest: &str) -> Vec<String> {
         .lines()
         .filter_map(|line| line.split_once(':'))
         .find(|(name, _)| name.eq_ignore_ascii_case("Class-Path"));
-    value.into_iter().flat_map(|(_, value)| value.split_whitespace()).map(|url| url.replace("%20", " ")).collect()
+    value
+        .into_iter()
+        .flat_map(|(_, value)| value.split_whitespace())
+        .map(|url| percent_decode_str(url).decode_utf8_lossy().into_owned())
+        .collect()
 }
 
 fn facts(bytes: &[u8]) -> Result<ClassFacts, heapglass_classfile::Error> {

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use egui::{Context, Id, ThemePreference, Ui};
 use heapglass::browse::Opening;
 
-use crate::command::{self, Command};
+use crate::command::Command;
 use crate::dump::{Peer, Wish};
 use crate::jobs::{Jobs, Outcome, Task};
 use crate::palette::Palette;
 use crate::save::{Export, SaveDialog};
 use crate::settings::{Settings, Store, Theme};
 use crate::tab::{Content, Source, Tab};
-use crate::{chrome, kit, pages, theme};
+use crate::{chrome, help, kit, pages, theme};
 
 /// What the app starts with.
 #[derive(Debug, Default)]
@@ -272,7 +272,7 @@ impl App {
             Dialog::Palette(palette) => palette.show(ui, tab, shell),
             Dialog::Save(save) => save.show(ui, shell),
             Dialog::Help => {
-                command::help(ui);
+                help::show(ui);
                 !ui.button("Close").clicked()
             }
         });

@@ -7,6 +7,7 @@ mod app;
 mod chrome;
 mod command;
 mod dump;
+mod help;
 mod history;
 mod jobs;
 mod kit;

@@ -36,7 +36,7 @@ impl Source {
 
     pub fn name(&self) -> String {
         match self {
-            Self::File(path) => path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned(),
+            Self::File(path) => heapglass::program::file_name(path),
             Self::Sample { name, .. } => (*name).to_owned(),
             Self::Jvm { pid, name } => format!("{name} {pid}"),
         }

@@ -10,6 +10,14 @@ const LONGEST_ARGUMENT: usize = 1024;
 pub const BAD_VERSION: i32 = 101;
 /// A dump that fails has status 0 too. Only these words show that it is whole.
 pub const DUMP_CREATED: &str = "Heap dump file created";
+/// The operation of `jstack`.
+pub const THREAD_DUMP: &str = "threaddump";
+/// That of `jmap -histo`.
+pub const INSPECT_HEAP: &str = "inspectheap";
+/// That of `jmap -dump`.
+pub const DUMP_HEAP: &str = "dumpheap";
+/// That of `jcmd`, whose argument is a whole command.
+pub const COMMAND: &str = "jcmd";
 /// The argument of `dumpheap` and `inspectheap` that leaves garbage in, and so needs no collection.
 pub const ALL_OBJECTS: &str = "-all";
 /// The one that collects first.

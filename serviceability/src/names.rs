@@ -14,6 +14,8 @@ pub const FREQUENCY: &str = "sun.os.hrt.frequency";
 pub const TICKS: &str = "sun.os.hrt.ticks";
 /// The cause of the last collection.
 pub const LAST_CAUSE: &str = "sun.gc.lastCause";
+/// Its value until there has been one.
+pub const NO_CAUSE: &str = "No GC";
 /// The threads that are alive.
 pub const LIVE_THREADS: &str = "java.threads.live";
 /// Those of them that are daemons.

@@ -1,7 +1,5 @@
 //! `java`'s command line. A flag is honoured or refused, never ignored.
 
-use std::path::PathBuf;
-
 use heapglass_gc::{Config, MAX_HEAP_BYTES};
 
 use crate::Fault;
@@ -86,13 +84,7 @@ fn expand_class_path(path: &str) -> String {
         let Some(folder) = entry.strip_suffix('*').filter(|it| it.is_empty() || it.ends_with('/')) else {
             return vec![entry.to_owned()];
         };
-        let files = std::fs::read_dir(if folder.is_empty() { "." } else { folder }).into_iter().flatten().flatten();
-        let jars = files
-            .map(|it| PathBuf::from(folder).join(it.file_name()))
-            .filter(|it| it.extension().is_some_and(|it| it.eq_ignore_ascii_case("jar")));
-        let mut jars: Vec<_> = jars.map(|it| it.display().to_string()).collect();
-        jars.sort();
-        jars
+        heapglass_classfile::jars_in(folder.as_ref()).iter().flatten().map(|jar| jar.display().to_string()).collect()
     };
     path.split(':').flat_map(expand).collect::<Vec<_>>().join(":")
 }

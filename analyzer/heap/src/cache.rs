@@ -103,7 +103,7 @@ impl<'a> Entry<'a> {
         let too_big = || io::Error::other(format!("it takes {} MiB, more than the cache's limit", bytes >> 20));
         self.evict_down_to(self.cache.limit_bytes.checked_sub(bytes).ok_or_else(too_big)?)?;
         parts.iter().for_each(|&(_, file, checksum)| _ = self.seal(checksum).map(|seal| file.set_modified(seal)));
-        files().try_for_each(|(name, file)| system::give_name(file, &self.path(name)))
+        files().try_for_each(|(name, file)| system::give_name(file, &self.path(name), true))
     }
 
     /// Removes this entry's old files, and other entries, those unused for longest first.

@@ -97,6 +97,12 @@ impl Heap {
         &self.tree
     }
 
+    /// Whether an object is in the tree, however weakly it is held.
+    #[inline]
+    pub fn is_reachable(&self, object: ObjectId) -> bool {
+        self.tree.node(object).is_some()
+    }
+
     /// The object graph. The first call reads the whole dump again.
     pub fn graph(&self, progress: &dyn Progress) -> Result<&Graph> {
         if let Some(graph) = self.graph.get() {

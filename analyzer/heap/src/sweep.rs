@@ -18,7 +18,7 @@ impl Heap {
 
     /// As [`instances`](Self::instances), without the unreachable ones.
     pub fn reachable_instances(&self, wanted: impl Fn(ClassId) -> bool) -> Vec<ObjectId> {
-        self.instances_where(wanted, |object| self.tree().node(object).is_some())
+        self.instances_where(wanted, |object| self.is_reachable(object))
     }
 
     /// The objects one by one, while the records of those a little ahead are fetched into the processor's cache.

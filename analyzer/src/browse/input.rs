@@ -119,7 +119,7 @@ impl Dump {
 
     /// The heap, to ask questions of. This fails if the file was written to, as by a new dump in its place.
     pub fn java(&self) -> io::Result<Java<'_>> {
-                self.watch.check()?;
-Ok(Java::new(&self.heap))
+        self.watch.check()?;
+        Ok(Java::new(&self.heap))
     }
 }

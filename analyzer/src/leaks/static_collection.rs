@@ -146,11 +146,8 @@ fn payload(java: &Java<'_>, member: ObjectId) -> Option<String> {
 
 /// A map of a few long lists is as much a collection of many as one long list is.
 fn nested_entries(java: &Java<'_>, outer: &Gathering) -> u64 {
-    let members = java
-        .entries(outer.object)
-        .into_iter()
-        .flatten()
-        .filter_map(|entry| java.tree().node(entry.value.unwrap_or(entry.key)?));
+    let members =
+        java.entries(outer.object).into_iter().flatten().filter_map(|entry| java.tree().node(entry.element()?));
     let inner = members.take(SAMPLED).filter_map(|node| {
         let search = gathering::Search {
             java,

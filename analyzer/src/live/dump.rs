@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use heapglass_heap::{Progress, free_disk_bytes};
 use heapglass_hprof::gzip::Deflate;
 use heapglass_serviceability::FOLDER;
-use heapglass_serviceability::attach::{DUMP_CREATED, Request};
+use heapglass_serviceability::attach::{self, DUMP_CREATED, Request};
 use tempfile::TempPath;
 
 use super::requests::{LONG, objects};
@@ -39,11 +39,8 @@ impl Jvm {
     /// writes, and not for the compression. The file appears only once it is whole.
     pub fn dump(&self, file: &Path, options: &DumpOptions, progress: &dyn Progress) -> Result<u64> {
         let file = &std::path::absolute(file).map_err(at(file))?;
-        if file.symlink_metadata().is_ok() {
-            return Err(Error::Exists(file.clone()));
-        }
         // Made first, so that the JVM is not paused for a file that cannot be written.
-        let mut copy = output::Whole::create(file).map_err(at(file))?;
+        let mut copy = output::Whole::create_new(file).map_err(at(file))?;
         let (folder, level) = (file.parent().unwrap_or(file), output::gzip_level(file));
         let expected = self.expected_dump_bytes()?;
         let needed = if options.is_forced { 0 } else { expected };
@@ -57,7 +54,7 @@ impl Jvm {
         } else {
             needed
         };
-        check_room(folder, copy_bytes + if is_beside { needed } else { 0 })?;
+        check_room(folder, folder, copy_bytes + if is_beside { needed } else { 0 })?;
 
         let name = format!("heapglass-{}-{}.part", self.about.pid, jiff::Timestamp::now().as_microsecond());
         let written = TempPath::try_from_path(if is_beside { folder } else { &stage.outside }.join(&name))?;
@@ -101,12 +98,9 @@ impl Jvm {
             let Some(it) = self.process.writable_folder(&inside) else { continue };
             let is_same = same_file::is_same_file(&it.outside, folder).unwrap_or(false);
             if via.is_some() || is_same || (number > 0 && !it.is_in_memory) {
-                match check_room(&it.outside, needed) {
+                match check_room(&it.outside, &inside, needed) {
                     Ok(()) => return Ok(Stage { inside, outside: it.outside }),
-                    Err(Error::NoRoom { free, needed, .. }) => {
-                        complaint.get_or_insert(Error::NoRoom { folder: inside, free, needed });
-                    }
-                    Err(other) => return Err(other),
+                    Err(no_room) => _ = complaint.get_or_insert(no_room),
                 }
             }
         }
@@ -130,7 +124,7 @@ impl Jvm {
             size > before
         };
         let text = self.ask(
-            &Request::new("dumpheap", &[path, objects(options.keeps_garbage)]),
+            &Request::new(attach::DUMP_HEAP, &[path, objects(options.keeps_garbage)]),
             LONG,
             progress,
             &mut has_grown,
@@ -140,9 +134,9 @@ impl Jvm {
     }
 }
 
-fn check_room(folder: &Path, needed: u64) -> Result<()> {
+fn check_room(folder: &Path, shown_as: &Path, needed: u64) -> Result<()> {
     let too_little = free_disk_bytes(folder).filter(|&free| free < needed);
-    too_little.map_or(Ok(()), |free| Err(Error::NoRoom { folder: folder.to_owned(), free, needed }))
+    too_little.map_or(Ok(()), |free| Err(Error::NoRoom { folder: shown_as.to_owned(), free, needed }))
 }
 
 fn fetch(mut source: impl Read, mut out: impl Write, progress: &dyn Progress) -> io::Result<()> {

@@ -52,8 +52,6 @@ pub enum Error {
     Refused(String),
     #[error("{}: the path is too long for a JVM, or is not Unicode", .0.display())]
     BadPath(PathBuf),
-    #[error("{}: it exists, and is not overwritten", .0.display())]
-    Exists(PathBuf),
     #[error("{}: {} are free, and the dump may need {}; --force tries anyway", .folder.display(), Bytes(*.free), Bytes(*.needed))]
     NoRoom { folder: PathBuf, free: u64, needed: u64 },
     #[error("it cannot write to that folder, and has no other on a disk; name one of its own with --via")]

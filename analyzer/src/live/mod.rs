@@ -3,6 +3,7 @@
 //! [`Jvm::sample`] reads the counters that a JVM publishes, and the JVM does not notice. All that pauses it goes
 //! through its attach socket, and says so.
 
+mod command_line;
 mod dump;
 mod error;
 pub mod reports;
@@ -18,6 +19,7 @@ use heapglass_serviceability::counters::Counters;
 use heapglass_serviceability::names;
 pub use heapglass_serviceability::{histogram, threads};
 
+use self::command_line::{first_of_command, is_archive, split_command_line};
 pub use self::dump::DumpOptions;
 pub use self::error::Error;
 pub use self::sample::{Collections, Sample, Space, Usage};
@@ -143,58 +145,6 @@ impl About {
     /// The main class without its package, or the jar without its folder.
     pub fn short_name(&self) -> &str {
         let name = self.main.rsplit('/').next().unwrap_or_default();
-        archive_end(name).map_or_else(|| crate::java::names::simple(name), |_| name)
+        if is_archive(name) { name } else { crate::java::names::simple(name) }
     }
-}
-
-fn archive_end(text: &str) -> Option<usize> {
-    [".jar", ".war"]
-        .iter()
-        .filter_map(|ending| text.to_ascii_lowercase().rfind(ending).map(|at| at + 4))
-        .find(|&end| end == text.len())
-}
-
-/// The counter joins all words with spaces, and a jar's path may have some too.
-fn first_of_command(command: &str) -> String {
-    let mut ends = command.match_indices(' ').map(|(at, _)| at).chain([command.len()]);
-    let first = ends.clone().next().unwrap_or_default();
-    let is_path =
-        command[..first].starts_with(['/', '.']) || !command[..first].contains('.') && command[..first].contains('/');
-    command[..ends.find(|&end| is_path && archive_end(&command[..end]).is_some()).unwrap_or(first)].to_owned()
-}
-
-/// The JVM's flags, and what it runs.
-fn split_command_line(words: &[String]) -> (Vec<String>, String) {
-    const WITH_VALUE: [&str; 13] = [
-        "-cp",
-        "-classpath",
-        "--class-path",
-        "-p",
-        "--module-path",
-        "--upgrade-module-path",
-        "--add-modules",
-        "--add-opens",
-        "--add-exports",
-        "--add-reads",
-        "--patch-module",
-        "--enable-native-access",
-        "--source",
-    ];
-    let (mut flags, mut rest) = (Vec::new(), words.iter().skip(1));
-    let program = words.first().map(|path| path.rsplit('/').next().unwrap_or_default()).unwrap_or_default();
-    // The words of a program that embeds a JVM are its own.
-    while let Some(word) = rest.next().filter(|_| system::LAUNCHERS.contains(&program)) {
-        if WITH_VALUE.contains(&word.as_str()) {
-            rest.next();
-        } else if word.starts_with(['-', '@']) {
-            flags.push(word.clone());
-        } else {
-            return (flags, word.clone());
-        }
-        // The main class may be in that file, and the next word a password.
-        if word.starts_with('@') {
-            break;
-        }
-    }
-    (flags, program.to_owned())
 }

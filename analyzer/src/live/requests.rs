@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::time::{Duration, Instant};
 
 use heapglass_heap::Progress;
-use heapglass_serviceability::attach::{ALL_OBJECTS, LIVE_OBJECTS, Reply, Request};
+use heapglass_serviceability::attach::{self, ALL_OBJECTS, LIVE_OBJECTS, Reply, Request};
 use heapglass_serviceability::counters;
 use heapglass_serviceability::histogram::Histogram;
 use heapglass_serviceability::names;
@@ -35,7 +35,7 @@ impl Jvm {
 
     /// No `-l`, for which the JVM would search its whole heap. It reports deadlocks of any lock without that.
     fn thread_dump(&self, progress: &dyn Progress) -> Result<ThreadDump> {
-        let text = self.ask(&Request::new("threaddump", &[]), BRIEF, progress, &mut || false)?;
+        let text = self.ask(&Request::new(attach::THREAD_DUMP, &[]), BRIEF, progress, &mut || false)?;
         let mut dump = threads::parse(&text).pop().ok_or(Error::HungUp)?;
         if dump.threads.iter().all(|thread| thread.cpu_seconds.is_none()) {
             let times = self.process.thread_cpu_times();
@@ -49,13 +49,14 @@ impl Jvm {
     /// Objects by class. Unless it `keeps_garbage`, the JVM collects first.
     pub fn histogram(&self, keeps_garbage: bool, progress: &dyn Progress) -> Result<Histogram> {
         progress.begin("Counting objects", 0);
-        let text = self.ask(&Request::new("inspectheap", &[objects(keeps_garbage)]), LONG, progress, &mut || false)?;
+        let text =
+            self.ask(&Request::new(attach::INSPECT_HEAP, &[objects(keeps_garbage)]), LONG, progress, &mut || false)?;
         Some(Histogram::parse(&text)).filter(|it| !it.0.is_empty()).ok_or(Error::Refused(text))
     }
 
     /// Has the JVM collect everything.
     pub fn collect(&self, progress: &dyn Progress) -> Result<()> {
-        let text = self.ask(&Request::new("jcmd", &["GC.run"]), LONG, progress, &mut || false)?;
+        let text = self.ask(&Request::new(attach::COMMAND, &["GC.run"]), LONG, progress, &mut || false)?;
         // JDK 8 says so if explicit collections are switched off.
         if text.trim().is_empty() { Ok(()) } else { Err(Error::Refused(text.trim().to_owned())) }
     }

@@ -149,7 +149,7 @@ impl Sample {
                 young_max.max(old_max)
             },
             collections,
-            last_cause: counters.text(names::LAST_CAUSE).filter(|cause| cause != "No GC"),
+            last_cause: counters.text(names::LAST_CAUSE).filter(|cause| cause != names::NO_CAUSE),
             classes: sum(names::LOADED_CLASSES)
                 .map(|loaded| loaded.saturating_sub(sum(names::UNLOADED_CLASSES).unwrap_or(0))),
             threads: counters.number(names::LIVE_THREADS),

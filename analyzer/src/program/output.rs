@@ -53,6 +53,7 @@ pub fn gzip_level(file: &Path) -> u32 {
 pub struct Whole {
     file: File,
     path: PathBuf,
+    may_replace: bool,
 }
 
 impl Whole {
@@ -61,12 +62,20 @@ impl Whole {
         let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
         let file = heapglass_heap::unnamed_file(path.parent().unwrap_or(&path))?;
         path.metadata().into_iter().try_for_each(|old| file.set_permissions(old.permissions()))?;
-        Ok(Self { file, path })
+        Ok(Self { file, path, may_replace: true })
     }
 
-    /// Gives it its name, in place of any file that has that.
+    /// As [`create`](Self::create), for a file that must replace none.
+    pub fn create_new(path: &Path) -> io::Result<Self> {
+        if path.symlink_metadata().is_ok() {
+            return Err(io::Error::new(io::ErrorKind::AlreadyExists, "it exists, and is not overwritten"));
+        }
+        Ok(Self { may_replace: false, ..Self::create(path)? })
+    }
+
+    /// Gives it its name.
     pub fn finish(self) -> io::Result<()> {
-        heapglass_heap::give_name(&self.file, &self.path)
+        heapglass_heap::give_name(&self.file, &self.path, self.may_replace)
     }
 }
 

@@ -120,7 +120,7 @@ fn element(java: &Java<'_>, object: ObjectId, index: usize) -> Option<Value> {
         }
         _ => {
             let entry = java.entries(object)?.nth(index)?;
-            entry.value.unwrap_or(entry.key).map(|it| Value::Object(java.address(it)))
+            entry.element().map(|it| Value::Object(java.address(it)))
         }
     }
 }

@@ -108,7 +108,7 @@ pub fn pattern_of(text: &str) -> std::result::Result<Regex, String> {
 }
 
 fn object(scope: &Scope, call: &Context<'_>, argument: usize) -> Option<ObjectId> {
-    scope.java().find(address_in(call.get_raw(argument))?)
+    scope.object(call.get_raw(argument))
 }
 
 fn member(scope: &Scope, call: &Context<'_>) -> Option<Value> {

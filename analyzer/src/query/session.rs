@@ -139,7 +139,7 @@ impl Session {
         let (mut statement, mut objects) = (self.prepare(sql).map_err(Error::without_place)?, Vec::new());
         let mut rows = statement.query([])?;
         while let Some(row) = rows.next().map_err(|error| Error::from(error).without_place())? {
-            objects.extend(address_in(row.get_ref(0)?).and_then(|address| self.scope.java().find(address)));
+            objects.extend(self.scope.object(row.get_ref(0)?));
         }
         Ok(objects)
     }

@@ -6,7 +6,9 @@ use std::sync::{Arc, OnceLock};
 
 use heapglass_heap::{ClassId, Error, GroupTotals, Heap, ObjectId, Progress};
 use rayon::prelude::*;
+use rusqlite::types::ValueRef;
 
+use super::cell::address_in;
 use crate::java::Java;
 
 /// So many are looked for one by one, which together takes about as long as the index of all.
@@ -69,6 +71,11 @@ impl Scope {
         self.shared.opened.borrow_dependent()
     }
 
+    /// The object at the address that a value of SQL's is.
+    pub fn object(&self, value: ValueRef<'_>) -> Option<ObjectId> {
+        self.java().find(address_in(value)?)
+    }
+
     /// None for an object that only the roots dominate, or that is unreachable.
     pub fn dominator(&self, object: ObjectId) -> Option<ObjectId> {
         let (Shared { dominators, dominators_asked, .. }, tree) = (&*self.shared, self.java().tree());
@@ -94,11 +101,7 @@ impl Scope {
         let (Shared { referrers, referrers_asked, .. }, java) = (&*self.shared, self.java());
         if referrers.get().is_none() {
             if referrers_asked.fetch_add(1, Relaxed) < SEARCHED_REFERRERS {
-                return Ok(java
-                    .referrers(object, self)?
-                    .into_iter()
-                    .filter(|&it| java.tree().node(it).is_some())
-                    .collect());
+                return Ok(java.referrers(object, self)?.into_iter().filter(|&it| java.is_reachable(it)).collect());
             }
             let (mut all, of_stretch) = (Vec::new(), |stretch: &heapglass_heap::Stretch<'_>| {
                 let mut pairs = Vec::new();

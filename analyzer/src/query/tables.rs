@@ -4,7 +4,7 @@ use heapglass_heap::{ClassId, Link, ObjectId, RootKind, Type};
 use rusqlite::types::ValueRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::cell::{Cell, address_in};
+use super::cell::Cell;
 use super::shared::Scope;
 use super::table::{Column, OBJECT, Row, Rows, Table, column};
 use crate::java::Java;
@@ -22,16 +22,12 @@ fn rows<'a>(objects: impl IntoIterator<Item = ObjectId> + 'a) -> Rows<'a> {
     Box::new(objects.into_iter().map(|object| Row { object, ..Row::default() }))
 }
 
-fn object_in(scope: &Scope, key: ValueRef<'_>) -> Option<ObjectId> {
-    scope.java().find(address_in(key)?)
-}
-
 fn reachable_in(scope: &Scope, key: ValueRef<'_>) -> Option<ObjectId> {
-    object_in(scope, key).filter(|&object| scope.java().tree().node(object).is_some())
+    scope.object(key).filter(|&object| scope.java().is_reachable(object))
 }
 
 fn reachable<'a>(java: &'a Java<'_>) -> impl Iterator<Item = ObjectId> + 'a {
-    java.objects().filter(|&object| java.tree().node(object).is_some())
+    java.objects().filter(|&object| java.is_reachable(object))
 }
 
 fn address(name: &str, declared: &'static str) -> Column {
@@ -161,7 +157,8 @@ fn objects(java: &Java<'_>) -> Table {
         other("dominator", |scope, row| scope.dominator(row.object)).found_by(10, |scope, _, key| {
             let tree = scope.java().tree();
             Ok(rows(
-                object_in(scope, key)
+                scope
+                    .object(key)
                     .and_then(|it| tree.node(it))
                     .into_iter()
                     .flat_map(|node| tree.children(node))
@@ -193,7 +190,7 @@ fn references(java: &Java<'_>) -> Table {
             Ok(Box::new(reachable_in(scope, key).into_iter().flat_map(|it| references_from(scope.java(), it))))
         }),
         other("target", |_, row| row.value).found_by(20, |scope, _, key| {
-            let target = object_in(scope, key);
+            let target = scope.object(key);
             let sources = target.map(|it| scope.referrers(it)).transpose().map_err(|error| error.to_string())?;
             Ok(Box::new(
                 sources
@@ -241,7 +238,7 @@ fn classes(java: &Java<'_>) -> Table {
                 .classes()
                 .iter()
                 .filter_map(|(_, class)| class.object)
-                .filter(|&it| scope.java().tree().node(it).is_some()),
+                .filter(|&it| scope.java().is_reachable(it)),
         )
     })
 }
@@ -292,12 +289,12 @@ fn threads(java: &Java<'_>) -> Table {
 /// The elements of a list, a set or an array are values without keys.
 fn entries() -> Table {
     let of = address("collection", HIDDEN_OBJECT).found_by(10, |scope, _, key| {
-        let entries = object_in(scope, key).into_iter().flat_map(|object| {
+        let entries = scope.object(key).into_iter().flat_map(|object| {
             scope.java().entries(object).into_iter().flatten().zip(0..).map(move |(entry, position)| Row {
                 object,
                 position,
                 key: entry.value.and(entry.key),
-                value: entry.value.unwrap_or(entry.key),
+                value: entry.element(),
                 ..Row::default()
             })
         });

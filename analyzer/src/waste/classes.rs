@@ -10,7 +10,7 @@ use crate::java::Java;
 pub fn judge(java: &Java<'_>, owners: &Owners<'_>, ledger: &mut Ledger) {
     let mut seen = FxHashSet::default();
     for (_, class) in java.classes().iter().filter(|(_, class)| class.element.is_none() && !class.is_hidden()) {
-        let Some(object) = class.object.filter(|&it| java.tree().node(it).is_some()) else { continue };
+        let Some(object) = class.object.filter(|&it| java.is_reachable(it)) else { continue };
         if !seen.insert(&class.name) {
             ledger.charge(
                 Kind::DuplicateClasses,

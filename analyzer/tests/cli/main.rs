@@ -6,6 +6,8 @@ mod formats;
 mod gate;
 mod gc;
 mod hotspot;
+#[cfg(target_os = "linux")]
+mod keys;
 mod leaks;
 #[cfg(target_os = "linux")]
 mod live;

@@ -179,6 +179,8 @@ fn a_damaged_dump_opens_under_a_lasting_banner() {
     }
 }
 
+/// Windows lets nobody write over a mapped file.
+#[cfg(unix)]
 #[test]
 fn a_dump_that_is_overwritten_is_not_read_again_until_it_is_reloaded() {
     let folder = folder();

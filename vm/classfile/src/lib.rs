@@ -11,6 +11,7 @@ pub mod descriptor;
 pub mod flags;
 mod flow;
 mod instruction;
+mod jars;
 mod pool;
 mod reader;
 mod subroutines;
@@ -22,6 +23,7 @@ pub use descriptor::Slots;
 pub use flow::{Flow, Frame, Hierarchy, Slot};
 pub use heapglass_hprof::Type;
 pub use instruction::{Binary, Call, Comparison, Condition, FieldAccess, Instruction, Switch};
+pub use jars::jars_in;
 pub use pool::{Constant, MemberRef, Pool};
 pub use reader::Bytes;
 

@@ -84,9 +84,11 @@ pub(crate) fn reserve(file: &File, bytes: u64) -> io::Result<()> {
     file.set_len(bytes)
 }
 
-/// Makes an unnamed file appear, whole, at `path`, in place of what is there. Only Linux can do that without a copy.
-pub fn give_name(mut file: &File, path: &Path) -> io::Result<()> {
+/// Makes an unnamed file appear, whole, at `path`. Only Linux can do that without a copy.
+pub fn give_name(mut file: &File, path: &Path, may_replace: bool) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
+    let rename =
+        |from: tempfile::TempPath| Ok(if may_replace { from.persist(path) } else { from.persist_noclobber(path) }?);
     #[cfg(target_os = "linux")]
     {
         use rustix::fs::{AtFlags, CWD, linkat};
@@ -96,14 +98,14 @@ pub fn give_name(mut file: &File, path: &Path) -> io::Result<()> {
         if link(path).is_ok() {
             return Ok(());
         } else if let Ok(linked) = tempfile::Builder::new().make_in(folder, link) {
-            return Ok(linked.persist(path)?);
+            return rename(linked.into_temp_path());
         }
     }
     let mut copy = tempfile::NamedTempFile::new_in(folder)?;
     file.rewind()?;
     io::copy(&mut file, &mut copy)?;
     copy.as_file().set_permissions(file.metadata()?.permissions())?;
-    copy.persist(path).map(drop).map_err(|failure| failure.error)
+    rename(copy.into_temp_path())
 }
 
 /// Text that changes whenever the file's content may have.

@@ -61,6 +61,8 @@ impl Fixture {
     }
 }
 
+/// Windows may hand a file's time of creation on to the next of that name.
+#[cfg(unix)]
 #[test]
 fn a_second_open_builds_nothing_until_the_dump_changes() {
     let fixture = Fixture::new();

@@ -10,7 +10,7 @@ use heapglass::program;
 
 use crate::analyze::Analyze;
 use crate::gc::Gc;
-use crate::{ask, live};
+use crate::{ask, live, rewrite};
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -76,10 +76,10 @@ pub enum Command {
     Waste(ask::Waste),
     /// Write objects, references, classes, holders and findings as Parquet, with no heap strings
     #[command(after_help = "Example:\n  heapglass export app.hprof -o fleet/shop-7/monday --name shop-7")]
-    Export(ask::Export),
+    Export(rewrite::Export),
     /// Write a dump that is safe to share: the same structure, with its values blanked
     #[command(after_help = "Example:\n  heapglass redact app.hprof -o shareable.hprof.gz")]
-    Redact(ask::Redact),
+    Redact(rewrite::Redact),
     /// Read a GC log: say what is wrong, give its figures, and chart it in HTML
     #[command(
         after_help = "Examples:\n  heapglass gc gc.log\n  heapglass gc logs/ --from 2h -o gc.html\n  heapglass gc zgc.log --baseline g1.log\n  kubectl logs shop | heapglass gc - --max-pause 200ms --min-throughput 98"

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use heapglass::heap::{Heap, Options, Ownership, Progress};
 use heapglass::overview;
-use heapglass::program::{Watch, signals};
-use heapglass::report::{Report, Section, code};
+use heapglass::program::{Watch, file_name, signals};
+use heapglass::report::{Label, Report, Section, Value, code};
 
 use crate::Outcome;
 use crate::args::{Format, Output};
@@ -72,6 +72,11 @@ impl<'a> Job<'a> {
         Heap::open(path, &strong, &self.progress).map(Some).with_context(|| path.display().to_string())
     }
 
+    /// Fails if a dump was written over while it was read.
+    pub fn check_dumps(&self) -> Result<()> {
+        self.dumps.iter().try_for_each(|(path, watch)| watch.check().with_context(|| path.display().to_string()))
+    }
+
     /// Tells the user and the report's reader of something, which may mean that the job is done only in part.
     pub fn warn(&mut self, message: String, is_incomplete: bool) {
         if is_incomplete {
@@ -112,7 +117,7 @@ impl<'a> Job<'a> {
         sections: Vec<Section>,
         write: impl FnOnce(&Report, &mut dyn Write) -> io::Result<()>,
     ) -> Result<Outcome> {
-        self.dumps.iter().try_for_each(|(path, watch)| watch.check().with_context(|| path.display().to_string()))?;
+        self.check_dumps()?;
         // CSV has no place for warnings.
         let unseen = self.warnings.iter().filter(|_| self.complete && self.destination.format == Format::Csv);
         unseen.for_each(|warning| self.progress.warn(warning));
@@ -131,6 +136,8 @@ fn title(inputs: &[&Path]) -> String {
     inputs.iter().map(|path| file_name(path)).collect::<Vec<_>>().join(" → ")
 }
 
-pub fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+/// The report of a command that has made a file.
+pub fn written(title: &str, file: &Path, bytes: u64) -> Section {
+    let name = Label::both("file", "File").is(file.display().to_string());
+    Section::facts(Section::TOP, title, vec![name, Label::both("bytes", "Size").is(Value::Bytes(bytes))])
 }

@@ -11,7 +11,7 @@ use heapglass::typed;
 
 use crate::Outcome;
 use crate::args::{Format, Output, Rows};
-use crate::job::Job;
+use crate::job::{Job, written};
 
 #[derive(Debug, Args)]
 pub struct Ps {
@@ -187,11 +187,7 @@ impl Dump {
         on_jvm(self.pid, &Output { format: self.format, file: None }, |jvm, job| {
             let options = DumpOptions { keeps_garbage: self.garbage, via: self.via.clone(), is_forced: self.force };
             let bytes = jvm.dump(&self.file, &options, &job.progress)?;
-            let facts = vec![
-                Label::both("file", "File").is(self.file.display().to_string()),
-                Label::both("bytes", "Size").is(Value::Bytes(bytes)),
-            ];
-            Ok(vec![Section::facts(Section::TOP, "Heap dump", facts)])
+            Ok(vec![written("Heap dump", &self.file, bytes)])
         })
     }
 }

@@ -9,6 +9,7 @@ mod job;
 mod live;
 mod output;
 mod progress;
+mod rewrite;
 
 use std::process::ExitCode;
 

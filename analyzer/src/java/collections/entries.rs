@@ -19,6 +19,13 @@ pub struct Entry {
     pub value: Option<Option<ObjectId>>,
 }
 
+impl Entry {
+    /// A map's value, or another collection's element.
+    pub fn element(self) -> Option<ObjectId> {
+        self.value.unwrap_or(self.key)
+    }
+}
+
 type Entries<'a> = Box<dyn Iterator<Item = Entry> + 'a>;
 
 impl Java<'_> {

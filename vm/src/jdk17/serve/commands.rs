@@ -6,7 +6,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use heapglass_gc::Cause;
-use heapglass_serviceability::attach::{ALL_OBJECTS, Reply, Request};
+use heapglass_serviceability::attach::{self, ALL_OBJECTS, Reply, Request};
 use heapglass_serviceability::histogram::{Histogram, Row};
 
 use crate::jdk17::properties;
@@ -61,9 +61,9 @@ const SERIAL: &str = "-XX:+UseSerialGC";
 impl Vm {
     pub(super) fn answer(&self, Request { operation, arguments: [first, second, third] }: &Request) -> Reply {
         let answer = match operation.as_str() {
-            "threaddump" => Ok(self.thread_dump(first.contains('l'))),
+            attach::THREAD_DUMP => Ok(self.thread_dump(first.contains('l'))),
             // JDK 11's `jmap` gives the number of threads, or nothing, where later ones give a file.
-            "inspectheap" if Path::new(second).is_absolute() => {
+            attach::INSPECT_HEAP if Path::new(second).is_absolute() => {
                 let mut options = std::fs::File::options();
                 let file =
                     std::os::unix::fs::OpenOptionsExt::mode(options.write(true).create_new(true), 0o600).open(second);
@@ -74,10 +74,10 @@ impl Vm {
                     .map(|()| format!("Heap inspection file created: {second}\n"))
                     .map_err(|cause| format!("{second}: {cause}"))
             }
-            "inspectheap" => Ok(self.histogram(first != ALL_OBJECTS)),
-            "dumpheap" => self.dump_for_tool(first, second != ALL_OBJECTS, third),
+            attach::INSPECT_HEAP => Ok(self.histogram(first != ALL_OBJECTS)),
+            attach::DUMP_HEAP => self.dump_for_tool(first, second != ALL_OBJECTS, third),
             "properties" => self.system_properties(),
-            "jcmd" => self.command(first).map_err(|why| format!("java.lang.IllegalArgumentException: {why}")),
+            attach::COMMAND => self.command(first).map_err(|why| format!("java.lang.IllegalArgumentException: {why}")),
             _ => Err(format!("Operation {operation} not recognized!")),
         };
         answer.map_or_else(|why| Reply { status: -1, text: why + "\n" }, |text| Reply { status: 0, text })

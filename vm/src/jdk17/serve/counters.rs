@@ -10,18 +10,17 @@ use heapglass_gc::{Generation, Usage};
 use heapglass_serviceability::counters::{FOLDER_PREFIX, Unit, Writer};
 use heapglass_serviceability::{FOLDER, names};
 use memmap2::MmapMut;
+use tempfile::TempPath;
 
-use super::Transient;
 use crate::jdk17::natives::os;
 use crate::jdk17::properties;
 use crate::vm::Vm;
 
 /// As often as HotSpot 17 samples.
 const PERIOD: Duration = Duration::from_millis(50);
-const NO_CAUSE: &str = "No GC";
 
 pub(super) struct CounterFile {
-    _name: Transient,
+    _name: TempPath,
     /// Its lock tells JVMs in other containers that the name is taken.
     _file: File,
     map: MmapMut,
@@ -43,7 +42,7 @@ impl CounterFile {
         let path = folder.join(std::process::id().to_string());
         let mut file = File::options().read(true).write(true).create(true).truncate(false).mode(0o600).open(&path)?;
         file.try_lock()?;
-        let (name, constants) = (Transient(path), constants(vm));
+        let (name, constants) = (TempPath::try_from_path(path)?, constants(vm));
         let (mut bytes, size) = with_figures(vm, constants.clone()).finish();
         bytes.resize(size, 0);
         // Written and not only sized, so that a full disk is an error now and no signal later.
@@ -90,7 +89,7 @@ fn constants(vm: &Vm) -> Writer {
     out.text(names::CAPABILITIES, &format!("{:0<64}", u8::from(vm.options.serves.attach)));
     out.text(names::POLICY, "Copy:MSC");
     // Collections are over before the counters are next written.
-    out.changing_text("sun.gc.cause", NO_CAUSE);
+    out.changing_text("sun.gc.cause", names::NO_CAUSE);
     let started = jiff::Timestamp::now().as_millisecond() as u64 - vm.started.elapsed().as_millis() as u64;
     out.number(names::START_MILLIS, Unit::None, started);
     out.number(names::FREQUENCY, Unit::Hertz, Duration::from_secs(1).as_nanos() as u64);
@@ -150,7 +149,7 @@ fn collections(vm: &Vm, out: &mut Writer) {
         out.number(&ticks, Unit::Ticks, time.as_nanos() as u64);
     }
     let last = totals[vm.memory.last_collected.get().unwrap_or(Generation::Young) as usize].2.as_ref();
-    out.changing_text(names::LAST_CAUSE, last.map_or(NO_CAUSE, |it| it.cause.name()));
+    out.changing_text(names::LAST_CAUSE, last.map_or(names::NO_CAUSE, |it| it.cause.name()));
     let threshold = last.map_or(vm.options.heap.max_tenuring_threshold, |it| it.tenuring_threshold);
     out.number(names::TENURING_THRESHOLD, Unit::None, threshold.into());
     let ages = last.map(|it| it.bytes_by_age).unwrap_or_default();

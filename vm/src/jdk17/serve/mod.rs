@@ -8,7 +8,7 @@ mod thread_dump;
 use std::cell::RefCell;
 use std::io::{self, Write};
 use std::os::fd::RawFd;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use heapglass_serviceability::{FOLDER, attach};
 
@@ -19,15 +19,6 @@ use crate::vm::Vm;
 pub struct Services {
     counters: RefCell<Option<counters::CounterFile>>,
     socket: RefCell<Option<socket::Socket>>,
-}
-
-/// A file that goes when the VM does.
-struct Transient(PathBuf);
-
-impl Drop for Transient {
-    fn drop(&mut self) {
-        let _ = std::fs::remove_file(&self.0);
-    }
 }
 
 impl Services {

@@ -11,8 +11,8 @@ use std::time::{Duration, Instant};
 use heapglass_serviceability::FOLDER;
 use heapglass_serviceability::attach::{self, Reply, Request};
 use rustix::process::{getegid, geteuid};
+use tempfile::TempPath;
 
-use super::Transient;
 use crate::vm::Vm;
 
 /// A tool has this long to send its request, and again to take the reply.
@@ -20,21 +20,21 @@ const PATIENCE: Duration = Duration::from_secs(5);
 
 pub(super) struct Socket {
     listener: UnixListener,
-    _file: Transient,
+    _file: TempPath,
 }
 
 impl Socket {
     /// The socket gets its name only once it is private.
     pub fn bind() -> io::Result<Self> {
         let path = Path::new(FOLDER).join(attach::socket_name(std::process::id()));
-        let unfinished = Transient(path.with_added_extension("tmp"));
-        let _ = fs::remove_file(&unfinished.0);
-        let listener = UnixListener::bind(&unfinished.0)?;
+        let unfinished = TempPath::try_from_path(path.with_added_extension("tmp"))?;
+        let _ = fs::remove_file(&unfinished);
+        let listener = UnixListener::bind(&unfinished)?;
         listener.set_nonblocking(true)?;
-        fs::set_permissions(&unfinished.0, Permissions::from_mode(0o600))?;
-        std::os::unix::fs::chown(&unfinished.0, None, Some(getegid().as_raw()))?;
-        fs::rename(&unfinished.0, &path)?;
-        Ok(Self { listener, _file: Transient(path) })
+        fs::set_permissions(&unfinished, Permissions::from_mode(0o600))?;
+        std::os::unix::fs::chown(&unfinished, None, Some(getegid().as_raw()))?;
+        fs::rename(&unfinished, &path)?;
+        Ok(Self { listener, _file: TempPath::try_from_path(path)? })
     }
 
     pub fn descriptor(&self) -> RawFd {
