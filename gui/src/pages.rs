@@ -15,7 +15,7 @@ use crate::theme::{self, colors};
 
 const WIDTH: f32 = 600.0;
 const RECIPES: [(&str, &str); 4] = [
-    ("A dump, now", "heapglass dump PID -o app.hprof"),
+    ("A dump, now", "jcmd PID GC.heap_dump /tmp/app.hprof"),
     ("A dump, at the error", "-XX:+HeapDumpOnOutOfMemoryError"),
     ("A GC log", "-Xlog:gc*:file=gc.log:time,uptime,level,tags"),
     ("A GC log, on JDK 8", "-Xloggc:gc.log -XX:+PrintGCDetails"),

@@ -85,10 +85,16 @@ fn is_at_own_limit(java: &Java<'_>, object: ObjectId, entries: u64) -> bool {
     let statics =
         classes[class].statics.iter().filter(|_| java.is_application(class)).map(|field| (&field.name, field.value));
     fields.chain(statics).any(|(name, value)| {
-        let name = name.to_lowercase();
-        // `maxId` or `maxSeen` may equal the size by chance.
-        let is_limit = ["limit", "capacity", "bound"].iter().any(|it| name.contains(it))
-            || (name.contains("max") && !["id", "seen", "index", "key", "seq"].iter().any(|it| name.ends_with(it)));
+        let (is_constant, name) = (!name.contains(char::is_lowercase), name.to_lowercase());
+        let has = |words: &[&str]| words.iter().any(|it| name.contains(it));
+        // A record such as Tomcat's `maxActive` equals the size of whatever only grows. People choose round limits.
+        let is_chosen = is_constant
+            || java.is_redacted()
+            || has(&["size", "entries"])
+            || entries.is_multiple_of(50)
+            || entries.is_power_of_two();
+        let is_record = ["id", "seen", "index", "key", "seq", "active"].iter().any(|it| name.ends_with(it));
+        let is_limit = has(&["limit", "capacity", "bound"]) || (has(&["max"]) && is_chosen && !is_record);
         // A redacted dump has lost the limit, which may well be the size.
         is_limit && value.integer().is_some_and(|limit| limit == entries as i64 || java.is_redacted())
     })

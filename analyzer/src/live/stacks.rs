@@ -76,7 +76,9 @@ impl Stacks {
                 Value::Bytes(MOST_BYTES)
             )));
         }
-        let mut dumps = threads::parse(&String::from_utf8_lossy(&bytes));
+        // What was pasted into a ticket has spaces that do not break.
+        let text = String::from_utf8_lossy(&bytes).replace('\u{a0}', " ").replace("\r\n", "\n").replace('\r', "\n");
+        let mut dumps = threads::parse(&text);
         let last = dumps.pop().ok_or_else(|| {
             io::Error::other("no line in it starts a thread as `jstack` does, with a quoted name and `tid=`")
         })?;

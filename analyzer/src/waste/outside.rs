@@ -76,9 +76,12 @@ pub(super) fn buffers(java: &Java<'_>, owners: &Owners<'_>) -> Vec<Held> {
         };
         Some((kind, java.is_alive(buffer).then(|| owners.of(buffer)), u64::try_from(capacity).ok()?, buffer))
     };
-    add_up(buffers.into_iter().filter_map(own_memory), |owner| {
+    let mut held = add_up(buffers.into_iter().filter_map(own_memory), |owner| {
         owner.map_or("(not strongly reachable)".to_owned(), |it| owners.name(it))
-    })
+    });
+    // Every JVM has its counters and its file of classes in such buffers.
+    held.retain(|it| it.kind != "native" || !it.owner.starts_with("jdk.internal."));
+    held
 }
 
 pub(super) fn references(java: &Java<'_>, owners: &Owners<'_>) -> Vec<Held> {

@@ -57,7 +57,7 @@ fn three_leaks_of_a_quarter_each_are_all_found() {
 #[test]
 fn collections_are_found_in_other_forms() {
     assert_finds(&["Scenes", "twoIndexes"], &["static-collection suspect Scenes.first Scenes$Item 6000"]);
-    assert_finds(&["Scenes", "behindLoader"], &["static-collection suspect Scenes$Manager.sessions Scenes$Item 6000"]);
+    assert_finds(&["Scenes", "behindLoader"], &["static-collection suspect Scenes$Manager.sessions Scenes$Item 6007"]);
     assert_finds(&["Scenes", "fewLongLists"], &["static-collection suspect Scenes.first java.util.ArrayList 8"]);
     assert_finds(&["Scenes", "weakMapPinned"], &["static-collection confirmed Scenes.first Scenes$Layout 6000"]);
     assert_finds(&["Scenes", "handMadeStack"], &["static-collection suspect Scenes$Stack.slots Scenes$Item 6000"]);

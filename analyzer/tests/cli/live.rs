@@ -172,6 +172,7 @@ fn stack_names_the_deadlocks_and_the_spinner_live_and_from_a_file() {
     let utf16: Vec<u8> = "\u{feff}".encode_utf16().chain(second.encode_utf16()).flat_map(u16::to_le_bytes).collect();
     assert_eq!(read("logged.txt", logged.replace('\t', "    ").as_bytes()), clean);
     assert_eq!(read("utf16.txt", &utf16), clean);
+    assert_eq!(read("pasted.txt", second.replace(' ', "\u{a0}").replace('\n', "\r").as_bytes()), clean);
     assert_has(
         &run("stack", &crate::support::in_package("Cargo.toml"), &[]).err,
         "Cargo.toml: no line in it starts a thread",

@@ -42,7 +42,8 @@ public class Scenes {
     }
 
     static final class Manager {
-        final Map<Object, Object> sessions = filled(new HashMap<>(), 6000);
+        final Map<Object, Object> sessions = filled(new HashMap<>(), 6007);
+        final int maxSessions = sessions.size();
     }
 
     static final class ServerLoader extends ClassLoader {

@@ -106,7 +106,7 @@ fn describe_leak(view: &View<'_>, floors: &[Floor<'_>], rate: Option<f64>, limit
         Share(last.1 / limit),
         bytes(limit)
     );
-    let next_step = "Take a heap dump with `heapglass dump PID -o FILE`, and run `heapglass analyze FILE --leaks`. More heap only puts the end off.";
+    let next_step = "Take a heap dump with `heapglass dump PID -o FILE` or `jcmd`, and run `heapglass analyze FILE --leaks`. More heap only puts the end off.";
     Diagnosis { forecast, ..Diagnosis::new(Problem::Leak, summary, [measured].into_iter().chain(outlook), next_step) }
 }
 

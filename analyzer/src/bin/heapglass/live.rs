@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueHint};
 use heapglass::live::{self, DumpOptions, Jvm, Sample, Stacks, Timeline, reports};
-use heapglass::report::{Label, Section, Stream, Value};
+use heapglass::report::{Section, Stream};
 use heapglass::typed;
 
 use crate::Outcome;
