@@ -1,6 +1,7 @@
 //! Bad input, hostile names, secrets, pipes and limits.
 
 use std::fs;
+#[cfg(unix)]
 use std::process::Stdio;
 
 use heapglass_hprof::{DumpBuilder, Type};

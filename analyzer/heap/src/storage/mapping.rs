@@ -25,6 +25,7 @@ pub(crate) fn writable(file: &File) -> io::Result<MmapMut> {
 }
 
 /// Takes the pages of `range` out of the process's resident memory. Reading them again brings them back.
+#[cfg_attr(not(unix), expect(unused_variables))]
 pub(crate) fn release(map: &Mmap, range: Range<usize>) {
     #[cfg(unix)]
     if !range.is_empty() && range.end <= map.len() {

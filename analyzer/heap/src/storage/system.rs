@@ -34,6 +34,7 @@ pub(crate) fn boot_time() -> Option<SystemTime> {
 }
 
 /// The room that is left for this user in a folder, where the system tells.
+#[cfg_attr(not(unix), expect(unused_variables))]
 pub fn free_disk_bytes(folder: &Path) -> Option<u64> {
     #[cfg(unix)]
     return rustix::fs::statvfs(folder).ok().map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize));
