@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use heapglass_heap::{ClassId, Node, ObjectId};
+use heapglass_hprof::HeapRecord;
 use rustc_hash::FxHashMap;
 
 use super::containers::MANY;
@@ -163,8 +164,9 @@ impl Search<'_> {
             Some((_, group)) if own.entries == 0 => own.entries = group.count,
             Some((_, group)) if own.container == Container::Array => own.entries = own.entries.min(group.count),
             None if own.container == Container::Array => {
-                let slots = self.java.entries(own.object).into_iter().flatten();
-                own.entries = slots.filter(|slot| slot.key.is_some()).count() as u64;
+                if let Some(HeapRecord::ObjectArray(array)) = self.java.record(own.object) {
+                    own.entries = array.elements().filter(|&address| address != 0).count() as u64;
+                }
             }
             _ => {}
         }

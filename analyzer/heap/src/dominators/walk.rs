@@ -154,7 +154,12 @@ impl<'a> Walker<'a> {
         storage: &Storage,
         progress: &'a dyn Progress,
     ) -> Result<Self> {
-        let (joints, pendants, runs, edges) = (storage.tape()?, storage.tape()?, storage.tape()?, storage.tape()?);
+        let (joints, pendants, runs, edges) = (
+            storage.background_tape()?,
+            storage.background_tape()?,
+            storage.background_tape()?,
+            storage.background_tape()?,
+        );
         let (postponed, recent_edges) = (Some(storage.tape()?), [Edge { joint: 0, target: NO_OBJECT }; 64]);
         Ok(Self { rows, marks, stack, joints, pendants, runs, edges, postponed, assigned: 0, recent_edges, progress })
     }

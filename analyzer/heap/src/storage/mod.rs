@@ -6,6 +6,7 @@
 mod carries;
 mod column;
 pub(crate) mod mapping;
+mod sink;
 pub(crate) mod system;
 mod tape;
 

@@ -1,7 +1,6 @@
 //! Arrays that are written front to back, and then only read.
 
 use std::fs::File;
-use std::io::{self, Write};
 use std::marker::PhantomData;
 use std::ops::{Deref, Range};
 
@@ -10,6 +9,7 @@ use memmap2::Mmap;
 use rayon::prelude::*;
 
 use super::mapping::{self, WINDOW_BYTES};
+use super::sink::{Sink, Written};
 use super::{Carries, Storage, system};
 use crate::error::Result;
 
@@ -20,21 +20,26 @@ const BUFFER_BYTES: usize = 256 << 10;
 #[derive(Debug)]
 pub(crate) struct Tape<T> {
     buffer: Vec<T>,
-    file: File,
+    sink: Sink,
     written: usize,
-    checksum: crc32fast::Hasher,
-    failure: Option<io::Error>,
     storage: Storage,
 }
 
 impl Storage {
     pub fn tape<T: Pod>(&self) -> Result<Tape<T>> {
+        self.new_tape(false)
+    }
+
+    /// For a serial phase: the kernel can take longer to find a file fresh pages than a search takes to fill them.
+    pub fn background_tape<T: Pod>(&self) -> Result<Tape<T>> {
+        self.new_tape(true)
+    }
+
+    fn new_tape<T: Pod>(&self, is_in_background: bool) -> Result<Tape<T>> {
         Ok(Tape {
             buffer: Vec::with_capacity(BUFFER_BYTES / size_of::<T>()),
-            file: self.scratch_file().map_err(|cause| self.error(cause))?,
+            sink: Sink::new(self, is_in_background).map_err(|cause| self.error(cause))?,
             written: 0,
-            checksum: crc32fast::Hasher::new(),
-            failure: None,
             storage: self.clone(),
         })
     }
@@ -78,14 +83,14 @@ impl<T: Pod> Tape<T> {
     }
 
     pub fn check(&mut self) -> Result<()> {
-        self.failure.take().map_or(Ok(()), |cause| Err(self.storage.error(cause)))
+        self.sink.take_failure().map_or(Ok(()), |cause| Err(self.storage.error(cause)))
     }
 
     pub fn finish(mut self) -> Result<Frozen<T>> {
         self.flush();
-        self.check()?;
-        let map = mapping::read_only(&self.file).map_err(|cause| self.storage.error(cause))?;
-        Ok(Frozen { map, file: self.file, checksum: self.checksum.finalize(), item: PhantomData })
+        let Written { file, checksum, failure, .. } = self.sink.finish();
+        let map = failure.map_or_else(|| mapping::read_only(&file), Err).map_err(|cause| self.storage.error(cause))?;
+        Ok(Frozen { map, file, checksum: checksum.finalize(), item: PhantomData })
     }
 
     #[cold]
@@ -97,12 +102,8 @@ impl<T: Pod> Tape<T> {
     }
 
     fn write(&mut self, items: &[T]) {
-        let bytes: &[u8] = bytemuck::cast_slice(items);
         self.written += items.len();
-        self.checksum.update(bytes);
-        if self.failure.is_none() {
-            self.failure = self.storage.check_room(bytes.len() as u64).and_then(|()| self.file.write_all(bytes)).err();
-        }
+        self.sink.write(bytemuck::cast_slice(items));
     }
 }
 
