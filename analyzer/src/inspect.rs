@@ -139,9 +139,8 @@ fn biggest_instances(java: &Java<'_>, instances: &[ObjectId], count: usize) -> S
 }
 
 fn referrers(java: &Java<'_>, object: ObjectId, referrers: &[ObjectId], count: usize) -> Section {
-    let tree = java.tree();
     let row = |referrer| {
-        let state = if tree.node(referrer).is_some() { "" } else { " (unreachable)" };
+        let state = if java.is_reachable(referrer) { "" } else { " (unreachable)" };
         Row::new([
             java.link(referrer, object).map(|link| java.link_text(referrer, link)).into(),
             Value::Bytes(java.retained(referrer)),

@@ -107,12 +107,8 @@ pub(crate) fn static_values(
 fn in_field(java: &Java<'_>, classes: &[ClassId], wanted: &str) -> Result<Selection, Error> {
     let (all, class) = (java.classes(), &java.classes()[classes[0]]);
     let (ty, mut objects) = if let Some(slot) = all.field(classes[0], wanted) {
-        // A subclass's instances have the field in another place, and may hide it behind one of the same name.
-        let slots = all.inherit(|id, _| {
-            let named = all.lineage(id).find(|it| classes.contains(it))?;
-            let (declarer, _) = all.fields(named).find(|(_, field)| &*field.name == wanted)?;
-            all.fields(id).find(|(it, field)| *it == declarer && &*field.name == wanted).map(|(_, field)| field.slot)
-        });
+        // A subclass may hide the field behind one of the same name.
+        let slots = all.inherit(|id, &above| if classes.contains(&id) { all.field(id, wanted) } else { above });
         let instances = java.reachable_instances(|id| slots[id.index()].is_some());
         let target = |it| java.target(java.read(it, slots[java.class_id(it).index()]?)?);
         (slot.ty, instances.into_iter().filter_map(target).collect())

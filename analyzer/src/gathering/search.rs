@@ -116,7 +116,7 @@ impl Search<'_> {
         for (node, object) in heavy {
             let (class, bytes) = (java.class_id(object), self.bytes(node));
             // Classes and loaders are never alike: each has static fields with names of their own.
-            let has_statics = class == ClassId::CLASS || java.classes().extends(class, "java.lang.ClassLoader");
+            let has_statics = class == ClassId::CLASS || java.is_loader(class);
             let is_usual = !has_statics && counts[&class] >= ALIKE && bytes * ALIKE <= whole;
             let inner = if is_usual { Vec::new() } else { self.explore(node, depth + 1) };
             let is_blob = !has_statics

@@ -47,7 +47,7 @@ impl Way {
         let field = |link| java.linked_field(link).filter(|&(class, _)| may_hold(class));
         let starts_here = |(from, link)| match link {
             Link::Static(..) => field(link).map(|_| Origin::Static),
-            Link::Field(..) if classes.extends(java.class_id(from), "java.lang.ClassLoader") => Some(Origin::Loader),
+            Link::Field(..) if java.is_loader(java.class_id(from)) => Some(Origin::Loader),
             _ => None,
         };
         let is_thread = java.thread(root).is_some();

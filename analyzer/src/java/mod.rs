@@ -80,6 +80,11 @@ impl<'heap> Java<'heap> {
         self.read(object, classes.field(class, field)?)
     }
 
+    /// Whether a class's instances are class loaders.
+    pub fn is_loader(&self, class: ClassId) -> bool {
+        self.classes().extends(class, "java.lang.ClassLoader")
+    }
+
     /// What an object retains; 0 if it is unreachable.
     pub fn retained(&self, object: ObjectId) -> u64 {
         self.tree().node(object).map_or(0, |node| self.tree().retained_bytes(node))

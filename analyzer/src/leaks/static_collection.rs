@@ -54,7 +54,7 @@ pub(super) fn judge(search: &mut Search<'_>, holding: &Holding) -> Result<bool, 
 /// A server's objects often hang on an application's loader, as Tomcat's sessions do. The loader's own tables are not
 /// meant.
 fn lives_as_long_as_a_class(java: &Java<'_>, holder: &Holder) -> bool {
-    let is_behind_loader = || holder.class.is_some_and(|class| !java.classes().extends(class, "java.lang.ClassLoader"));
+    let is_behind_loader = || holder.class.is_some_and(|class| !java.is_loader(class));
     holder.origin == Origin::Static || (holder.origin == Origin::Loader && is_behind_loader())
 }
 

@@ -33,5 +33,5 @@ pub fn retained_set(java: &Java<'_>, objects: &[ObjectId], progress: &dyn Progre
             progress.step(steps)?;
         }
     }
-    Ok(java.objects().filter(|&it| marks[it.index()] != Mark::Reached && tree.node(it).is_some()).collect())
+    Ok(java.objects().filter(|&it| marks[it.index()] != Mark::Reached && java.is_reachable(it)).collect())
 }

@@ -49,7 +49,7 @@ pub(super) fn is_model_type(java: &Java<'_>, object: ObjectId, name: &str) -> bo
     let (element, is_class) = (java.class_of(object).element, java.as_class(object).is_some());
     match name {
         "IClass" => is_class,
-        "IClassLoader" => java.classes().extends(java.class_id(object), "java.lang.ClassLoader"),
+        "IClassLoader" => java.is_loader(java.class_id(object)),
         "IInstance" => !is_class && element.is_none(),
         "IArray" => element.is_some(),
         "IObjectArray" => element == Some(Type::Object),
