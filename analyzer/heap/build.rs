@@ -2,12 +2,15 @@
 
 use std::hash::{DefaultHasher, Hasher};
 use std::path::Path;
-use std::{fs, io};
+use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
     let mut hasher = DefaultHasher::new();
-    hash_folder(Path::new("src"), &mut hasher)?;
-    println!("cargo::rerun-if-changed=src");
+    let parsers = env::var("DEP_HEAPGLASS_HPROF_SOURCE").map_err(io::Error::other)?;
+    for folder in ["src", &parsers] {
+        hash_folder(Path::new(folder), &mut hasher)?;
+        println!("cargo::rerun-if-changed={folder}");
+    }
     println!("cargo::rustc-env=ENGINE_HASH={:016x}", hasher.finish());
     Ok(())
 }

@@ -1,121 +1,13 @@
 //! What grew between two dumps, which may come from separate runs.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use heapglass_heap::ObjectId;
 use heapglass_report::{Label, Row, Section, Value};
 
-use crate::histogram::{Grouping, histogram};
-use crate::holdings::holdings;
-use crate::java::{Java, names};
-use crate::leaks::thread_local;
+use crate::census::{Amount, Census};
+use crate::java::names;
 use crate::rows::more;
-
-/// How much there is of something.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Amount {
-    /// Objects of a class, or entries of a holder.
-    pub count: u64,
-    /// A class's own bytes.
-    pub shallow_bytes: u64,
-    /// What it retains.
-    pub retained_bytes: u64,
-}
-
-/// What one holder holds.
-#[derive(Clone, Debug)]
-pub struct Held {
-    /// How much.
-    pub amount: Amount,
-    /// The class that it holds most of.
-    pub class: String,
-    /// Its biggest container or value, in the heap that was counted.
-    pub object: Option<ObjectId>,
-}
-
-/// A heap in figures, under names that are the same from run to run. It outlives the heap.
-#[derive(Clone, Debug, Default)]
-pub struct Census {
-    /// Reachable objects and their bytes.
-    pub total: Amount,
-    /// By [`names::without_numbers`] of the holder.
-    pub holders: BTreeMap<String, Held>,
-    /// By class. Classes of one name are added up.
-    pub classes: BTreeMap<String, Amount>,
-}
-
-impl Census {
-    /// Counts a heap. Holders of less than 16 KiB or a 5,000th of it are left out.
-    pub fn of(java: &Java<'_>) -> Self {
-        let (tree, mut census) = (java.tree(), Self::default());
-        census.total = Amount {
-            count: tree.retained_objects(tree.root()),
-            shallow_bytes: java.live_bytes(),
-            retained_bytes: java.live_bytes(),
-        };
-        let mut add = |holder: &str, count, retained_bytes, class, object| {
-            let held = census.holders.entry(names::without_numbers(holder));
-            held.or_insert(Held { amount: Amount::default(), class, object }).amount.add(Amount {
-                count,
-                shallow_bytes: 0,
-                retained_bytes,
-            });
-        };
-        let (least_bytes, groups) = (Self::least_bytes(java), thread_local::groups(java));
-        let mut values: Vec<_> = groups.iter().flat_map(|group| &group.values).map(|value| value.node).collect();
-        values.sort_unstable();
-        for group in groups.iter().filter(|group| group.bytes >= least_bytes) {
-            add(
-                &group.holder.name,
-                group.values.len() as u64,
-                group.bytes,
-                group.class(java),
-                group.values.first().map(|it| it.object),
-            );
-        }
-        for mut holding in holdings(java, least_bytes) {
-            // What a thread-local holds is counted under its own field, not under each thread.
-            holding.gatherings.retain(|it| !thread_local::is_inside(java, it, &values));
-            if !holding.gatherings.is_empty() {
-                add(
-                    &holding.holder.name,
-                    holding.entries(),
-                    holding.bytes(),
-                    holding.class(java),
-                    Some(holding.main().object),
-                );
-            }
-        }
-        for group in histogram(java, tree.root(), Grouping::Name) {
-            let totals = group.totals;
-            let amount = Amount {
-                count: totals.objects,
-                shallow_bytes: totals.shallow_bytes,
-                retained_bytes: totals.retained_bytes,
-            };
-            census.classes.insert(group.name, amount);
-        }
-        census
-    }
-
-    pub(crate) fn least_bytes(java: &Java<'_>) -> u64 {
-        (java.live_bytes() / 5000).max(16 << 10)
-    }
-
-    /// What a holder held; nothing if it was too small to be counted.
-    pub fn holder(&self, name: &str) -> Amount {
-        self.holders.get(&names::without_numbers(name)).map(|held| held.amount).unwrap_or_default()
-    }
-}
-
-impl Amount {
-    fn add(&mut self, other: Self) {
-        self.count += other.count;
-        self.shallow_bytes += other.shallow_bytes;
-        self.retained_bytes += other.retained_bytes;
-    }
-}
 
 /// Something in both dumps.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -18,10 +18,11 @@
 //! # Ok::<(), heapglass::heap::Error>(())
 //! ```
 
-pub use {heapglass_gclog as gclog, heapglass_heap as heap, heapglass_report as report};
+pub use {heapglass_gclog as gclog, heapglass_heap as heap, heapglass_report as report, heapglass_unpack as unpack};
 
 pub mod analysis;
 pub mod browse;
+pub mod census;
 pub mod classpath;
 pub mod diff;
 pub mod export;

@@ -104,7 +104,7 @@ pub(crate) fn static_values(
 }
 
 /// Of several loaders' copies of a static field, the one that retains most is meant.
-fn in_field(java: &Java<'_>, classes: &[ClassId], wanted: &str) -> Result<Selection, Error> {
+pub(crate) fn in_field(java: &Java<'_>, classes: &[ClassId], wanted: &str) -> Result<Selection, Error> {
     let (all, class) = (java.classes(), &java.classes()[classes[0]]);
     let (ty, mut objects) = if let Some(slot) = all.field(classes[0], wanted) {
         // A subclass may hide the field behind one of the same name.

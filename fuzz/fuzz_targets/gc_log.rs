@@ -2,12 +2,12 @@
 #![no_main]
 
 use heapglass::browse::log::OpenLog;
-use heapglass::gclog::Log;
+use heapglass::gclog::Logs;
 use heapglass::report::Format;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    if let Ok(log) = Log::parse("fuzz", bytes) {
-        let report = OpenLog::new(log).report(String::new());
+    for log in Logs::parse("fuzz", bytes).map(OpenLog::of_each).unwrap_or_default() {
+        let report = log.report(String::new());
         for format in [Format::Text, Format::Html] {
             report.render(format);
         }

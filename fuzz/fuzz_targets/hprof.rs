@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::sync::{Arc, LazyLock};
 
 use heapglass::analysis::Analysis;
-use heapglass::diff::Census;
+use heapglass::census::Census;
 use heapglass::heap::{Heap, Options, Silent};
 use heapglass::java::Java;
 use heapglass::query::Database;

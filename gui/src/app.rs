@@ -259,6 +259,7 @@ impl App {
             Content::Start(typed, jvms) => pages::start(ui, typed, jvms, &self.settings.recent, shell),
             Content::Loading(task) => pages::loading(ui, &name, &task.watch, shell),
             Content::Failed(cause) => pages::failure(ui, &location, cause, is_jvm, shell),
+            Content::Choice { archive, names } => pages::choice(ui, archive, names, shell),
             Content::Dump(dump) => dump.show(ui, &peers, shell),
             Content::Log(log) => log.show(ui, shell),
             Content::Live(live) => live.show(ui, shell),

@@ -7,8 +7,11 @@ use std::process::ExitCode;
 
 use clap::{Parser, ValueHint};
 use heapglass::browse::Opening;
-use heapglass::program::{Reading, signals};
+use heapglass::program::{Reading, memory, signals};
 use heapglass_gui::{App, Setup};
+
+#[global_allocator]
+static ALLOCATOR: memory::Allocator = memory::Allocator;
 
 /// Opens Java heap dumps and GC logs, and says what is wrong
 #[derive(Debug, Parser)]

@@ -1,6 +1,6 @@
-//! The pages of a tab that has nothing to show yet: start, loading and failure.
+//! The pages of a tab that has nothing to show yet: start, loading, a choice of dumps, and failure.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use egui::{Button, CentralPanel, Key, Label, RichText, ScrollArea, TextEdit, Ui, vec2};
 use heapglass::browse::Sentence;
@@ -67,7 +67,7 @@ pub fn start(ui: &mut Ui, typed: &mut String, jvms: &mut JvmList, recent: &[Path
 
 fn opener(ui: &mut Ui, typed: &mut String, shell: &mut Shell) {
     ui.label(RichText::new("Drop a heap dump or a GC log here").font(theme::strong(15.0)));
-    ui.weak("Gzipped files and folders of rotated logs open too. Nothing leaves this computer.");
+    ui.weak("Archives and folders of rotated logs open too. Nothing leaves this computer.");
     ui.add_space(4.0);
     ui.horizontal(|ui| {
         shell.run_if(&kit::primary_button(ui, Command::Open.label()), Command::Open);
@@ -120,6 +120,20 @@ pub fn loading(ui: &mut Ui, name: &str, watch: &Watch, shell: &mut Shell) {
     });
 }
 
+pub fn choice(ui: &mut Ui, archive: &Path, names: &[String], shell: &mut Shell) {
+    centred(ui, 100.0 + names.len() as f32 * 24.0, |ui| {
+        kit::card(ui, |ui| {
+            ui.heading(format!("This archive has {} dumps", names.len()));
+            ui.weak("Each opens in a tab of its own.");
+            for name in names {
+                if ui.link(text::cut_in_middle(name, 80)).clicked() {
+                    shell.requests.push(Request::Open(Source::File(archive.join(name))));
+                }
+            }
+        });
+    });
+}
+
 pub fn failure(ui: &mut Ui, location: &str, cause: &str, is_jvm: bool, shell: &mut Shell) {
     centred(ui, 220.0, |ui| {
         kit::toned_card(ui, colors(ui).bad, |ui| {
@@ -127,7 +141,7 @@ pub fn failure(ui: &mut Ui, location: &str, cause: &str, is_jvm: bool, shell: &m
             ui.add(Label::new(RichText::new(text::safe(location)).monospace()).selectable(true).wrap());
             text::sentence(ui, &Sentence::plain(&format!("{}.", text::capitalised(cause))), 14.0);
             if !is_jvm {
-                ui.weak("Heapglass reads HPROF heap dumps and the GC logs of HotSpot and OpenJ9, plain or gzipped. Unpack a zip or tar archive first.");
+                ui.weak("Heapglass reads HPROF heap dumps and the GC logs of HotSpot and OpenJ9, plain or packed.");
             }
             ui.add_space(4.0);
             ui.horizontal(|ui| {

@@ -2,9 +2,11 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use heapglass::browse::Input;
-use heapglass::browse::Opening;
+use heapglass::browse::{Input, OpenError, Opening};
+use heapglass::heap;
+use heapglass::unpack::Location;
 
 use crate::command::Command;
 use crate::dump::DumpTab;
@@ -54,7 +56,13 @@ impl Source {
     fn load(self, options: Opening, jobs: &Jobs) -> Task<Content> {
         jobs.start("Opening", move |progress| {
             let input = match self {
-                Self::File(path) => Input::open(&path, &options, progress)?,
+                Self::File(path) => match Input::open(&path, &options, progress) {
+                    Err(OpenError::Dump(heap::Error::SeveralDumps(names))) => {
+                        let archive = Location::of(&path).file().unwrap_or(&path).to_owned();
+                        return Ok(Content::Choice { archive, names });
+                    }
+                    input => input?,
+                },
                 Self::Sample { bytes, .. } => {
                     let mut file = tempfile::NamedTempFile::new()?;
                     file.write_all(bytes)?;
@@ -64,7 +72,7 @@ impl Source {
             };
             Ok(match input {
                 Input::Dump(dump) => Content::Dump(Box::new(DumpTab::new(dump.into()))),
-                Input::Log(log) => Content::Log(Box::new(LogTab::new(log.into()))),
+                Input::Logs(logs) => Content::Log(Box::new(LogTab::new(logs.into_iter().map(Arc::new).collect(), 0))),
             })
         })
     }
@@ -76,6 +84,11 @@ pub enum Content {
     Start(String, Box<JvmList>),
     Loading(Task<Self>),
     Failed(String),
+    /// The dumps in an archive that has several.
+    Choice {
+        archive: PathBuf,
+        names: Vec<String>,
+    },
     Dump(Box<DumpTab>),
     Log(Box<LogTab>),
     Live(Box<LiveTab>),

@@ -1,7 +1,7 @@
 //! The top level of a file: symbols, class names, stack traces and the heap's segments.
 
 use nom::Parser;
-use nom::combinator::{eof, rest};
+use nom::combinator::{eof, rest, verify};
 use nom::multi::length_count;
 
 use crate::parse::{Parsed, id, u1, u4};
@@ -248,7 +248,11 @@ fn starts_records(mut input: &[u8]) -> bool {
 fn record(body: &[u8], tag: u8, id_size: IdSize) -> Parsed<'_, Record<'_>> {
     let id = id(id_size);
     match tag {
-        tag::UTF8 => (id, rest).map(|(id, text)| Record::Symbol { id, text }).parse(body),
+        tag::UTF8 => {
+            // Modified UTF-8 has no zero byte. With one, a damaged length has swallowed the records behind the name.
+            let text = verify(rest, |text: &[u8]| !text.contains(&0));
+            (id, text).map(|(id, text)| Record::Symbol { id, text }).parse(body)
+        }
         tag::LOAD_CLASS => (u4, id, u4, id)
             .map(|(serial, class, trace, name)| Record::LoadClass(LoadClass { serial, class, trace, name }))
             .parse(body),

@@ -1,5 +1,8 @@
 //! What every dialect is read into.
 
+/// The causes of the collection with which a heap dump or a count of objects begins.
+pub(crate) const DUMP_CAUSES: [&str; 2] = ["Heap Dump Initiated GC", "Heap Inspection Initiated GC"];
+
 /// What happened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
@@ -48,7 +51,7 @@ impl Kind {
 bitflags::bitflags! {
     /// What else a log says of an event.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Flags: u8 {
+    pub struct Flags: u16 {
         /// There was no room to copy or promote live objects to.
         const EVACUATION_FAILURE = 1;
         /// The heap filled up before a concurrent cycle was done.
@@ -65,6 +68,8 @@ bitflags::bitflags! {
         const OUT_OF_MEMORY = 64;
         /// Shenandoah freed whole regions only, and left the garbage in the others.
         const SKIPS_EVACUATION = 128;
+        /// It is a stop in which the JVM wrote a heap dump, or counted its objects for a tool.
+        const HEAP_DUMP = 256;
     }
 }
 
@@ -123,6 +128,15 @@ impl Occupancy {
 
     pub(crate) fn known(self) -> Option<Self> {
         (!self.after.is_nan() && !self.before.is_nan()).then_some(self)
+    }
+
+    /// This and another part together.
+    pub(crate) fn with(self, other: Self) -> Self {
+        Self {
+            before: self.before + other.before,
+            after: self.after + other.after,
+            capacity: self.capacity + other.capacity,
+        }
     }
 
     /// What is left of this without a part of it.

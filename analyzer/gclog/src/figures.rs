@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use crate::event::{Event, Kind, Name, Occupancy, Space};
-use crate::live_set::{LiveSet, Trend};
+use crate::live_set::{Course, LiveSet};
 use crate::view::View;
 
 const MINUTE: f64 = 60.0;
@@ -111,10 +111,8 @@ pub struct Figures {
     pub heap: Option<SpaceFigures>,
     /// The spaces that the log tells of.
     pub spaces: Vec<(Space, SpaceFigures)>,
-    /// The newest measurement of the live set.
-    pub live_bytes: Option<f64>,
-    /// Its trend in the run that it is from.
-    pub live_trend: Option<Trend>,
+    /// Each run's live set. None if the log is [tangled](View::is_tangled).
+    pub live_sets: Vec<LiveSet>,
     /// The tenuring ages.
     pub ages: Vec<Age>,
 }
@@ -122,13 +120,14 @@ pub struct Figures {
 impl Figures {
     /// Works the figures out, in a few passes over the events.
     pub fn of(view: &View<'_>) -> Self {
-        let ((pauses, by_name, by_cause), (heap, spaces, live)) = rayon::join(|| durations(view), || occupancies(view));
+        let ((pauses, by_name, by_cause), (heap, spaces, live_sets)) =
+            rayon::join(|| durations(view), || occupancies(view));
         let (mut seconds, mut allocated, mut promoted) = (0.0, 0.0, None);
         for flow in view.runs.iter().flat_map(|run| view.flows(run)).filter(|flow| flow.seconds.is_some()) {
             (seconds, allocated) = (seconds + flow.seconds.unwrap_or(0.0), allocated + flow.allocated_bytes);
             promoted = flow.promoted_bytes.map(|bytes| bytes + promoted.unwrap_or(0.0)).or(promoted);
         }
-        let rate = |bytes: f64| (seconds > 0.0).then(|| bytes / seconds);
+        let rate = |bytes: f64| (seconds > 0.0 && !view.is_tangled()).then(|| bytes / seconds);
         // A lone pause with no start of the JVM before it is all of its log's time, which says nothing.
         let running = view.seconds().filter(|&seconds| !view.lacks_pauses() && seconds * 1000.0 > pauses.max_ms + 1.0);
         Self {
@@ -141,10 +140,31 @@ impl Figures {
             promotion_rate: promoted.and_then(rate),
             heap,
             spaces,
-            live_bytes: live.floors.last().map(|floor| floor.1),
-            live_trend: live.trend(),
+            live_sets,
             ages: ages(view),
         }
+    }
+
+    /// The live set that says most: the newest that leaks, or else spikes, or else was measured.
+    pub fn live_set(&self) -> Option<&LiveSet> {
+        let weight = |live: &&LiveSet| (live.course == Course::Leak, matches!(live.course, Course::Spike { .. }));
+        self.live_sets.iter().filter(|live| !live.floors.is_empty()).max_by_key(weight)
+    }
+
+    /// That live set's size.
+    pub fn live_bytes(&self) -> Option<f64> {
+        self.live_set()?.bytes()
+    }
+
+    /// From and to what the heap climbs in the newest run where that may or may not be a leak. None if one is known.
+    pub fn unexplained_climb(&self) -> Option<(f64, f64)> {
+        if self.live_sets.iter().any(|live| live.course == Course::Leak) {
+            return None;
+        }
+        self.live_sets.iter().rev().find_map(|live| match live.course {
+            Course::Unknown { from_bytes, to_bytes } => Some((from_bytes, to_bytes)),
+            _ => None,
+        })
     }
 
     /// How many events of a kind there are, and their milliseconds.
@@ -165,13 +185,12 @@ fn durations(view: &View<'_>) -> (Durations, ByName, Vec<(Name, Durations)>) {
     (Durations::of(view.pauses().map(|pause| pause.millis).collect()), by_name, by_cause)
 }
 
-fn occupancies<'log>(view: &View<'log>) -> (Option<SpaceFigures>, Vec<(Space, SpaceFigures)>, LiveSet<'log>) {
+fn occupancies(view: &View<'_>) -> (Option<SpaceFigures>, Vec<(Space, SpaceFigures)>, Vec<LiveSet>) {
     let space = |space| Some((space, SpaceFigures::of(view.events().filter_map(|it| view.log.space(it, space)))?));
-    let live = view.runs.iter().rev().map(|run| LiveSet::of(view, run)).find(|live| !live.floors.is_empty());
     (
         SpaceFigures::of(view.events().filter_map(Event::heap)),
         Space::ALL.into_iter().filter_map(space).collect(),
-        live.unwrap_or_default(),
+        LiveSet::of_each_run(view),
     )
 }
 

@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use crate::event::{Event, Name, Occupancy, Space};
+use crate::gap::{Gap, Loss};
 
 /// A garbage collector.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +34,35 @@ impl Collector {
     }
 }
 
-/// One JVM's part of a log.
+/// The forms of log that take different flags.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Dialect {
+    /// HotSpot since JDK 9.
+    #[default]
+    Unified,
+    /// HotSpot up to JDK 8.
+    Legacy,
+    /// A native image of GraalVM's.
+    NativeImage,
+    /// OpenJ9, or IBM's J9.
+    OpenJ9,
+}
+
+impl Dialect {
+    /// The flags with which such a JVM writes a log that has everything.
+    pub fn recommended_flags(self) -> &'static str {
+        match self {
+            Self::Unified => "-Xlog:gc*,safepoint:file=gc.log:time,uptime,level,tags",
+            Self::Legacy => {
+                "-Xloggc:gc.log -XX:+PrintGCDetails -XX:+PrintGCDateStamps -XX:+PrintGCApplicationStoppedTime"
+            }
+            Self::NativeImage => "-XX:+PrintGC -XX:+VerboseGC",
+            Self::OpenJ9 => "-Xverbosegclog:gc.xml",
+        }
+    }
+}
+
+/// A log from one start of its JVM to the next.
 ///
 /// Times are seconds on one axis. It is the first JVM's uptime or, if the log has only dates, the time since its first
 /// line. Each later JVM follows where the one before it ended.
@@ -78,7 +107,7 @@ pub(crate) struct Survival {
     pub bytes: f32,
 }
 
-/// The events of one or more files, in order of their ends.
+/// The events of one JVM and its restarts, in order of their ends.
 #[derive(Clone, Debug, Default)]
 pub struct Log {
     pub(crate) events: Vec<Event>,
@@ -88,15 +117,11 @@ pub struct Log {
     pub(crate) runs: Vec<Run>,
     /// Each file's name, and how many lines came before it.
     pub(crate) files: Vec<(String, u32)>,
-    pub(crate) unread_lines: Vec<u32>,
-    /// How many GC records were cut short or not understood.
-    pub unread: u64,
-    /// Whether the log ends in the form of JDK 8 and older, whose flags differ.
-    pub is_legacy: bool,
-    /// Files of a folder that are no GC logs.
-    pub skipped_files: Vec<String>,
-    /// Why some file could be read only in part.
-    pub damage: Vec<String>,
+    pub(crate) gaps: Vec<Gap>,
+    /// What tells this JVM from the others in the same files. None if there are no others.
+    pub name: Option<String>,
+    /// The form in which it ends.
+    pub dialect: Dialect,
 }
 
 impl Log {
@@ -130,9 +155,19 @@ impl Log {
         self.place_of_line(event.line)
     }
 
-    /// Where the first few records are that were cut short or not understood.
-    pub fn unread_places(&self) -> impl Iterator<Item = Place<'_>> {
-        self.unread_lines.iter().map(|&line| self.place_of_line(line))
+    /// The places where it may lack a pause, in order.
+    pub fn gaps(&self) -> &[Gap] {
+        &self.gaps
+    }
+
+    /// Where a gap is.
+    pub fn place_of_gap(&self, gap: &Gap) -> Place<'_> {
+        self.place_of_line(gap.line)
+    }
+
+    /// How many records were cut short or not understood.
+    pub fn unread(&self) -> u64 {
+        self.gaps.iter().filter(|gap| matches!(gap.loss, Loss::Cut | Loss::Unread)).count() as u64
     }
 
     /// The time on the axis for seconds since 1970, if the log has dates.
@@ -141,6 +176,55 @@ impl Log {
         let before_all = dated.peek()?.1;
         // Between two runs the axis stands still.
         Some(dated.rfind(|((start, _), time)| time >= start).map_or(before_all, |((_, end), time)| time.min(end)))
+    }
+
+    /// Whether its JVM was gone before that of another log came, as far as dates tell.
+    pub(crate) fn ends_before(&self, later: &Self) -> bool {
+        let end = self.runs.last().and_then(|run| Some(run.epoch? + run.span?.1));
+        let start = later.runs.first().and_then(|run| Some(run.epoch? + run.span?.0));
+        end.zip(start).is_none_or(|(end, start)| end <= start)
+    }
+
+    /// Adds the log of a restart, whose time follows on.
+    pub(crate) fn append(&mut self, later: Self) {
+        let seconds = self.runs.iter().rev().find_map(|run| run.span).map_or(0.0, |(_, end)| end);
+        let events = self.events.len();
+        let spaces = self.spaces.len() as u32;
+        let names: Vec<Name> = later.names.into_iter().map(|text| self.name_for(text)).collect();
+        self.events.extend(later.events.into_iter().map(|event| Event {
+            end: event.end + seconds,
+            spaces: if event.spaces == 0 { 0 } else { event.spaces + spaces },
+            name: names[usize::from(event.name.0)],
+            cause: names[usize::from(event.cause.0)],
+            ..event
+        }));
+        self.runs.extend(later.runs.into_iter().map(|run| Run {
+            events: run.events.start + events..run.events.end + events,
+            span: run.span.map(|(start, end)| (start + seconds, end + seconds)),
+            epoch: run.epoch.map(|epoch| epoch - seconds),
+            ..run
+        }));
+        self.spaces.extend(later.spaces);
+        self.survivals.extend(later.survivals.into_iter().map(|it| Survival { event: it.event + events as u32, ..it }));
+        self.gaps.extend(later.gaps.into_iter().map(|gap| Gap { event: gap.event + events, ..gap }));
+        self.dialect = later.dialect;
+    }
+
+    /// Adds the log of a line or two whose JVM is not known. A pause in it must not be lost.
+    pub(crate) fn take_in(&mut self, mut fragment: Self) {
+        let event = self.events.len();
+        self.gaps.extend(fragment.gaps.drain(..).map(|gap| Gap { loss: Loss::Cut, event, ..gap }));
+        if fragment.events.iter().any(|event| event.kind.is_pause()) {
+            self.append(fragment);
+        }
+    }
+
+    fn name_for(&mut self, text: String) -> Name {
+        let index = self.names.iter().position(|known| *known == text).unwrap_or(self.names.len());
+        if index == self.names.len() {
+            self.names.push(text);
+        }
+        u16::try_from(index).map(Name).unwrap_or_default()
     }
 
     fn place_of_line(&self, line: u32) -> Place<'_> {

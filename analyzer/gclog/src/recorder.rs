@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use crate::event::{Event, Flags, Kind, Name, Occupancy, Space};
+use crate::gap::{Gap, Loss, Numbering, Returns};
 use crate::log::{Collector, Log, Run, Survival};
 
-const KEPT_UNREAD: usize = 10;
 const DISORDER_SECONDS: f64 = 5.0;
 
 /// A time as a line gives it.
@@ -45,9 +45,13 @@ struct Current {
     last_uptime: Option<f64>,
     last_date: Option<f64>,
     survivor_bytes: f32,
+    numbering: Numbering,
+    /// The id of the newest young pause, and how often such ids have failed to rise.
+    young_id: Option<u32>,
+    repeats: u32,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Recorder {
     pub log: Log,
     /// The line being read.
@@ -58,15 +62,33 @@ pub(crate) struct Recorder {
     pub first_stamp: Option<Stamp>,
     names: FxHashMap<Box<[u8]>, Name>,
     current: Current,
+    returns: Returns,
+    /// The last line of the files before this one.
+    line_before_file: u32,
+    /// Whether this file has had a pause or a gap.
+    has_file_begun: bool,
+    /// Whether the next stop is for a heap dump.
+    pub is_dumping: bool,
+}
+
+impl Default for Recorder {
+    fn default() -> Self {
+        Self {
+            log: Log { names: vec![String::new()], ..Log::default() },
+            line: 0,
+            recognised: false,
+            first_stamp: None,
+            names: FxHashMap::from_iter([(Box::default(), Name::default())]),
+            current: Current::default(),
+            returns: Returns::default(),
+            line_before_file: 0,
+            has_file_begun: false,
+            is_dumping: false,
+        }
+    }
 }
 
 impl Recorder {
-    pub fn new() -> Self {
-        let mut recorder = Self::default();
-        recorder.name(b"");
-        recorder
-    }
-
     pub fn name(&mut self, text: &[u8]) -> Name {
         if let Some(&name) = self.names.get(text) {
             return name;
@@ -100,20 +122,29 @@ impl Recorder {
         let (events, offset) =
             (self.log.events.len(), self.current.run.span.map_or(self.current.offset, |span| span.1));
         let next = Current { run: Run { events: events..events, ..Run::default() }, offset, ..Current::default() };
-        let done = std::mem::replace(&mut self.current, next).run;
-        self.log.runs.push(Run { events: done.events.start..events, ..done });
+        let Current { run, numbering, .. } = std::mem::replace(&mut self.current, next);
+        self.log.runs.push(Run { events: run.events.start..events, ..run });
+        self.log.gaps.extend(numbering.into_gaps());
     }
 
-    /// The stamp's time on the axis. A line that lost its stamp to another thread gets the latest.
-    pub fn clock(&mut self, stamp: Stamp) -> Option<f64> {
-        // Threads write a little out of order; a new JVM, or a calendar that was set back, goes back by much more.
-        let has_gone_back = match stamp.uptime {
+    /// Threads write a little out of order; a new JVM, or a calendar that was set back, goes back by much more.
+    pub fn has_gone_back(&self, stamp: Stamp) -> bool {
+        match stamp.uptime {
             Some(now) => {
                 self.current.last_uptime.is_some_and(|last| now < last - (last / 2.0).clamp(0.1, DISORDER_SECONDS))
             }
             None => stamp.date.zip(self.current.last_date).is_some_and(|(now, last)| now < last - DISORDER_SECONDS),
-        };
-        if has_gone_back {
+        }
+    }
+
+    /// The stamp's time on the axis. A line that lost its stamp to another thread gets the latest.
+    pub fn clock(&mut self, stamp: Stamp) -> Option<f64> {
+        if self.has_gone_back(stamp) {
+            if let Some((from, to)) = self.current.last_uptime.zip(stamp.uptime)
+                && self.returns.note(from, to)
+            {
+                self.gap(Loss::Disorder, 1, self.line);
+            }
             self.next_run();
         }
         self.current.last_date = stamp.date.or(self.current.last_date);
@@ -141,6 +172,7 @@ impl Recorder {
             *start = start.min(end - millis / 1000.0).max(self.current.offset);
         }
         self.recognised = true;
+        self.has_file_begun |= kind.is_pause();
         let (heap, cause, flags) = (Occupancy::UNKNOWN, Name::default(), Flags::empty());
         self.log.events.push_mut(Event {
             end: end.unwrap_or(f64::NAN),
@@ -199,16 +231,61 @@ impl Recorder {
         self.log.survivals.push(Survival { event: self.log.events.len() as u32, age, bytes: bytes as f32 });
     }
 
-    /// A GC record at this line is cut short or not understood.
-    pub fn unread(&mut self, line: u32) {
-        self.log.unread += 1;
-        if self.log.unread_lines.len() < KEPT_UNREAD {
-            self.log.unread_lines.push(line);
+    /// Notes the `GC(n)` of this line.
+    #[inline]
+    pub fn collection_id(&mut self, id: u32) {
+        self.current.numbering.note(id, self.log.events.len(), self.line);
+    }
+
+    /// The highest `GC(n)` of this run.
+    pub fn highest_id(&self) -> Option<u32> {
+        self.current.numbering.highest()
+    }
+
+    /// Notes the id of the young pause that was just recorded. One repeat may be a file that overlaps the one before.
+    pub fn young_pause_id(&mut self, id: u32) {
+        self.current.numbering.settle();
+        if self.current.young_id.replace(id).is_some_and(|last| id <= last) {
+            self.current.repeats += 1;
+            if self.current.repeats > 1 {
+                self.gap(Loss::Disorder, 1, self.line);
+            }
         }
+    }
+
+    pub fn gap(&mut self, loss: Loss, count: u64, line: u32) {
+        self.has_file_begun = true;
+        self.log.gaps.push(Gap { loss, count, event: self.log.events.len(), line });
+    }
+
+    /// The record on this line is cut short or not understood.
+    pub fn unread(&mut self) {
+        self.gap(Loss::Unread, 1, self.line);
+    }
+
+    /// The record that began on `line` never ended.
+    pub fn unfinished(&mut self, line: u32) {
+        self.gap(if line <= self.line_before_file { Loss::Cut } else { Loss::Unread }, 1, line);
+    }
+
+    /// This line ends a record that never began.
+    pub fn unstarted(&mut self) {
+        self.gap(if self.has_file_begun { Loss::Unread } else { Loss::Cut }, 1, self.line);
+    }
+
+    pub fn end_file(&mut self) {
+        if let Some(gap) = self.log.gaps.last_mut().filter(|gap| gap.loss == Loss::Unread && gap.line == self.line) {
+            gap.loss = Loss::Cut;
+        }
+        // In a file that is read backwards, the first line comes last.
+        self.line_before_file = self.line.max(self.log.events.last().map_or(0, |event| event.line));
+        self.has_file_begun = false;
+        self.recognised = false;
     }
 
     pub fn finish(mut self) -> Log {
         self.next_run();
+        self.log.gaps.sort_by_key(|gap| gap.event);
         self.log
     }
 }

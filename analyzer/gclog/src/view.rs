@@ -1,6 +1,7 @@
 //! A log within a range of time.
 
 use crate::event::{Event, Kind, Space};
+use crate::gap::{Gap, Loss};
 use crate::log::{Collector, Log, Run};
 
 /// The events of a log that end within a range of time. Nothing is copied.
@@ -79,10 +80,22 @@ impl<'log> View<'log> {
         self.runs.iter().any(|run| lacks(self.events_of(run)))
     }
 
+    /// The places where it may lack a pause.
+    pub fn gaps(&self) -> impl Iterator<Item = &'log Gap> + Clone {
+        let first = self.runs.first().map_or(usize::MAX, |run| run.events.start);
+        let last = self.runs.last().map_or(0, |run| run.events.end);
+        self.log.gaps.iter().filter(move |gap| (first..=last).contains(&gap.event))
+    }
+
+    /// Whether it seems to mix the lines of several JVMs. No figure over time means anything then.
+    pub fn is_tangled(&self) -> bool {
+        self.gaps().any(|gap| gap.loss == Loss::Disorder)
+    }
+
     /// The seconds that the JVMs ran, if that is known and more than none.
     pub fn seconds(&self) -> Option<f64> {
         let total = self.runs.iter().filter_map(|run| run.span).map(|(start, end)| end - start).sum();
-        Some(total).filter(|&total| self.has_times() && total > 0.0)
+        Some(total).filter(|&total| self.has_times() && total > 0.0 && !self.is_tangled())
     }
 
     /// The most that a run's heap could hold: its `-Xmx`, or the most that it is seen to have had.

@@ -5,7 +5,7 @@
 use std::fs::{self, File};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use bytemuck::Pod;
@@ -14,6 +14,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::open::{CacheOptions, Options};
+use crate::source::Input;
 use crate::storage::{Frozen, Storage, system};
 
 /// Only files that start with this are ever removed, for the folder may hold others.
@@ -58,9 +59,10 @@ impl Columns<'_> {
 
 impl<'a> Entry<'a> {
     /// None if there is no cache, or the dump is not a file that could be recognised again.
-    pub fn of(path: &Path, file: &File, options: &'a Options) -> Option<Self> {
-        let (cache, metadata) = (options.cache.as_ref()?, file.metadata().ok().filter(fs::Metadata::is_file)?);
-        let key = (fs::canonicalize(path).ok()?, options.snapshot, options.ownership);
+    pub fn of(Input { file, location }: &Input, options: &'a Options) -> Option<Self> {
+        let cache = options.cache.as_ref().filter(|_| location.is_file())?;
+        let metadata = file.metadata().ok()?;
+        let key = (fs::canonicalize(location.file()?).ok()?, location.inner(), options.snapshot, options.ownership);
         let name = format!("{PREFIX}{:016x}", BuildHasherDefault::<DefaultHasher>::default().hash_one(&key));
         let engine = concat!(env!("CARGO_PKG_VERSION"), " ", env!("ENGINE_HASH"));
         let stamp = format!("{engine} {key:?} {}", system::change_stamp(&metadata));

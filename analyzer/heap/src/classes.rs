@@ -37,6 +37,8 @@ impl ClassId {
 pub struct Class {
     /// As in Java source: `byte[]`, `java.util.HashMap$Node`.
     pub name: String,
+    /// Whether the dump gives that name. If not, it is made up from the address.
+    pub is_named: bool,
     /// The class object; none if the dump names the class but does not describe it.
     pub object: Option<ObjectId>,
     /// The superclass.

@@ -19,6 +19,10 @@ pub enum Error {
     NotADump(heapglass_hprof::ErrorKind),
     #[error("the file holds no heap{}", .0.as_ref().map(|problem| format!(": {problem}")).unwrap_or_default())]
     NoHeap(Option<Problem>),
+    #[error("there is no heap dump in this archive, or in this part of it")]
+    NoDumpInArchive,
+    #[error("it holds several dumps; choose one by adding its name to the path, as if the archive were a folder: {}", .0.join(", "))]
+    SeveralDumps(Vec<String>),
     #[error("there is no snapshot {wanted}: the file holds {held}")]
     NoSuchSnapshot { wanted: u32, held: u32 },
     #[error("the dump holds more than {MAX_OBJECTS} objects, which is the limit")]

@@ -51,7 +51,7 @@ pub use open::{CacheOptions, Options, Ownership};
 pub use progress::{Progress, Silent};
 pub use references::Link;
 pub use sizes::Layout;
-pub use storage::system::{create_private_folder, free_disk_bytes, give_name, memory_limit, unnamed_file};
+pub use storage::system::{create_private_folder, data_limit, free_disk_bytes, give_name, memory_limit, unnamed_file};
 pub use stretch::{REDACTED_MARK, Stretch};
 pub use threads::{Frame, Local, Site, Thread};
 pub use tree::{DominatorTree, GroupTotals, Node};

@@ -1,11 +1,10 @@
 //! Opens a dump: from the cache, or by building its index phase by phase.
 
-use std::fs::File;
-use std::io::Seek;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use bytemuck::Pod;
+use heapglass_unpack::Location;
 use serde::{Deserialize, Serialize};
 
 use crate::addresses::{Addresses, Directory};
@@ -22,7 +21,7 @@ use crate::references::References;
 use crate::roots::Roots;
 use crate::scan::{Scan, scan};
 use crate::sizes::Sizes;
-use crate::source::Source;
+use crate::source::{self, Input, Source};
 use crate::storage::{Carries, Frozen, Storage, system};
 use crate::tree::{DominatorTree, TreeSummary};
 
@@ -66,27 +65,35 @@ impl Default for Options {
 }
 
 impl Heap {
-    /// Opens a dump, plain or gzipped. A damaged one opens as far as it goes: see [`problems`](Self::problems).
+    /// Opens a dump, plain or packed. A damaged one opens as far as it goes: see [`problems`](Self::problems).
     ///
-    /// The file is mapped. If it is shortened while the heap is open, reading it raises SIGBUS.
+    /// The path may be `-` for standard input, or go on into an archive: see [`Location`]. The file is mapped. If it
+    /// is shortened while the heap is open, reading it raises SIGBUS.
     pub fn open(path: &Path, options: &Options, progress: &dyn Progress) -> Result<Self> {
-        let mut file = File::open(path).map_err(Error::Read)?;
-        let memory_budget = options.memory_budget.unwrap_or_else(|| system::memory_limit() / 2);
-        let fits_memory = file.metadata().is_ok_and(|metadata| metadata.len() < memory_budget / 8);
-        let mut entry = Entry::of(path, &file, options);
-        // Scratch files go to the first place that takes them all: the cache, the temporary folder, memory.
-        let temporary = std::env::temp_dir();
-        let cache_folder = options.cache.as_ref().map(|cache| Some(cache.folder.as_path()));
-        let mut folders = cache_folder.into_iter().chain([Some(temporary.as_path()), None]).peekable();
+        let location = Location::of(path);
+        let mut file = location.open().map_err(Error::Read)?;
+        if !file.metadata().map_err(Error::Read)?.is_file() {
+            file = source::receive(&file, &scratch_places(options), progress)?;
+        }
+        Self::open_file(&Arc::new(Input { file, location }), options, progress)
+    }
+
+    /// Opens the same dump with other options, even if it came through a pipe.
+    pub fn open_again(&self, options: &Options, progress: &dyn Progress) -> Result<Self> {
+        Self::open_file(&self.objects.source.input, options, progress)
+    }
+
+    fn open_file(input: &Arc<Input>, options: &Options, progress: &dyn Progress) -> Result<Self> {
+        let mut entry = Entry::of(input, options);
+        let file_bytes = input.file.metadata().map_err(Error::Read)?.len();
+        let mut places = scratch_places(options).into_iter().filter(|place| place.may_suit(file_bytes)).peekable();
         loop {
-            let folder = folders.next().flatten();
-            let storage = Storage::new(folder, memory_budget);
-            let usable = folder.map_or(Ok(()), system::create_private_folder).map_err(|cause| storage.error(cause));
-            match usable.and_then(|()| open_in(&file, entry.take(), options, storage, progress)) {
-                // A pipe cannot be read twice, and memory is worth trying only if there is surely enough.
-                Err(error @ Error::Storage { .. })
-                    if folders.peek().is_some_and(|next| next.is_some() || fits_memory) && file.rewind().is_ok() =>
-                {
+            let storage = places.next().expect("the temporary folder is always tried");
+            let prepared = storage.prepare().map_err(|cause| storage.error(cause));
+            // The cache is the first place, so an index made anywhere else is not kept.
+            match prepared.and_then(|()| open_in(input, entry.take(), options, storage, progress)) {
+                Err(error @ Error::Storage { .. }) if places.peek().is_some() => {
+                    entry = None;
                     progress.warn(&format!("{error}; going on without it"));
                 }
                 result => return result,
@@ -95,14 +102,26 @@ impl Heap {
     }
 }
 
+/// Scratch files go to the first of these that takes them all: the cache, the temporary folder, memory.
+fn scratch_places(options: &Options) -> Vec<Storage> {
+    let memory_budget = options.memory_budget.unwrap_or_else(|| system::memory_limit() / 2);
+    let mut places = Vec::new();
+    if let Some(cache) = &options.cache {
+        places.push(Storage::new(Some(&cache.folder), memory_budget));
+    }
+    places.push(Storage::new(Some(&std::env::temp_dir()), memory_budget));
+    places.push(Storage::new(None, memory_budget));
+    places
+}
+
 fn open_in(
-    file: &File,
+    input: &Arc<Input>,
     entry: Option<Entry<'_>>,
     options: &Options,
     storage: Storage,
     progress: &dyn Progress,
 ) -> Result<Heap> {
-    let source = Source::open(file, &storage, progress)?;
+    let source = Source::open(input, &storage, progress)?;
     if let Some(saved) = entry.as_ref().and_then(Saved::load) {
         return Ok(saved.into_heap(source, storage));
     }

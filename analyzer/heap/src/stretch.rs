@@ -21,13 +21,28 @@ pub struct Stretch<'heap> {
 impl<'heap> Stretch<'heap> {
     /// Its sound records, each with its object unless it is a root or a mark.
     pub fn records(&self) -> impl Iterator<Item = (Option<ObjectId>, HeapRecord<'heap>)> + use<'heap> {
-        let (Chunk { bytes, cut, objects, .. }, all) = (self.chunk, &self.heap.objects);
-        let (offset, bytes, mut objects) = (bytes.start as u64, &all.source.bytes()[bytes.clone()], objects.clone());
-        let segment = Segment { offset, bytes, id_size: all.id_size, whole_heap: false, cut: *cut };
+        let segment = self.segment();
+        let mut objects = self.chunk.objects.clone();
         segment.records().flatten().map(move |(offset, record)| {
             read_ahead(&segment, offset);
             (record.object_id().and_then(|_| objects.next()).map(ObjectId), record)
         })
+    }
+
+    /// Whether some of it could not be read. What stands near damage may be an array's content, misread as a record.
+    pub fn is_damaged(&self) -> bool {
+        !self.heap.is_complete() && self.segment().records().any(|record| record.is_err())
+    }
+
+    fn segment(&self) -> Segment<'heap> {
+        let objects = &self.heap.objects;
+        Segment {
+            offset: self.chunk.bytes.start as u64,
+            bytes: &objects.source.bytes()[self.chunk.bytes.clone()],
+            id_size: objects.id_size,
+            whole_heap: false,
+            cut: self.chunk.cut,
+        }
     }
 
     /// Its reachable objects.

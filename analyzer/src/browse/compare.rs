@@ -5,7 +5,8 @@ use heapglass_report::{Body, Fact, Row};
 use rustc_hash::FxHashMap;
 
 use super::{Item, Listing, Subject};
-use crate::diff::{Census, Diff};
+use crate::census::Census;
+use crate::diff::Diff;
 use crate::java::{Java, names};
 
 /// What changed from the earlier of two dumps to the later.
@@ -24,7 +25,7 @@ pub struct Comparison {
 impl Comparison {
     /// Compares by the dumps' dates. The rows' subjects are in `own`, whichever of the two that is.
     pub fn of(own: &Java<'_>, other: &Java<'_>) -> Self {
-        let (ours, theirs) = rayon::join(|| Census::of(own), || Census::of(other));
+        let [ours, theirs] = Census::of_both(own, other);
         let is_other_earlier = other.header().timestamp_millis <= own.header().timestamp_millis;
         let diff = if is_other_earlier { Diff::new(&theirs, &ours) } else { Diff::new(&ours, &theirs) };
         let [summary, holders, classes] = diff.sections(usize::MAX);

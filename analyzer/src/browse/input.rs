@@ -4,8 +4,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Once, OnceLock};
 
-use heapglass_gclog::{self as gclog, Log};
+use heapglass_gclog::{self as gclog, Logs};
 use heapglass_heap::{self as heap, FormatError, Heap, Options, Progress};
+use heapglass_unpack::Location;
 
 use super::Verdict;
 use super::log::OpenLog;
@@ -19,8 +20,8 @@ use crate::query::Database;
 pub enum Input {
     /// A heap dump.
     Dump(Box<Dump>),
-    /// A GC log.
-    Log(Box<OpenLog>),
+    /// A GC log for each JVM that wrote to it; at least one.
+    Logs(Vec<OpenLog>),
 }
 
 /// Why a file did not open. The caller knows its name.
@@ -55,25 +56,25 @@ pub struct Opening {
 }
 
 impl Input {
-    /// Opens a dump, a log, or a folder of rotated logs.
+    /// Opens a dump, a log, or a folder of rotated logs. Of an archive that has both, it takes the dump.
     pub fn open(path: &Path, options: &Opening, progress: &dyn Progress) -> Result<Self, OpenError> {
-        let metadata = path.metadata()?;
+        let metadata = Location::of(path).file().ok_or(OpenError::NotAFile)?.metadata()?;
         if metadata.is_file() {
             match Dump::open(path, options, progress) {
-                Err(OpenError::Dump(heap::Error::NotADump(FormatError::NotHprof))) => {}
+                Err(OpenError::Dump(heap::Error::NotADump(FormatError::NotHprof) | heap::Error::NoDumpInArchive)) => {}
                 result => return Ok(Self::Dump(Box::new(result?))),
             }
         } else if !metadata.is_dir() {
             return Err(OpenError::NotAFile);
         }
         let begun = Once::new();
-        let log = Log::read(&[PathBuf::from(path)], &mut |done, total| {
+        let logs = Logs::read(&[PathBuf::from(path)], &|done, total| {
             begun.call_once(|| progress.begin("Reading the log", total));
             progress.step(done).is_ok()
         });
         progress.begin("Analysing", 0);
-        match log {
-            Ok(log) => Ok(Self::Log(Box::new(OpenLog::new(log)))),
+        match logs {
+            Ok(logs) => Ok(Self::Logs(OpenLog::of_each(logs))),
             Err(gclog::Error::NotALog(_)) if metadata.is_dir() => Err(OpenError::NoLogInFolder),
             Err(gclog::Error::NotALog(_)) => Err(OpenError::Neither),
             Err(other) => Err(OpenError::Log(other)),

@@ -3,11 +3,12 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use heapglass_gclog::{Event, Figures, Kind, Log, Occupancy, Problem, Space, View};
+use heapglass_gclog::{Event, Figures, Kind, Log, Logs, Occupancy, Space, View};
 use heapglass_report::{Chart, Column, Label, Report, Section, Unit, Value, write_csv};
 
 use super::{Arrangement, Card, Listing, Sort, arrange};
-use crate::gc::{self, Analysis, charts, events};
+use crate::gc::gate::Gate;
+use crate::gc::{self, Analysis, charts, events, warnings};
 
 /// The columns of [`OpenLog::cells`].
 pub const COLUMNS: [Column; 5] = [
@@ -33,6 +34,7 @@ pub struct OpenLog {
     pub unit: Unit,
     /// All of it.
     pub whole: Arc<Stretch>,
+    is_complete: bool,
 }
 
 /// Which events to list, and in what order.
@@ -82,14 +84,25 @@ fn analysed<'log>(view: &View<'log>) -> (Analysis<'log>, Vec<Chart>) {
 }
 
 impl OpenLog {
-    /// Diagnoses a log.
-    pub fn new(log: Log) -> Self {
+    /// Diagnoses each JVM's log. Those with a problem come first.
+    pub fn of_each(mut logs: Logs) -> Vec<Self> {
+        let jvms = std::mem::take(&mut logs.jvms);
+        let mut all: Vec<Self> = jvms.into_iter().map(|log| Self::new(log, &logs)).collect();
+        all.sort_by_key(|open| !open.cards.iter().any(|card| card.is_problem));
+        all
+    }
+
+    fn new(log: Log, files: &Logs) -> Self {
         let (analysis, charts) = analysed(&log.all());
-        let problems: Vec<_> = Problem::all().filter(|&problem| problem != Problem::ThinLog).collect();
-        let (cards, range) =
-            (Card::of_section(&analysis.diagnoses_section(&problems)), charts::Axis::of(&analysis.view).range);
+        let gate = Gate { fails_on_any: true, ..Gate::default() };
+        let cards = Card::of_section(&gate.diagnoses_section(std::slice::from_ref(&analysis)));
+        let range = charts::Axis::of(&analysis.view).range;
+        let mut warnings = warnings::of_damage(files);
+        warnings.extend(warnings::of_gaps(&log));
+        warnings.extend(warnings::of_skipped_files(files));
         let unit = if analysis.view.has_times() { Unit::Seconds } else { Unit::Count };
-        Self { warnings: gc::warnings(&log), cards, range, unit, whole: Arc::new(Stretch::of(analysis, charts)), log }
+        let whole = Arc::new(Stretch::of(analysis, charts));
+        Self { log, warnings, cards, range, unit, whole, is_complete: files.damage.is_empty() }
     }
 
     /// The figures and charts of a range.
@@ -101,8 +114,9 @@ impl OpenLog {
     /// The report on all of the log.
     pub fn report(&self, title: String) -> Report {
         let (analysis, charts) = analysed(&self.log.all());
-        let sections = [vec![analysis.diagnoses_section(&[])], analysis.sections(charts)].concat();
-        Report { title, warnings: self.warnings.clone(), sections, complete: self.log.damage.is_empty() }
+        let mut sections = Gate::default().sections(std::slice::from_ref(&analysis));
+        sections.extend(analysis.sections(charts));
+        Report { title, warnings: self.warnings.clone(), sections, complete: self.is_complete }
     }
 
     /// The chosen events. The error says what is wrong with the filter.

@@ -1,5 +1,5 @@
 //! A heap as Parquet files, for an engine that reads those of many JVMs together. They hold no text from the heap but
-//! the names of classes, fields and threads.
+//! the names of classes and fields, and the plain part of threads' names.
 
 mod table;
 
@@ -11,17 +11,31 @@ use heapglass_report::{Label, Row, Section, Value};
 use rustc_hash::FxHashMap;
 
 use self::table::Column::{Address, Number, Text};
-use self::table::{Origin, Table};
-use crate::diff::Census;
+use self::table::{Origin, Table, Written};
+use crate::census::Census;
 use crate::histogram::{Grouping, histogram};
 use crate::java::{Java, names};
 use crate::leaks;
+use crate::program::output::Whole;
 
 /// The files that an export has.
 pub const FILES: [&str; 5] =
     ["objects.parquet", "references.parquet", "classes.parquet", "holders.parquet", "findings.parquet"];
 
-/// Writes the [`FILES`] into a folder that exists, each in place of any that is there, and gives their numbers of rows.
+/// The [`FILES`] of one dump. They have no names yet, and go with this value unless it is kept.
+#[derive(Debug)]
+pub struct Export([Written; 5]);
+
+impl Export {
+    /// Puts the files in place of any that the folder had, and gives their numbers of rows.
+    pub fn keep(self) -> io::Result<[u64; 5]> {
+        let rows = self.0.each_ref().map(|table| table.rows);
+        Whole::finish_together(self.0.map(|table| table.file).into())?;
+        Ok(rows)
+    }
+}
+
+/// Writes the [`FILES`] for a folder that exists.
 ///
 /// `name` tells this dump from the others. `strong` is the same dump with strong ownership.
 pub fn write(
@@ -30,16 +44,17 @@ pub fn write(
     name: &str,
     folder: &Path,
     progress: &dyn Progress,
-) -> io::Result<[u64; 5]> {
+) -> io::Result<Export> {
     let (origin, paths) =
         (Origin { dump: name, millis: java.header().timestamp_millis }, FILES.map(|file| folder.join(file)));
-    let after_release = |rows: io::Result<u64>| rows.inspect(|_| [java, strong].iter().for_each(|heap| heap.release()));
+    let after_release =
+        |rows: io::Result<Written>| rows.inspect(|_| [java, strong].iter().for_each(|heap| heap.release()));
     let findings = after_release(findings(strong, &paths[4], origin, progress))?;
     let holders = after_release(holders(strong, &paths[3], origin))?;
     let classes = after_release(classes(java, &paths[2], origin))?;
     let (objects, references) =
         rayon::join(|| objects(java, &paths[0], origin, progress), || references(java, &paths[1], origin, progress));
-    Ok([objects?, references?, classes, holders, findings])
+    Ok(Export([objects?, references?, classes, holders, findings]))
 }
 
 /// What was written, as a report's table.
@@ -49,7 +64,7 @@ pub fn section(rows: [u64; 5]) -> Section {
 }
 
 /// In the dominator tree's order, where each object's dominator has just been seen.
-fn objects(java: &Java<'_>, path: &Path, origin: Origin<'_>, progress: &dyn Progress) -> io::Result<u64> {
+fn objects(java: &Java<'_>, path: &Path, origin: Origin<'_>, progress: &dyn Progress) -> io::Result<Written> {
     // Reading them from the dump in that order would bring all of it into memory.
     let mut addresses = java.scratch_column_of::<u64>().map_err(io::Error::other)?;
     for stretch in java.stretches() {
@@ -75,7 +90,7 @@ fn objects(java: &Java<'_>, path: &Path, origin: Origin<'_>, progress: &dyn Prog
     table.finish()
 }
 
-fn references(java: &Java<'_>, path: &Path, origin: Origin<'_>, progress: &dyn Progress) -> io::Result<u64> {
+fn references(java: &Java<'_>, path: &Path, origin: Origin<'_>, progress: &dyn Progress) -> io::Result<Written> {
     let mut table = Table::create(path, origin, [Address("source"), Address("target"), Text("kind"), Text("name")])?;
     let (mut labels, mut failure) = (FxHashMap::default(), Ok(()));
     progress.begin("Exporting", java.file_bytes());
@@ -103,7 +118,7 @@ fn references(java: &Java<'_>, path: &Path, origin: Origin<'_>, progress: &dyn P
     table.finish()
 }
 
-fn classes(java: &Java<'_>, path: &Path, origin: Origin<'_>) -> io::Result<u64> {
+fn classes(java: &Java<'_>, path: &Path, origin: Origin<'_>) -> io::Result<Written> {
     let columns = [
         Text("class"),
         Text("lasting_class"),
@@ -127,7 +142,7 @@ fn classes(java: &Java<'_>, path: &Path, origin: Origin<'_>) -> io::Result<u64> 
     table.finish()
 }
 
-fn holders(java: &Java<'_>, path: &Path, origin: Origin<'_>) -> io::Result<u64> {
+fn holders(java: &Java<'_>, path: &Path, origin: Origin<'_>) -> io::Result<Written> {
     let mut table =
         Table::create(path, origin, [Text("holder"), Text("class"), Number("entries"), Number("retained_bytes")])?;
     for (holder, held) in Census::of(java).holders {
@@ -137,7 +152,7 @@ fn holders(java: &Java<'_>, path: &Path, origin: Origin<'_>) -> io::Result<u64> 
     table.finish()
 }
 
-fn findings(java: &Java<'_>, path: &Path, origin: Origin<'_>, progress: &dyn Progress) -> io::Result<u64> {
+fn findings(java: &Java<'_>, path: &Path, origin: Origin<'_>, progress: &dyn Progress) -> io::Result<Written> {
     let columns = [
         Text("kind"),
         Text("confidence"),

@@ -36,6 +36,13 @@ pub struct Origin<'a> {
     pub millis: u64,
 }
 
+/// A table that is whole, and has no name yet.
+#[derive(Debug)]
+pub struct Written {
+    pub file: Whole,
+    pub rows: u64,
+}
+
 pub struct Table<const N: usize> {
     out: SerializedFileWriter<Whole>,
     columns: [Column; N],
@@ -98,12 +105,11 @@ impl<const N: usize> Table<N> {
         if self.pending[0].len() < GROUP_ROWS { Ok(false) } else { self.end_group().map(|()| true).map_err(io_error) }
     }
 
-    /// Gives the file its name, and returns its rows.
-    pub fn finish(mut self) -> io::Result<u64> {
+    pub fn finish(mut self) -> io::Result<Written> {
         if !self.pending[0].is_empty() {
             self.end_group().map_err(io_error)?;
         }
-        self.out.into_inner().map_err(io_error)?.finish().map(|()| self.rows)
+        Ok(Written { file: self.out.into_inner().map_err(io_error)?, rows: self.rows })
     }
 
     fn end_group(&mut self) -> parquet::errors::Result<()> {

@@ -5,7 +5,7 @@
 use serde::{Deserialize, Deserializer};
 use toml_edit::{DocumentMut, Item, Table, value};
 
-use crate::java::names;
+use crate::java::{Java, names};
 use crate::leaks::{Finding, Kind};
 
 const VERSION: i64 = 1;
@@ -90,6 +90,17 @@ impl Accepted {
                 Ok(Self { entries: toml_edit::de::from_str::<Content>(text).map_err(located)?.accepted, document })
             }
             other => Err(Error::Version(other)),
+        }
+    }
+
+    /// Makes an entry that has the whole name of one of this heap's threads match it. Holders have only the plain part.
+    pub fn recognise_threads(&mut self, java: &Java<'_>) {
+        let holder = |name: String| names::without_numbers(&format!("thread {name}"));
+        for thread in java.threads() {
+            let whole = holder(java.whole_thread_name(thread.object));
+            for entry in self.entries.iter_mut().filter(|entry| names::without_numbers(entry.holder.trim()) == whole) {
+                entry.holder = holder(java.thread_name(thread.object));
+            }
         }
     }
 

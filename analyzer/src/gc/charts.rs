@@ -124,12 +124,12 @@ impl<'a> Axis<'a> {
 
     fn heap(&self) -> Chart {
         let mut chart = self.occupancy("Heap", Event::heap);
-        let floors = self.view.runs.iter().flat_map(|run| LiveSet::of(self.view, run).floors);
+        let floors = LiveSet::of_each_run(self.view).into_iter().flat_map(|live| live.floors);
         chart.series.push(Series::thinned(
             "live set",
             Mark::Dots,
             self.range,
-            floors.map(|(event, bytes)| (self.x(event), bytes)),
+            floors.map(|floor| (self.x(&self.view.log.events()[floor.event]), floor.bytes)),
         ));
         chart
     }

@@ -35,7 +35,7 @@ const FIGURES: [(&str, &str, Figure, Unit); 16] = [
     ("stall_ms", "Time in stalls", |it| Some(it.figures.total_of(Kind::Stall).1), Millis),
     ("allocation_bytes_per_second", "Allocation", |it| it.figures.allocation_rate, Rate),
     ("promotion_bytes_per_second", "Promotion", |it| it.figures.promotion_rate, Rate),
-    ("live_bytes", "Live set", |it| it.figures.live_bytes, bytes),
+    ("live_bytes", "Live set", |it| it.figures.live_bytes(), bytes),
     ("peak_bytes", "Most of the heap in use", |it| Some(it.figures.heap?.max_before), bytes),
 ];
 

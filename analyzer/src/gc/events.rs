@@ -10,7 +10,7 @@ pub fn keys() -> Vec<String> {
     let spaces = ["heap"].into_iter().chain(Space::ALL.map(Space::name));
     let sizes = spaces.flat_map(|space| ["before", "after", "capacity"].map(|when| format!("{space}_{when}_bytes")));
     let facts = ["run", "start_seconds", "date", "kind", "is_pause", "name", "cause", "failure", "duration_ms"];
-    facts.map(String::from).into_iter().chain(sizes).chain(["file", "line"].map(String::from)).collect()
+    facts.map(String::from).into_iter().chain(sizes).chain(["file", "line", "jvm"].map(String::from)).collect()
 }
 
 /// The events in order, made as they are asked for.
@@ -43,7 +43,7 @@ pub fn row(log: &Log, event: &Event) -> Vec<Value> {
                 .map(|it| it.map(bytes).into()),
         );
     }
-    cells.extend([place.file.or(log.files().next()).into(), Count(place.line.into())]);
+    cells.extend([place.file.or(log.files().next()).into(), Count(place.line.into()), log.name.clone().into()]);
     cells
 }
 

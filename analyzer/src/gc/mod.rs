@@ -4,11 +4,13 @@ pub mod charts;
 pub mod compare;
 pub mod events;
 pub mod gate;
+pub mod jvms;
 mod tables;
+pub mod warnings;
 
-use heapglass_gclog::{Diagnosis, Figures, Kind, Log, Problem, View, diagnose};
+use heapglass_gclog::{Diagnosis, Figures, Flags, Kind, Log, View, diagnose};
 use heapglass_report::Value::{Bytes, Count, Millis, Rate, Seconds, Share};
-use heapglass_report::{Body, Chart, Fact, Finding, Findings, Label, Section, Status, Table, Value, code};
+use heapglass_report::{Body, Chart, Fact, Label, Section, Value, code};
 
 use crate::rows::counted;
 
@@ -30,37 +32,6 @@ impl<'log> Analysis<'log> {
         Self { diagnoses: diagnose(&view, &figures), view, figures }
     }
 
-    /// The diagnoses, of which those in `fail_on` fail a gate.
-    pub fn diagnoses_section(&self, fail_on: &[Problem]) -> Section {
-        let finding = |diagnosis: &Diagnosis| Finding {
-            rule: diagnosis.problem.rule().id,
-            qualifier: if diagnosis.problem == Problem::ThinLog { "note" } else { "problem" }.to_owned(),
-            status: if fail_on.contains(&diagnosis.problem) { Status::Failed } else { Status::Noted },
-            summary: diagnosis.summary.clone(),
-            subject: diagnosis.problem.rule().id.to_owned(),
-            source_file: None,
-            facts: vec![
-                Label::key("kind").is(diagnosis.problem.rule().id),
-                Label::key("growth_bytes_per_second").is(diagnosis.forecast.map(|(rate, _)| Rate(rate))),
-                Label::key("full_in_seconds").is(diagnosis.forecast.map(|(_, seconds)| Seconds(seconds))),
-            ],
-            evidence: diagnosis.evidence.clone(),
-            path: Table::default(),
-            fix: diagnosis.next_step.clone(),
-        };
-        let findings = Findings {
-            rules: Problem::all().map(Problem::rule).collect(),
-            list: self.diagnoses.iter().map(finding).collect(),
-            brief: false,
-        };
-        let has_collection = self.view.events().any(|event| event.kind != Kind::Safepoint);
-        let note = self
-            .diagnoses
-            .is_empty()
-            .then(|| if has_collection { "No problem found." } else { "No collection yet." }.to_owned());
-        Section::new("diagnoses", "Diagnoses", Body::Findings(findings)).with_note(note)
-    }
-
     /// The key figures, these [`charts`], and the tables.
     pub fn sections(&self, charts: Vec<Chart>) -> Vec<Section> {
         let mut sections = vec![Section::facts(Section::TOP, "Overview", self.overview())];
@@ -76,7 +47,12 @@ impl<'log> Analysis<'log> {
         let date = |run: Option<&heapglass_gclog::Run>, end: fn((f64, f64)) -> f64| {
             run.and_then(|run| events::date(run, end(run.span?)))
         };
-        let (pauses, trend) = (figures.pauses, figures.live_trend.map(|trend| trend.bytes_per_second));
+        let pauses = figures.pauses;
+        let trend = figures.live_set().and_then(|live| live.bytes_per_second);
+        let dumps: Vec<f64> =
+            view.events().filter(|it| it.flags.contains(Flags::HEAP_DUMP)).map(|it| it.millis).collect();
+        let dump_millis = Millis(dumps.iter().fold(0.0, |sum, millis| sum + millis));
+        let dump_text = format!("{}, {dump_millis} in all", counted(dumps.len() as u64, "stop", "stops"));
         let pause_text = format!(
             "{}, {} in all; p99 {}, the longest {}",
             Count(pauses.count),
@@ -96,6 +72,7 @@ impl<'log> Analysis<'log> {
                 .map(|(count, millis)| format!("{}, {} in all", counted(count, one, many), Millis(millis)))
         };
         vec![
+            Label::both("jvm", "JVM").is(view.log.name.clone()),
             Label::key("collector").is(collector.map(|names| names.0)),
             Label::title("Collector").is(collector.map_or("not named in the log", |names| names.1)),
             Label::both("start", "From").is(date(view.runs.first(), |span| span.0)),
@@ -116,11 +93,13 @@ impl<'log> Analysis<'log> {
                 .is(apart(Kind::Safepoint, "stop", "stops").map(|text| text + ", pauses included")),
             Label::key("safepoint_ms")
                 .is(Some(figures.total_of(Kind::Safepoint)).filter(|it| it.0 > 0).map(|it| Millis(it.1))),
+            Label::title("Heap dumps and counts").is((!dumps.is_empty()).then_some(dump_text)),
+            Label::key("heap_dump_ms").is(dump_millis),
             Label::both("allocation_bytes_per_second", "Allocation").is(figures.allocation_rate.map(Rate)),
             Label::both("promotion_bytes_per_second", "Promotion").is(figures.promotion_rate.map(Rate)),
             Label::title("Live set")
-                .is(figures.live_bytes.map(|live| format!("{}{}", bytes(live), moving.unwrap_or_default()))),
-            Label::key("live_bytes").is(figures.live_bytes.map(bytes)),
+                .is(figures.live_bytes().map(|live| format!("{}{}", bytes(live), moving.unwrap_or_default()))),
+            Label::key("live_bytes").is(figures.live_bytes().map(bytes)),
             Label::key("live_trend_bytes_per_second").is(trend.map(Rate)),
             Label::both("max_heap_bytes", "Heap limit").is(view
                 .runs
@@ -128,24 +107,14 @@ impl<'log> Analysis<'log> {
                 .rev()
                 .find_map(|run| view.max_heap_bytes(run))
                 .map(bytes)),
-            Label::key("unread_records").is(Count(view.log.unread)),
+            Label::key("unread_records").is(Count(view.log.unread())),
         ]
     }
 }
 
-/// What the reader of any report on this log must be told.
-pub fn warnings(log: &Log) -> Vec<String> {
-    let places: Vec<String> = log.unread_places().map(|place| place.to_string()).collect();
-    let unread = (log.unread > 0).then(|| {
-        let (records, others) = (
-            counted(log.unread, "GC record is", "GC records are"),
-            if log.unread > places.len() as u64 { ", …" } else { "" },
-        );
-        format!("{records} cut short or not understood, and left out: {}{others}.", places.join(", "))
-    });
-    let skipped = log.skipped_files.iter().map(|file| code(file)).collect::<Vec<_>>().join(", ");
-    let skipped = (!skipped.is_empty()).then(|| format!("Left out, as no GC log: {skipped}."));
-    log.damage.iter().map(|damage| format!("Incomplete log: {}.", code(damage))).chain(unread).chain(skipped).collect()
+/// What a sentence starts with to say which of several JVMs it is about.
+fn about(log: &Log) -> String {
+    log.name.as_ref().map(|name| format!("{}: ", code(name))).unwrap_or_default()
 }
 
 pub(crate) fn bytes(amount: f64) -> Value {

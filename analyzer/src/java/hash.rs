@@ -1,11 +1,21 @@
 //! `hashCode()` for the JDK's types whose specification gives the formula. No other is ever guessed at.
 
+use std::sync::{PoisonError, RwLock};
+
 use heapglass_heap::{ObjectId, Value};
+use rustc_hash::FxHashMap;
 
 use super::Java;
 
 /// Deeper than this a key counts as unknown; one that contains itself has no hash at all.
 const DEEPEST: u32 = 8;
+
+/// A hash is remembered if it took so many steps, since many keys may share the object.
+const REMEMBERED_STEPS: u64 = 256;
+
+/// By object, and by the depth that was left for it.
+#[derive(Debug, Default)]
+pub(super) struct KnownHashes(RwLock<FxHashMap<(ObjectId, u32), Option<i32>>>);
 
 /// How a class of `java.util` hashes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,53 +80,81 @@ pub fn has_specified_hash(class: &str) -> bool {
 impl Java<'_> {
     /// What `hashCode()` would return now, if the object is made only of strings, boxes, dates, lists, sets and maps.
     pub fn hash_code(&self, object: ObjectId) -> Option<i32> {
-        self.hash_within(Some(object), DEEPEST)
+        self.hash_within(Some(object), DEEPEST, &mut 0)
     }
 
-    fn hash_within(&self, object: Option<ObjectId>, depth: u32) -> Option<i32> {
+    fn hash_within(&self, object: Option<ObjectId>, depth: u32, steps: &mut u64) -> Option<i32> {
         let Some(object) = object else { return Some(0) };
-        let (name, depth) = (self.class_of(object).name.as_str(), depth.checked_sub(1)?);
-        let (inner, times_31_plus) =
-            (|part| self.hash_within(part, depth), |hash: i32, next| hash.wrapping_mul(31).wrapping_add(next));
+        let place = (object, depth);
+        *steps += 1;
+        if let Some(&known) = self.hashes.0.read().unwrap_or_else(PoisonError::into_inner).get(&place) {
+            return known;
+        }
+        let steps_before = *steps;
+        let hash = self.work_out_hash(object, depth.checked_sub(1)?, steps);
+        if *steps - steps_before >= REMEMBERED_STEPS {
+            self.hashes.0.write().unwrap_or_else(PoisonError::into_inner).insert(place, hash);
+        }
+        hash
+    }
+
+    fn work_out_hash(&self, object: ObjectId, depth: u32, steps: &mut u64) -> Option<i32> {
+        let name = self.class_of(object).name.as_str();
         if name == "java.lang.String" {
-            return Some(self.text_units(object)?.map(i32::from).fold(0, times_31_plus));
+            let units = self.text_units(object)?;
+            *steps += units.len() as u64 / 16;
+            return Some(units.map(i32::from).fold(0, times_31_plus));
         } else if name.starts_with("java.lang.") {
             return self.unbox(object).and_then(box_hash);
         }
-        let formula = formula(name)?;
-        let (mut hash, mut count) = (i32::from(formula == Formula::List), 0);
-        match formula {
-            Formula::Wrapped => return inner(Some(self.wrapped(object)?)),
+        match formula(name)? {
+            Formula::Wrapped => self.hash_within(Some(self.wrapped(object)?), depth, steps),
             Formula::Date => {
                 let is_settled =
                     self.follow(object, "cdate").is_none_or(|date| self.integer(date, "normalized") == Some(1));
-                return self.field(object, "fastTime").filter(|_| is_settled).and_then(box_hash);
+                self.field(object, "fastTime").filter(|_| is_settled).and_then(box_hash)
             }
-            Formula::List | Formula::Sum => {
-                for entry in self.entries(object)? {
-                    let own = inner(entry.key)? ^ inner(entry.value.flatten())?;
-                    (hash, count) = (
-                        if formula == Formula::List { times_31_plus(hash, own) } else { hash.wrapping_add(own) },
-                        count + 1,
-                    );
-                }
-            }
+            Formula::List => self.hash_entries(object, 1, times_31_plus, depth, steps),
+            Formula::Sum => self.hash_entries(object, 0, i32::wrapping_add, depth, steps),
+        }
+    }
+
+    fn hash_entries(
+        &self,
+        collection: ObjectId,
+        mut hash: i32,
+        combine: fn(i32, i32) -> i32,
+        depth: u32,
+        steps: &mut u64,
+    ) -> Option<i32> {
+        // An empty table may be long too.
+        let slots = self.backing_array(self.unwrap(collection).0).and_then(|array| self.length(array));
+        *steps += slots.unwrap_or(0) as u64 / 16;
+        let mut count = 0;
+        for entry in self.entries(collection)? {
+            let key = self.hash_within(entry.key, depth, steps)?;
+            let value = self.hash_within(entry.value.flatten(), depth, steps)?;
+            hash = combine(hash, key ^ value);
+            count += 1;
+            *steps += 1;
         }
         // A collection caught in the middle of a change proves nothing.
-        (self.entry_count(object) == Some(count)).then_some(hash)
+        (self.entry_count(collection) == Some(count)).then_some(hash)
     }
+}
+
+fn times_31_plus(hash: i32, next: i32) -> i32 {
+    hash.wrapping_mul(31).wrapping_add(next)
 }
 
 fn box_hash(value: Value) -> Option<i32> {
     let fold = |bits: u64| (bits ^ bits >> 32) as i32;
     Some(match value {
-        Value::Boolean(flag) => {
-            if flag {
-                1231
-            } else {
-                1237
-            }
-        }
+        Value::Boolean(true) => 1231,
+        Value::Boolean(false) => 1237,
+        // Java hashes every NaN as the same one.
+        Value::Float(number) if number.is_nan() => 0x7fc0_0000,
+        Value::Double(number) if number.is_nan() => fold(0x7ff8 << 48),
         Value::Float(number) => number.to_bits() as i32,
         Value::Double(number) => fold(number.to_bits()),
         Value::Long(number) => fold(number as u64),

@@ -1,8 +1,14 @@
 //! The holder of an object: the field that a programmer would look at to let it go.
 
-use heapglass_heap::{ClassId, Link, ObjectId};
+use std::sync::{Mutex, PoisonError};
 
-use super::{Java, Way, names};
+use heapglass_heap::{ClassId, Link, ObjectId};
+use rustc_hash::FxHashMap;
+
+use super::{Java, names};
+
+/// Along a long path, every so many objects remember what lies behind them.
+const REMEMBERED_STEP: usize = 4;
 
 /// What a path starts from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -31,49 +37,96 @@ pub struct Holder {
 }
 
 impl Java<'_> {
-    /// The holder on an object's best path.
+    /// The holder on an object's best path. Asking for that of every object takes linear time.
     pub fn holder(&self, object: ObjectId) -> Holder {
-        self.way(object).holder(self, |_| true)
+        self.holders.of(self, object, |_| true)
     }
 }
 
-impl Way {
-    /// The holder of the path's last object, among the fields of classes that `may_hold` allows.
-    pub fn holder(&self, java: &Java<'_>, may_hold: impl Fn(ClassId) -> bool) -> Holder {
-        let Some(root) = self.steps.first().map(|step| step.object) else {
+/// Finds holders, and remembers the paths that it has been along.
+#[derive(Debug, Default)]
+pub struct Holders(Mutex<FxHashMap<ObjectId, Trail>>);
+
+impl Holders {
+    /// The holder among the fields of classes that `may_hold` allows. That must be the same in each call.
+    pub fn of(&self, java: &Java<'_>, object: ObjectId, may_hold: impl Fn(ClassId) -> bool) -> Holder {
+        let mut remembered = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut unvisited = Vec::new();
+        let mut start = None;
+        for step in java.path_to_root(object) {
+            start = remembered.get(&step).map(|&trail| (step, trail));
+            if start.is_some() {
+                break;
+            }
+            unvisited.push(step);
+        }
+        let Some((mut from, mut trail)) = start.or_else(|| unvisited.pop().map(|root| (root, Trail::at(java, root))))
+        else {
             return Holder { name: "(lost with the rest of the dump)".to_owned(), class: None, origin: Origin::Lost };
         };
-        let (classes, links) = (java.classes(), self.steps.iter().filter_map(|step| step.from));
-        let field = |link| java.linked_field(link).filter(|&(class, _)| may_hold(class));
-        let starts_here = |(from, link)| match link {
-            Link::Static(..) => field(link).map(|_| Origin::Static),
-            Link::Field(..) if java.is_loader(java.class_id(from)) => Some(Origin::Loader),
-            _ => None,
-        };
-        let is_thread = java.thread(root).is_some();
-        let origin = links.clone().rev().find_map(starts_here).unwrap_or(if is_thread {
-            Origin::Thread
-        } else {
-            Origin::Native
-        });
+        for (steps_left, &to) in unvisited.iter().enumerate().rev() {
+            trail.follow(java, from, to, &may_hold);
+            if steps_left > 0 && steps_left.is_multiple_of(REMEMBERED_STEP) {
+                remembered.insert(to, trail);
+            }
+            from = to;
+        }
+        trail.holder(java)
+    }
+}
 
-        // What comes before the last static field only keeps that field's class loaded.
-        let is_static = |link| matches!(link, Link::Static(..)) && field(link).is_some();
-        let since_static =
-            links.clone().rev().position(|(_, link)| is_static(link)).map_or(usize::MAX, |steps| steps + 1);
-        let fields = links.clone().rev().take(since_static).filter_map(|(_, link)| field(link));
+/// What matters of a path, from its root to some object. What comes before its last static field only keeps that
+/// field's class loaded, and is forgotten.
+#[derive(Clone, Copy, Debug)]
+struct Trail {
+    root: ObjectId,
+    origin: Origin,
+    /// The reference out of the root, which for a thread may be a frame's.
+    first_link: Option<Link>,
+    first_field: Option<Link>,
+    /// The last field of the application's.
+    own_field: Option<Link>,
+}
+
+impl Trail {
+    fn at(java: &Java<'_>, root: ObjectId) -> Self {
+        let origin = if java.thread(root).is_some() { Origin::Thread } else { Origin::Native };
+        Self { root, origin, first_link: None, first_field: None, own_field: None }
+    }
+
+    fn follow(&mut self, java: &Java<'_>, from: ObjectId, to: ObjectId, may_hold: impl Fn(ClassId) -> bool) {
+        // An element is no field, and finding its index would take as long as the array is.
+        let is_element = java.class_of(from).element.is_some();
+        let Some(link) = (!is_element).then(|| java.link(from, to)).flatten() else { return };
+        self.first_link.get_or_insert(link);
+        if matches!(link, Link::Field(..)) && java.is_loader(java.class_id(from)) {
+            self.origin = Origin::Loader;
+        }
+        let Some((class, _)) = java.linked_field(link).filter(|&(class, _)| may_hold(class)) else { return };
+        if matches!(link, Link::Static(..)) {
+            *self = Self { origin: Origin::Static, first_field: None, own_field: None, ..*self };
+        }
+        self.first_field.get_or_insert(link);
+        if java.is_application(class) && !java.classes()[class].is_hidden() {
+            self.own_field = Some(link);
+        }
+    }
+
+    fn holder(&self, java: &Java<'_>) -> Holder {
+        let Self { root, origin, .. } = *self;
+        let classes = java.classes();
+        let field = |link: Option<Link>| java.linked_field(link?);
         let spell = |(class, field): (ClassId, &str)| format!("{}.{field}", names::stable(&classes[class].name));
-        if let Some(own) = fields.clone().find(|&(class, _)| java.is_application(class) && !classes[class].is_hidden())
-        {
+        if let Some(own) = field(self.own_field) {
             return Holder { name: spell(own), class: Some(own.0), origin };
         }
-        if is_thread && since_static == usize::MAX {
-            let frame = links.clone().next().and_then(|(thread, link)| java.linked_frame(thread, link));
-            let class =
-                frame.and_then(|frame| classes.named(&frame.class).next()).filter(|&class| java.is_application(class));
+        if java.thread(root).is_some() && !matches!(self.first_field, Some(Link::Static(..))) {
+            let frame = self.first_link.and_then(|link| java.linked_frame(root, link));
+            let class = frame.and_then(|frame| classes.named(&frame.class).next());
+            let class = class.filter(|&class| java.is_application(class));
             return Holder { name: format!("thread {}", java.thread_name(root)), class, origin };
         }
-        let name = fields.last().map_or_else(|| format!("({})", java.root_text(root)), spell);
+        let name = field(self.first_field).map_or_else(|| format!("({})", java.root_text(root)), spell);
         Holder { name, class: None, origin }
     }
 }

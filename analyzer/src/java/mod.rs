@@ -7,6 +7,7 @@ pub mod jvm;
 pub mod names;
 mod sites;
 mod strings;
+pub mod thread_names;
 mod threads;
 mod values;
 mod way;
@@ -17,8 +18,9 @@ use std::sync::OnceLock;
 use heapglass_heap::{ClassId, Heap, ObjectId};
 
 use self::collections::{Role, SizeSlots};
+use self::hash::KnownHashes;
 pub use self::hash::has_specified_hash;
-pub use self::holder::{Holder, Origin};
+pub use self::holder::{Holder, Holders, Origin};
 use self::strings::TextSlots;
 pub use self::threads::JavaThread;
 pub use self::way::{Step, Way};
@@ -31,6 +33,8 @@ pub struct Java<'heap> {
     /// By class, looked up on first use.
     size_slots: Vec<OnceLock<SizeSlots>>,
     text_slots: Vec<OnceLock<Option<TextSlots>>>,
+    holders: Holders,
+    hashes: KnownHashes,
 }
 
 impl<'heap> Java<'heap> {
@@ -42,6 +46,8 @@ impl<'heap> Java<'heap> {
             roles,
             size_slots: classes.iter().map(|_| OnceLock::new()).collect(),
             text_slots: classes.iter().map(|_| OnceLock::new()).collect(),
+            holders: Holders::default(),
+            hashes: KnownHashes::default(),
         }
     }
 

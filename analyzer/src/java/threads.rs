@@ -2,7 +2,7 @@
 
 use heapglass_heap::{Frame, ObjectId, Thread};
 
-use super::{Java, names};
+use super::{Java, names, thread_names};
 
 const VIRTUAL_THREAD: &str = "java.lang.VirtualThread";
 /// `VirtualThread.state` before it starts and after it ends.
@@ -35,15 +35,29 @@ impl Java<'_> {
         all.map(|(object, stack)| JavaThread { object, stack, is_virtual: is_virtual(object) }).collect()
     }
 
-    /// A thread's name; for one without, `#` and its id.
+    /// The [plain part](thread_names::plain_part) of a thread's name, which a report may show.
     pub fn thread_name(&self, thread: ObjectId) -> String {
-        let name = self.thread_field(thread, "name").and_then(|name| self.text(self.target(name)?, 200));
-        name.filter(|name| !name.is_empty()).unwrap_or_else(|| {
-            match self.thread_field(thread, "tid").and_then(heapglass_heap::Value::integer) {
-                Some(id) => format!("#{id}"),
-                None => format!("{:#x}", self.address(thread)),
-            }
-        })
+        let whole = self.given_name(thread).unwrap_or_default();
+        self.name_or_id(thread, thread_names::plain_part(&whole))
+    }
+
+    /// A thread's name in full. It may hold a request, with its secrets.
+    pub fn whole_thread_name(&self, thread: ObjectId) -> String {
+        self.name_or_id(thread, &self.given_name(thread).unwrap_or_default())
+    }
+
+    fn given_name(&self, thread: ObjectId) -> Option<String> {
+        self.text(self.target(self.thread_field(thread, "name")?)?, 200)
+    }
+
+    fn name_or_id(&self, thread: ObjectId, name: &str) -> String {
+        if !name.is_empty() {
+            return name.to_owned();
+        }
+        match self.thread_field(thread, "tid").and_then(heapglass_heap::Value::integer) {
+            Some(id) => format!("#{id}"),
+            None => format!("{:#x}", self.address(thread)),
+        }
     }
 
     /// A platform thread's state, as `Thread.getState` would give it.

@@ -8,7 +8,7 @@ use heapglass_report::code;
 use rustc_hash::FxHashSet;
 
 use super::{Confidence, Finding, Kind, Search};
-use crate::java::{Java, names};
+use crate::java::{Holders, Java, names};
 
 /// One may be on its way out.
 const SEVERAL: usize = 2;
@@ -38,7 +38,8 @@ pub(crate) fn is_closed(java: &Java<'_>, loader: ObjectId) -> bool {
 fn report(search: &mut Search<'_>, class: ClassId, loaders: &[ObjectId], closed: &FxHashSet<ObjectId>) {
     let (java, classes) = (search.java, search.java.classes());
     let is_outside = |class: ClassId| classes[class].loader.is_none_or(|loader| !closed.contains(&loader));
-    let Some((holder, object)) = Search::usual_holder(loaders, |it| java.way(it).holder(java, is_outside)) else {
+    let holders = Holders::default();
+    let Some((holder, object)) = Search::usual_holder(loaders, |it| holders.of(java, it, is_outside)) else {
         return;
     };
     let is_theirs = |class: ClassId| classes[class].loader.is_some_and(|loader| loaders.binary_search(&loader).is_ok());

@@ -23,8 +23,8 @@ use heapglass_heap::{Ownership, Progress};
 pub use self::finding::{Confidence, Finding, Kind};
 pub use self::mutated_key::{KeyChecks, Unchecked};
 use self::search::Search;
+use crate::census::Census;
 use crate::classpath::{self, ClassPath};
-use crate::diff::Census;
 use crate::java::Java;
 
 /// From what size on a holder is reported.

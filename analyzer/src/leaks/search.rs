@@ -6,8 +6,8 @@ use heapglass_heap::{ClassId, Node, ObjectId, Progress};
 use heapglass_report::Value::{self, Bytes, Count};
 
 use super::{Error, Finding, KeyChecks, Options};
+use crate::census::Census;
 use crate::classpath::ClassFacts;
-use crate::diff::Census;
 use crate::gathering::Container;
 use crate::holdings::{Holding, holdings};
 use crate::java::{Holder, Java};

@@ -6,18 +6,24 @@ pub(super) fn is_archive(path: &str) -> bool {
     path.rsplit_once('.').is_some_and(|(_, ending)| ["jar", "war"].iter().any(|it| ending.eq_ignore_ascii_case(it)))
 }
 
-/// The counter joins all words with spaces, and a jar's path may have some too.
-pub(super) fn first_of_command(command: &str) -> String {
-    let mut ends = command.match_indices(' ').map(|(at, _)| at).chain([command.len()]);
-    let first = ends.clone().next().unwrap_or_default();
-    let is_path =
-        command[..first].starts_with(['/', '.']) || !command[..first].contains('.') && command[..first].contains('/');
-    command[..ends.find(|&end| is_path && is_archive(&command[..end])).unwrap_or(first)].to_owned()
+/// The counter joins all words with spaces. A jar's path may have some too, but only the command line can tell.
+pub(super) fn first_of_command(command: &str, words: &[String]) -> String {
+    let is_start =
+        |word: &&str| command.strip_prefix(word).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '));
+    let jar = words.windows(2).find(|pair| pair[0] == "-jar").map(|pair| pair[1].as_str());
+    jar.filter(is_start).or(command.split(' ').next()).unwrap_or_default().to_owned()
+}
+
+/// The flags that a JVM takes from these variables.
+pub(super) fn flags_in_environment(value_of: impl Fn(&str) -> Option<String>) -> Vec<String> {
+    let values = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"].into_iter().filter_map(value_of);
+    let words = |value: String| value.split_whitespace().map(|word| word.replace(['"', '\''], "")).collect::<Vec<_>>();
+    values.flat_map(words).collect()
 }
 
 /// The JVM's flags, and what it runs.
 pub(super) fn split_command_line(words: &[String]) -> (Vec<String>, String) {
-    const WITH_VALUE: [&str; 13] = [
+    const WITH_VALUE: [&str; 14] = [
         "-cp",
         "-classpath",
         "--class-path",
@@ -25,6 +31,7 @@ pub(super) fn split_command_line(words: &[String]) -> (Vec<String>, String) {
         "--module-path",
         "--upgrade-module-path",
         "--add-modules",
+        "--limit-modules",
         "--add-opens",
         "--add-exports",
         "--add-reads",
@@ -38,6 +45,8 @@ pub(super) fn split_command_line(words: &[String]) -> (Vec<String>, String) {
     while let Some(word) = rest.next().filter(|_| system::LAUNCHERS.contains(&program)) {
         if WITH_VALUE.contains(&word.as_str()) {
             rest.next();
+        } else if let Some(module) = word.strip_prefix("--module=") {
+            return (flags, module.to_owned());
         } else if word.starts_with(['-', '@']) {
             flags.push(word.clone());
         } else {

@@ -10,7 +10,7 @@ use heapglass_serviceability::attach::{self, DUMP_CREATED, Request};
 use tempfile::TempPath;
 
 use super::requests::{LONG, objects};
-use super::{Error, Jvm, Result};
+use super::{DumpFiles, Error, Jvm, Result};
 use crate::program::output;
 
 /// How to take a dump.
@@ -44,7 +44,8 @@ impl Jvm {
         let (folder, level) = (file.parent().unwrap_or(file), output::gzip_level(file));
         let expected = self.expected_dump_bytes()?;
         let needed = if options.is_forced { 0 } else { expected };
-        let stage = self.stage(folder, options.via.as_deref(), needed)?;
+        let needed_by_jvm = DumpFiles::room_needed(self.about.version.as_deref(), needed);
+        let stage = self.stage(folder, options.via.as_deref(), needed_by_jvm)?;
         let is_beside = same_file::is_same_file(&stage.outside, folder).unwrap_or(false);
         let needs_copy = level > 0 || !is_beside || !self.process.is_own();
         let copy_bytes = if !needs_copy {
@@ -116,19 +117,18 @@ impl Jvm {
         progress: &dyn Progress,
     ) -> Result<()> {
         let path = inside.to_str().ok_or_else(|| Error::BadPath(inside.to_owned()))?;
-        let mut size = 0;
+        let files = DumpFiles(outside);
+        let mut known = (0, 0);
         progress.begin("Dumping the heap", expected);
-        let mut has_grown = || {
-            let before = std::mem::replace(&mut size, outside.metadata().map_or(0, |it| it.len()));
-            progress.reach(size);
-            size > before
+        let mut has_advanced = || {
+            let (own_bytes, part_bytes) = files.bytes();
+            progress.reach(own_bytes.max(part_bytes));
+            std::mem::replace(&mut known, (own_bytes, part_bytes)) != (own_bytes, part_bytes)
         };
-        let text = self.ask(
-            &Request::new(attach::DUMP_HEAP, &[path, objects(options.keeps_garbage)]),
-            LONG,
-            progress,
-            &mut has_grown,
-        )?;
+        let request = Request::new(attach::DUMP_HEAP, &[path, objects(options.keeps_garbage)]);
+        let answer = self.ask(&request, LONG, progress, &mut has_advanced);
+        files.remove_parts();
+        let text = answer?;
         let last_line = || text.trim().lines().next_back().unwrap_or_default().to_owned();
         if text.contains(DUMP_CREATED) { Ok(()) } else { Err(Error::Refused(last_line())) }
     }

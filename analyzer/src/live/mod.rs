@@ -5,6 +5,7 @@
 
 mod command_line;
 mod dump;
+mod dump_files;
 mod error;
 pub mod reports;
 mod requests;
@@ -15,12 +16,13 @@ mod timeline;
 
 use std::time::{Duration, Instant, SystemTime};
 
-use heapglass_serviceability::counters::Counters;
+use heapglass_serviceability::counters::{self, Counters};
 use heapglass_serviceability::names;
 pub use heapglass_serviceability::{histogram, threads};
 
-use self::command_line::{first_of_command, is_archive, split_command_line};
+use self::command_line::{first_of_command, flags_in_environment, is_archive, split_command_line};
 pub use self::dump::DumpOptions;
+pub use self::dump_files::DumpFiles;
 pub use self::error::Error;
 pub use self::sample::{Collections, Sample, Space, Usage};
 pub use self::stacks::Stacks;
@@ -36,6 +38,8 @@ pub struct Jvm {
     process: Box<dyn Process>,
     /// What does not change.
     pub about: About,
+    /// Whether its counters were whole when `about` was read from them.
+    has_started: bool,
     opened: Instant,
     uptime_when_opened: Duration,
 }
@@ -87,15 +91,43 @@ impl Jvm {
         system::jvm(pid).map(Self::new)
     }
 
+    /// As [`open`](Self::open), but waits for one that has only just been started to publish its counters.
+    pub fn open_when_started(pid: u32) -> Result<Self> {
+        /// A shell or a launcher becomes a JVM within this time.
+        const LAUNCH: Duration = Duration::from_secs(1);
+        /// A JVM makes its counter file within this time. Filling it takes as long as it takes to set the heap up.
+        const COUNTER_FILE: Duration = Duration::from_secs(5);
+        let began = Instant::now();
+        loop {
+            let jvm = Self::open(pid);
+            let is_starting = match &jvm {
+                Ok(jvm) if jvm.has_started => false,
+                Ok(jvm) => match jvm.sample() {
+                    Ok(_) | Err(Error::Counters(counters::Error::NotReady)) => jvm.process.check_running().is_ok(),
+                    Err(Error::NoCounters) => jvm.uptime() < COUNTER_FILE,
+                    Err(_) => false,
+                },
+                Err(Error::NotAJvm(_)) => began.elapsed() < LAUNCH,
+                Err(_) => false,
+            };
+            if !is_starting {
+                return jvm;
+            }
+            std::thread::sleep(Duration::from_millis(10));
+        }
+    }
+
     fn new(process: Box<dyn Process>) -> Self {
         let bytes = process.counters().ok().flatten().unwrap_or_default();
-        let counters = Counters::parse(&bytes).ok();
+        let counters = whole_counters(&bytes).ok();
         let text = |name: &str| counters.as_ref()?.text(name);
-        let (flags, main) = split_command_line(&process.command_line());
+        let words = process.command_line();
+        let (mut flags, main) = split_command_line(&words);
+        flags.extend(flags_in_environment(|name| process.variable(name)));
         let about = About {
             pid: process.pid(),
             main: text(names::COMMAND)
-                .map(|command| first_of_command(&command))
+                .map(|command| first_of_command(&command, &words))
                 .filter(|it| !it.is_empty())
                 .unwrap_or(main),
             version: text(&names::property("java.version")),
@@ -108,7 +140,8 @@ impl Jvm {
         // A script may have run in this process for long before it became a JVM.
         let started = counters.as_ref().and_then(|it| it.number(names::START_MILLIS)).map(Duration::from_millis);
         let uptime = started.and_then(|started| SystemTime::UNIX_EPOCH.elapsed().ok()?.checked_sub(started));
-        Self { uptime_when_opened: uptime.unwrap_or_else(|| process.age()), opened: Instant::now(), about, process }
+        let uptime_when_opened = uptime.unwrap_or_else(|| process.age());
+        Self { uptime_when_opened, opened: Instant::now(), has_started: counters.is_some(), about, process }
     }
 
     /// How long it has run.
@@ -128,7 +161,17 @@ impl Jvm {
                 ["-XX:-UsePerfData", "-XX:+PerfDisableSharedMem"].into_iter().find(|flag| self.about.has_flag(flag));
             return Err(flag.map_or(Error::NoCounters, Error::CountersOff));
         };
-        Ok(read(&Counters::parse(&bytes)?))
+        Ok(read(&whole_counters(&bytes)?))
+    }
+}
+
+/// HotSpot opens its counter file to readers early, and puts in the time of its start when it has finished starting.
+fn whole_counters(bytes: &[u8]) -> std::result::Result<Counters<'_>, counters::Error> {
+    let counters = Counters::parse(bytes)?;
+    if counters.number(names::START_MILLIS).is_some_and(|millis| millis > 0) {
+        Ok(counters)
+    } else {
+        Err(counters::Error::NotReady)
     }
 }
 

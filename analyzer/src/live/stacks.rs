@@ -2,14 +2,14 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
-use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
 use heapglass_report::{Label, Row, Section, Value};
 use heapglass_serviceability::threads::{self, Frame, Lock, Thread, ThreadDump};
+use heapglass_unpack::Location;
 
-use crate::java::names;
+use crate::java::{names, thread_names};
 use crate::rows::{counted, more};
 
 /// A thread is hot if it uses this much of one processor.
@@ -42,6 +42,14 @@ fn place(frame: &Frame) -> String {
 /// Where a thread is in the program's own code, or else at all.
 fn own_place(thread: &Thread) -> Option<String> {
     thread.frames.iter().find(|frame| !names::is_platform(&frame.place)).or(thread.frames.first()).map(place)
+}
+
+/// The part of a thread's name that a report may show.
+fn name(thread: &Thread) -> String {
+    match (thread_names::plain_part(&thread.name), thread.java) {
+        ("", Some(java)) => format!("#{}", java.id),
+        (plain, _) => plain.to_owned(),
+    }
 }
 
 fn lock_text(Lock { address, class }: &Lock) -> String {
@@ -92,9 +100,9 @@ impl Stacks {
         Ok(Self::new(last, earlier))
     }
 
-    /// As [`read`](Self::read), from a file.
+    /// As [`read`](Self::read), from a file or from `-` for standard input.
     pub fn open(path: &Path) -> io::Result<Self> {
-        Self::read(File::open(path)?)
+        Self::read(Location::of(path).open()?)
     }
 
     /// Java's threads by state and stack: deadlocked ones first, then hot ones, then the biggest groups.
@@ -122,7 +130,7 @@ impl Stacks {
     }
 
     fn names(&self, threads: &[usize]) -> Vec<String> {
-        threads.iter().map(|&thread| self.dump.threads[thread].name.clone()).collect()
+        threads.iter().map(|&thread| name(&self.dump.threads[thread])).collect()
     }
 
     /// The report, with the first `count` groups.
@@ -153,7 +161,7 @@ impl Stacks {
             let steps = threads.zip(names.iter().cycle().skip(1)).map(|(thread, holder)| {
                 let lock = thread.needed().map_or("a lock".to_owned(), |(_, lock)| lock_text(lock));
                 let place = own_place(thread).map(|place| row(Value::None, format!("at {place}")));
-                row(Value::None, format!("{} waits for {lock}, which {holder} holds", thread.name))
+                row(Value::None, format!("{} waits for {lock}, which {holder} holds", name(thread)))
                     .with_children(place.into_iter().collect())
             });
             let steps = steps.collect();
@@ -170,11 +178,11 @@ impl Stacks {
             let thread = &self.dump.threads[thread];
             let (top, own) = (thread.frames.first().map(place), own_place(thread));
             let text = match (&top, own) {
-                (Some(top), Some(own)) if *top != own => format!("{}, in {top}, from {own}", thread.name),
-                (Some(top), _) => format!("{}, in {top}", thread.name),
-                (None, _) => format!("{}, one of the JVM's own", thread.name),
+                (Some(top), Some(own)) if *top != own => format!("{}, in {top}, from {own}", name(thread)),
+                (Some(top), _) => format!("{}, in {top}", name(thread)),
+                (None, _) => format!("{}, one of the JVM's own", name(thread)),
             };
-            Row::new([Value::Share(share), thread.name.as_str().into(), top.into(), text.into()])
+            Row::new([Value::Share(share), name(thread).into(), top.into(), text.into()])
         };
         let columns = [Label::both("cpu", "CPU"), Label::key("thread"), Label::key("frame"), Label::title("Thread")];
         let note = self.interval.map(|seconds| {
@@ -209,7 +217,7 @@ impl Stacks {
                 let holder = first
                     .blocked_by
                     .filter(|_| is_needed)
-                    .map(|it| format!(", which {} holds", self.dump.threads[it].name));
+                    .map(|it| format!(", which {} holds", name(&self.dump.threads[it])));
                 let lock = if is_shared { lock_text(lock) } else { format!("a {} each", names::simple(&lock.class)) };
                 line(format!("{} {lock}{}", used.words(), holder.unwrap_or_default()))
             });

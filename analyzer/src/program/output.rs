@@ -1,18 +1,54 @@
-//! The files that reports go to: never an input, and private to the user.
+//! The files that reports go to: never an input or other data, and private to the user.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-/// Fails if `file` is one of the inputs, or cannot be made for want of its folder.
+use heapglass_gclog::Logs;
+
+/// So much of a file is read to tell what it is.
+const SAMPLE_BYTES: u64 = 256 << 10;
+
+/// Fails if a report must not be written to `file`, or cannot be for want of its folder.
 pub fn check(file: &Path, inputs: &[impl AsRef<Path>]) -> io::Result<()> {
+    check_not_input(file, inputs)?;
+    if let Some(content) = valuable_content(file) {
+        return Err(io::Error::other(format!("this is {content}, and is not overwritten")));
+    }
+    let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty());
+    if folder.is_none_or(Path::is_dir) { Ok(()) } else { Err(io::Error::other("its folder does not exist")) }
+}
+
+/// Fails if `file` is one of the inputs, or is in a folder that is one.
+pub fn check_not_input(file: &Path, inputs: &[impl AsRef<Path>]) -> io::Result<()> {
     let is_same = |input: &Path| same_file::is_same_file(input, file).unwrap_or(false);
     let is_in_folder = |input: &Path| fs::read_dir(input).is_ok_and(|it| it.flatten().any(|it| is_same(&it.path())));
     if file.is_file() && inputs.iter().map(AsRef::as_ref).any(|input| is_same(input) || is_in_folder(input)) {
         return Err(io::Error::other("this is an input, and is not overwritten"));
     }
-    let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty());
-    if folder.is_none_or(Path::is_dir) { Ok(()) } else { Err(io::Error::other("its folder does not exist")) }
+    Ok(())
+}
+
+/// What a file holds, if that cannot be an earlier report. One slip of tab completion would lose it.
+fn valuable_content(file: &Path) -> Option<&'static str> {
+    if !file.is_file() {
+        return None;
+    }
+    let mut start = Vec::new();
+    if File::open(file).and_then(|file| file.take(SAMPLE_BYTES).read_to_end(&mut start)).is_err() {
+        return Some("a file that cannot be read");
+    }
+    if start.starts_with(b"JAVA PROFILE") {
+        Some("a heap dump")
+    } else if heapglass_unpack::is_packed(&start) {
+        Some("an archive")
+    } else if !heapglass_unpack::is_text(&start) {
+        Some("no text file")
+    } else if Logs::parse("", start.as_slice()).is_ok() {
+        Some("a GC log")
+    } else {
+        None
+    }
 }
 
 /// Makes or empties a file, for rows that others are to see as they come. A new one has mode 0600.
@@ -67,10 +103,21 @@ impl Whole {
 
     /// As [`create`](Self::create), for a file that must replace none.
     pub fn create_new(path: &Path) -> io::Result<Self> {
-        if path.symlink_metadata().is_ok() {
+        if path == "-" {
+            return Err(io::Error::other("a dump is written to a file, not to standard output"));
+        } else if path.symlink_metadata().is_ok() {
             return Err(io::Error::new(io::ErrorKind::AlreadyExists, "it exists, and is not overwritten"));
         }
         Ok(Self { may_replace: false, ..Self::create(path)? })
+    }
+
+    /// Gives several files their names, in place of a set that had them. At no time are old and new ones side by side.
+    pub fn finish_together(files: Vec<Self>) -> io::Result<()> {
+        files.iter().try_for_each(|whole| whole.file.sync_all())?;
+        for whole in files.iter().filter(|whole| whole.path.exists()) {
+            fs::remove_file(&whole.path)?;
+        }
+        files.into_iter().try_for_each(Self::finish)
     }
 
     /// Gives it its name.

@@ -5,6 +5,8 @@ use std::io;
 use std::path::Path;
 use std::time::SystemTime;
 
+use heapglass_unpack::Location;
+
 /// An open file, and how it was at first.
 #[derive(Debug)]
 pub struct Watch {
@@ -19,9 +21,9 @@ fn stamp(file: &File) -> io::Result<Stamp> {
 }
 
 impl Watch {
-    /// Call this before the file is read, and not for a pipe.
+    /// Call this before the file is read, and not for a pipe. The path may go on into an archive.
     pub fn start(path: &Path) -> io::Result<Self> {
-        let file = File::open(path)?;
+        let file = Location::of(path).open()?;
         Ok(Self { as_opened: stamp(&file)?, file })
     }
 

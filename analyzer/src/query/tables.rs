@@ -274,7 +274,7 @@ fn roots(java: &Java<'_>) -> Table {
 fn threads(java: &Java<'_>) -> Table {
     let columns = vec![
         address("address", OBJECT),
-        column("name", TEXT, |scope, row| scope.java().thread_name(row.object).into()),
+        column("name", TEXT, |scope, row| scope.java().whole_thread_name(row.object).into()),
         column("state", TEXT, |scope, row| scope.java().thread_state(row.object).into()),
         retained(INTEGER),
         column("frame", TEXT, |scope, row| {

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use heapglass_heap::{ClassId, Field, ObjectId, Type};
+use heapglass_heap::{ClassId, Field, FieldSlot, ObjectId, Type};
 use rustc_hash::FxHashSet;
 
 use crate::java::collections::{Role, SIZE_FIELDS};
@@ -40,11 +40,26 @@ pub(super) fn is_kept_static(class: &str, field: &str) -> bool {
 
 #[derive(Debug)]
 pub(super) struct Kept {
-    /// By class: ones in the bytes of an instance's values that stay.
-    masks: Vec<OnceLock<Vec<u8>>>,
+    /// By class, made on first use.
+    layouts: Vec<OnceLock<Layout>>,
     hash_tables: Vec<bool>,
-    /// The text of Java's version, and the counters in which queues keep their sizes.
-    whole: FxHashSet<ObjectId>,
+    /// The atomic numbers in which queues keep their sizes.
+    counters: FxHashSet<ObjectId>,
+    /// The array with the text of Java's version.
+    version: Option<ObjectId>,
+}
+
+/// A class's instance fields, in the order of their values.
+#[derive(Debug)]
+pub(super) struct Layout {
+    pub fields: Vec<LaidField>,
+    pub bytes: usize,
+}
+
+#[derive(Debug)]
+pub(super) struct LaidField {
+    pub slot: FieldSlot,
+    pub is_kept: bool,
 }
 
 /// An application's subclass of a collection may mean anything by a field's name.
@@ -75,35 +90,48 @@ impl Kept {
             // A box may be shared with anything.
             java.class_of(counter).name.starts_with("java.util.concurrent.atomic.").then_some(counter)
         });
-        let version = jvm::version_string(java).and_then(|string| java.follow(string, "value"));
         let is_hash_table = |name: &str| {
             matches!(names::package(name), "java.util" | "java.util.concurrent" | "java.lang")
                 && (name.ends_with("$Node[]") || name.ends_with("Entry[]"))
                 && !name.starts_with("java.util.Map$")
         };
         Self {
-            masks: classes.iter().map(|_| OnceLock::new()).collect(),
+            layouts: classes.iter().map(|_| OnceLock::new()).collect(),
             hash_tables: classes.iter().map(|(_, class)| is_hash_table(&class.name)).collect(),
-            // Up to JDK 6 a string may be a part of a long array.
-            whole: counters.chain(version.filter(|&array| java.length(array) <= Some(jvm::LONGEST_VERSION))).collect(),
+            counters: counters.collect(),
+            version: version_array(java),
         }
     }
 
-    pub fn is_whole(&self, object: ObjectId) -> bool {
-        self.whole.contains(&object)
+    pub fn is_counter(&self, object: ObjectId) -> bool {
+        self.counters.contains(&object)
+    }
+
+    pub fn is_version(&self, object: ObjectId) -> bool {
+        self.version == Some(object)
     }
 
     pub fn is_hash_table(&self, class: ClassId) -> bool {
         self.hash_tables[class.index()]
     }
 
-    pub fn mask(&self, java: &Java<'_>, class: ClassId) -> &[u8] {
-        self.masks[class.index()].get_or_init(|| {
-            let bytes = |(declarer, field): (ClassId, &Field)| {
-                let stays = field.slot.ty == Type::Object || is_kept(java, declarer, field);
-                std::iter::repeat_n(if stays { u8::MAX } else { 0 }, field.slot.ty.bytes(java.header().id_size.bytes()))
-            };
-            java.classes().fields(class).flat_map(bytes).collect()
+    pub fn layout(&self, java: &Java<'_>, class: ClassId) -> &Layout {
+        self.layouts[class.index()].get_or_init(|| {
+            let lay = |(declarer, field)| LaidField { is_kept: is_kept(java, declarer, field), slot: field.slot };
+            let fields: Vec<_> = java.classes().fields(class).map(lay).collect();
+            let id_bytes = java.header().id_size.bytes();
+            Layout { bytes: fields.iter().map(|field| field.slot.ty.bytes(id_bytes)).sum(), fields }
         })
     }
+}
+
+/// None unless the array holds a version and nothing else. Up to JDK 6 a string may be a part of a long array, and in a
+/// damaged dump it may be any array.
+fn version_array(java: &Java<'_>) -> Option<ObjectId> {
+    let string = jvm::version_string(java)?;
+    let array = java.follow(string, "value")?;
+    let text = java.text(string, jvm::LONGEST_VERSION)?;
+    let is_version = text.starts_with(|first: char| first.is_ascii_digit())
+        && text.chars().all(|each| each.is_ascii_alphanumeric() || "._+-".contains(each));
+    Some(array).filter(|_| is_version && java.length(array) == Some(text.len()))
 }

@@ -9,8 +9,8 @@ use serde_json::Value as Json;
 
 use crate::support::{assert_has, built, finish, heapglass, rows, run};
 
-const CLASS: &str = "=1+1|<script>alert(1)</script>`*x*`\u{1b}[31m\"&";
-const THREAD: &str = "@team [link](http://x) {0} ]]>\n# title";
+const CLASS: &str = "=1+1|<script>alert(1)</script>`*x*`\u{1b}[31m\"& [link](x) {0}";
+const METHOD: &str = "@team [link](http://x) {0} ]]>\n# title";
 const FORMATS: [&str; 7] = ["text", "json", "markdown", "html", "csv", "junit", "sarif"];
 
 /// An accumulation of objects with a secret each, on a thread's stack.
@@ -23,7 +23,7 @@ static DUMP: LazyLock<PathBuf> = LazyLock::new(|| {
     };
     let objects: Vec<_> = (0..200).map(|_| object()).collect();
     let array = dump.array(&objects);
-    dump.thread(THREAD, &[(class, "run", 1, &[array])]);
+    dump.thread("main", &[(class, METHOD, 1, &[array])]);
     built("formats.hprof", &dump)
 });
 
@@ -107,7 +107,7 @@ fn sarif_has_a_located_result_of_a_listed_rule() {
         rows(&run["tool"]["driver"]["rules"]).iter().any(|rule| rule["id"] == result["ruleId"])
             && result["level"] == "error"
     );
-    assert_has(result["message"]["text"].as_str().unwrap(), "[link] (http://x) {{0}}");
+    assert_has(result["message"]["text"].as_str().unwrap(), "[link] (x) {{0}}");
     assert!(
         result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"].as_str().unwrap().starts_with("%3D1%2B1")
     );

@@ -124,3 +124,75 @@ fn standard_input_a_cut_archive_and_a_dump() {
     assert_has(&cut.out, "cannot be read past line");
     assert_has(&dump.err, "order-cache.hprof.gz: not a GC log");
 }
+
+fn young(id: u32, after: u32, millis: u32) -> String {
+    format!("[{}.0s][info][gc] GC({id}) Pause Young (Normal) 900M->{after}M(1000M) {millis}.000ms\n", id + 1)
+}
+
+#[test]
+fn no_gate_passes_on_what_was_not_read() {
+    let sound = |ids: std::ops::Range<u32>| ids.map(|id| young(id, 9, 5)).collect::<String>();
+    let dropped = "[5.5s][warning][  ]   7 messages dropped due to async logging\n";
+    let logs = [
+        (sound(0..9), 0),
+        (sound(0..9) + "[10.0s][info][gc] GC(9) Pause Young (Normal) 900M->9M(1000M) 5.0", 0),
+        (sound(0..4) + &young(4, 9, 5).replace("ms", "") + &sound(5..9), 2),
+        (sound(0..4) + &sound(5..9), 2),
+        (sound(0..4) + dropped + &sound(4..9), 2),
+        (young(0, 9, 5).replace("ms", ""), 2),
+    ];
+    for (log, code) in logs {
+        fs::write(scratch("unread.log"), &log).unwrap();
+        let gated = |args: &[&str]| run("gc", &scratch("unread.log"), args);
+        assert_eq!(gated(&[]).code, 0);
+        for gate in [["--max-pause", "1s"], ["--min-throughput", "50"], ["--fail-on", "any"]] {
+            assert_eq!(gated(&gate).code, code, "{gate:?} on\n{log}");
+        }
+        let [text, junit, sarif] =
+            ["text", "junit", "sarif"].map(|format| gated(&["--max-pause", "1s", "--format", format]).out);
+        let says_passed = [
+            text.contains("All are kept"),
+            junit.contains("heapglass.max-pause"),
+            sarif.contains("\"executionSuccessful\": true"),
+        ];
+        assert_eq!((says_passed, junit.contains("errors=\"1\"")), ([code == 0; 3], code == 2), "{log}");
+    }
+    // A pause that was read and is too long settles it.
+    fs::write(scratch("unread.log"), sound(0..4) + &sound(5..9)).unwrap();
+    assert_eq!(run("gc", &scratch("unread.log"), &["--max-pause", "1ms"]).code, 1);
+}
+
+#[test]
+fn the_leak_gate_cannot_answer_for_an_old_generation_that_was_never_collected() {
+    for (step, code) in [(0, 0), (5, 2)] {
+        fs::write(scratch("uncollected.log"), (0..60).map(|id| young(id, 50 + step * id, 5)).collect::<String>())
+            .unwrap();
+        let gated = |gate: &[&str]| run("gc", &scratch("uncollected.log"), gate).code;
+        assert_eq!([gated(&["--fail-on", "leak"]), gated(&["--max-pause", "1s"])], [code, 0]);
+    }
+}
+
+#[test]
+fn each_jvm_of_a_stream_is_reported_and_the_worst_decides() {
+    let lines = (0..20).map(|id| format!("quick-1  | {}slow-1   | {}", young(id, 9, 10), young(id, 9, 50)));
+    let stream = scratch("compose.log");
+    fs::write(&stream, lines.collect::<String>()).unwrap();
+    let report = json("gc", &stream, &[]);
+    let each: Vec<String> =
+        rows(&report["jvms"]).iter().map(|jvm| format!("{} {}", jvm["jvm"], jvm["total_ms"])).collect();
+    assert_eq!(each, [r#""quick-1" 200.0"#, r#""slow-1" 1000.0"#]);
+    assert_eq!([&report["jvm"], &report["runs"]].map(ToString::to_string), [r#""slow-1""#, "1"]);
+    let code = |args: &[&str]| run("gc", &stream, args).code;
+    assert_eq!(["94", "96"].map(|limit| code(&["--min-throughput", limit])), [0, 1]);
+    assert_eq!(["quick", "-1"].map(|name| code(&["--min-throughput", "96", &format!("--jvm={name}")])), [0, 2]);
+    assert_has(&run("gc", &stream, &["--max-pause", "20ms"]).out, "`slow-1`: The longest pause took 50.0 ms");
+    assert_eq!(text("gc", &stream, &["--format", "csv"]).matches(",quick-1").count(), 20);
+}
+
+#[test]
+fn the_overview_has_the_diagnosis_live_set() {
+    let report = json("gc", &sample("g1-leak"), &[]);
+    assert_has(report["diagnoses"][0]["description"].as_str().unwrap(), "to 63.0 MiB");
+    assert_eq!(report["live_bytes"], 63 << 20);
+    assert_eq!(report["live_trend_bytes_per_second"], report["diagnoses"][0]["growth_bytes_per_second"]);
+}

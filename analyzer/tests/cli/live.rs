@@ -7,6 +7,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
+use heapglass::live::DumpFiles;
 use serde_json::Value as Json;
 
 use crate::support::{CLASSES, Run, assert_has, finish, heapglass, jdk, json, rows, run, scratch, text};
@@ -19,6 +20,10 @@ impl Target {
     fn stuck(flags: &[&str]) -> Self {
         let mut java = jdk("java");
         java.args(["-Xmx64m", "-Dpassword=hunter2"]).args(flags).arg("-cp").arg(&*CLASSES).args(["Stuck", "hunter2"]);
+        Self::ready(&mut java)
+    }
+
+    fn ready(java: &mut Command) -> Self {
         let mut child = java.stdout(Stdio::piped()).spawn().expect("java starts");
         let ready = BufReader::new(child.stdout.as_mut().expect("a pipe"))
             .lines()
@@ -243,4 +248,71 @@ fn stat_writes_rows_as_they_come_and_ends_with_the_jvm() {
     assert!(first[0].starts_with("uptime_seconds,heap_used_bytes,"));
     assert!(first.into_iter().chain(lines).map(|line| line.split(',').count()).collect::<BTreeSet<_>>().len() == 1);
     assert!(stat.wait().unwrap().success());
+}
+
+#[test]
+fn a_program_that_has_only_loaded_the_jvms_library_is_not_signalled() {
+    let properties = finish(jdk("java").args(["-XshowSettings:properties", "-version"])).err;
+    let home = properties.lines().find_map(|line| line.trim().strip_prefix("java.home = ")).unwrap();
+    let libraries = [format!("{home}/lib/server/libjvm.so"), format!("{home}/lib/libjava.so")];
+    for (loaded, why) in [(&libraries[..1], "not a JVM"), (&libraries[..], "it was left alone")] {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", "trap 'exit 3' QUIT; echo; read line"]).env("LD_PRELOAD", loaded.join(":"));
+        let mut child = shell.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+        Target(child).assert_refuses("stack", &[], why);
+    }
+}
+
+#[test]
+fn flags_in_the_environment_are_seen() {
+    let mut java = jdk("java");
+    java.env("JAVA_TOOL_OPTIONS", "-XX:-UsePerfData '-XX:+DisableAttachMechanism'")
+        .arg("-cp")
+        .arg(&*CLASSES)
+        .arg("Stuck");
+    let mut target = Target::ready(&mut java);
+    target.assert_refuses("stat", &[], "it hides its counters");
+    target.assert_refuses("stack", &[], "it lets no tool attach");
+}
+
+#[test]
+fn a_jar_of_any_name_is_shown_without_its_arguments() {
+    let jar = scratch("my app");
+    let mut pack = jdk("jar");
+    assert!(
+        pack.args(["-c", "-e", "Stuck", "-f"]).arg(&jar).arg("-C").arg(&*CLASSES).arg(".").status().unwrap().success()
+    );
+    let target = Target::ready(jdk("java").arg("-jar").arg(&jar).args(["hunter2", "plugin.jar"]));
+    assert_eq!(target.listed()["main"], jar.to_str().unwrap());
+    assert_eq!(target.json("heap", &[])["configuration"]["main"], jar.to_str().unwrap());
+}
+
+#[test]
+fn stat_waits_for_a_jvm_that_is_starting() {
+    for _ in 0..5 {
+        let mut java = jdk("java");
+        java.args(["-Xms256m", "-XX:+AlwaysPreTouch", "-cp"]).arg(&*CLASSES).arg("Stuck");
+        let target = Target(java.stdout(Stdio::null()).spawn().unwrap());
+        let report = target.json("stat", &["--every", "10ms", "--count", "2"]);
+        let uptimes: Vec<f64> =
+            rows(&report["samples"]).iter().map(|it| it["uptime_seconds"].as_f64().unwrap()).collect();
+        assert!(uptimes.len() == 2 && uptimes[1] < 3600.0, "{uptimes:?}");
+    }
+}
+
+#[test]
+fn a_dumps_parts_are_counted_and_need_room() {
+    let folder = scratch("parts");
+    fs::create_dir(&folder).unwrap();
+    for (name, bytes) in [("x.part", 10), ("x.part.p0", 200), ("x.part.p1", 300), ("x.part.pdf", 7), ("y.part.p0", 7)] {
+        fs::write(folder.join(name), vec![0; bytes]).unwrap();
+    }
+    let files = DumpFiles(&folder.join("x.part"));
+    assert_eq!(files.bytes(), (10, 500));
+    files.remove_parts();
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 3);
+    let room =
+        [Some("1.8.0_472"), Some("21.0.10"), Some("25"), None].map(|version| DumpFiles::room_needed(version, 100));
+    assert_eq!(room, [100, 100, 200, 200]);
 }

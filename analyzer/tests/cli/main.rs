@@ -2,6 +2,7 @@
 
 mod browse;
 mod commands;
+mod figures;
 mod formats;
 mod gate;
 mod gc;
@@ -14,6 +15,8 @@ mod live;
 mod manners;
 #[cfg(target_os = "linux")]
 mod mishaps;
+mod packed;
 mod query;
+mod secrets;
 mod sharing;
 mod support;

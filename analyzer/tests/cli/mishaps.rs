@@ -49,9 +49,7 @@ fn an_output_that_does_not_fit_leaves_what_was_there() {
     fs::write(folder.join("old.json"), "before").unwrap();
     run("analyze", &dump, &[]);
     for (words, output) in [("histogram --all", "old.json"), ("redact", "safe.hprof"), ("export", "")] {
-        let mut shell = std::process::Command::new("sh");
-        shell.args(["-c", &format!(r#"ulimit -f 1; exec "$0" {words} "$1" -o "$2""#), env!("CARGO_BIN_EXE_heapglass")]);
-        let run = finish(shell.arg(&dump).arg(folder.join(output)).env("HEAPGLASS_CACHE_DIR", scratch("cache")));
+        let run = finish(limited("-f 1").args(words.split(' ')).arg(&dump).arg("-o").arg(folder.join(output)));
         assert_eq!(run.code, 2);
         assert_has(&run.err, "File too large");
     }
@@ -91,4 +89,37 @@ fn a_dump_that_changes_while_it_is_open_gives_no_verdict() {
         assert_eq!((end.status.code(), end.stdout.is_empty()), (Some(code), code == 2));
         assert_eq!(String::from_utf8_lossy(&end.stderr).contains("changing.hprof: The file has changed"), code == 2);
     }
+}
+
+#[test]
+fn an_export_that_fails_leaves_all_five_files_of_the_one_before() {
+    let folder = scratch("export-twice");
+    let files = || heapglass::export::FILES.map(|file| fs::read(folder.join(file)).unwrap());
+    assert_eq!(run("export", &hotspot(&["SelfSaver"]), &["-o", folder.to_str().unwrap()]).code, 0);
+    let (before, other) = (files(), hotspot(&["GrowingVector"]));
+    run("analyze", &other, &[]);
+    // The three small tables fit, and the two big ones do not.
+    let failure = finish(limited("-f 100").arg("export").arg(&other).arg("-o").arg(&folder));
+    assert_has(&failure.err, "export-twice: ");
+    assert!(failure.code == 2 && files() == before);
+}
+
+/// Heapglass under a `ulimit`.
+fn limited(limit: &str) -> std::process::Command {
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", &format!(r#"ulimit {limit}; exec "$@""#), "sh", env!("CARGO_BIN_EXE_heapglass")]);
+    shell.env("HEAPGLASS_CACHE_DIR", scratch("cache"));
+    shell
+}
+
+#[test]
+fn any_limit_on_memory_gives_the_report_or_a_refusal() {
+    let dump = hotspot(&["Faults", "awkward"]);
+    let mut codes = Vec::new();
+    for mebibytes in [4, 16, 24, 26, 28, 32, 40, 48, 56, 256] {
+        let run = finish(limited(&format!("-d {}", mebibytes << 10)).arg("waste").arg(&dump).arg("--no-cache"));
+        assert!(run.code == 0 || (run.code == 2 && run.err.starts_with("error: ")), "{mebibytes} MiB: {}", run.err);
+        codes.push(run.code);
+    }
+    assert_eq!([codes[0], codes[9]], [2, 0]);
 }

@@ -7,11 +7,7 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::{Field, Row, RowAccessor};
 use serde_json::Value as Json;
 
-use crate::support::{assert_has, hotspot, json, rows, run, scratch, text};
-
-fn has(bytes: &[u8], wanted: &[u8]) -> bool {
-    bytes.windows(wanted.len()).any(|window| window == wanted)
-}
+use crate::support::{assert_has, has, hotspot, json, rows, run, scratch, text};
 
 #[test]
 fn waste_is_charged_to_its_field_with_exact_bytes() {
@@ -129,7 +125,12 @@ fn a_redacted_dump_has_lost_its_secrets_and_kept_its_shape() {
     let [before, after] = [&dump, &safe].map(|file| fs::read(file).unwrap());
     assert_eq!(markers.map(|marker| (has(&before, marker), has(&after, marker))), [(true, false); 7]);
 
-    let shape = "SELECT address, class, shallow_bytes, retained_bytes, dominator, iif(class LIKE 'java.%', size(address), 0) FROM objects";
+    // The JDK's shared boxes are referred to differently, which changes what their caches retain.
+    let is_cache = "(class GLOB 'java.lang.Integer*' OR class = 'java.lang.Boolean' OR address = dominator(static('java.lang.Integer$IntegerCache', 'cache')))";
+    let shape = &format!(
+        "SELECT address, class, shallow_bytes, iif({is_cache}, 0, retained_bytes), iif({is_cache}, 0, dominator), \
+         iif(class LIKE 'java.%', size(address), 0) FROM objects"
+    );
     assert!(json("query", &dump, &[shape])["rows"] == json("query", &safe, &[shape])["rows"]);
     let slot =
         "SELECT min(position) FROM entries(field(static('Asked', 'VAULT'), 'pins.table')) WHERE value IS NOT NULL";

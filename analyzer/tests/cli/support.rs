@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 use std::sync::{Arc, LazyLock, Mutex, Once};
 
 use heapglass_hprof::DumpBuilder;
@@ -72,6 +72,13 @@ pub struct Run {
     pub err: String,
 }
 
+impl Run {
+    pub fn of(output: Output) -> Self {
+        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).expect("UTF-8"));
+        Self { code: output.status.code().unwrap_or_else(|| panic!("a signal ended it: {err}")), out, err }
+    }
+}
+
 pub fn heapglass() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_heapglass"));
     command.env("HEAPGLASS_CACHE_DIR", scratch("cache")).env_remove("NO_COLOR").env_remove("CLICOLOR_FORCE");
@@ -79,9 +86,7 @@ pub fn heapglass() -> Command {
 }
 
 pub fn finish(command: &mut Command) -> Run {
-    let output = command.output().expect("heapglass starts");
-    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).expect("UTF-8"));
-    Run { code: output.status.code().expect("no signal"), out, err }
+    Run::of(command.output().expect("heapglass starts"))
 }
 
 /// Runs `heapglass VERB FILE ARGS`.
@@ -102,6 +107,10 @@ pub fn json(verb: &str, file: &Path, args: &[&str]) -> Json {
 
 pub fn rows(table: &Json) -> &[Json] {
     table.as_array().expect("a table")
+}
+
+pub fn has(bytes: &[u8], wanted: &[u8]) -> bool {
+    bytes.windows(wanted.len()).any(|window| window == wanted)
 }
 
 #[track_caller]

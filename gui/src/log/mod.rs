@@ -17,7 +17,7 @@ use crate::jobs::{Derived, Task};
 use crate::kit::table::Fit;
 use crate::kit::tracks::{Range, Scene, Steer, Tracks};
 use crate::kit::tree::Tree;
-use crate::kit::{self, axes};
+use crate::kit::{self, axes, text};
 use crate::save::Export;
 use crate::tab::Document;
 use crate::theme::colors;
@@ -34,6 +34,9 @@ struct Place {
 
 #[derive(Debug)]
 pub struct LogTab {
+    /// One for each JVM that wrote to the file.
+    jvms: Vec<Arc<OpenLog>>,
+    /// The one that is shown.
     log: Arc<OpenLog>,
     history: History<Place>,
     /// The figures of the range, and its tables.
@@ -44,9 +47,11 @@ pub struct LogTab {
 }
 
 impl LogTab {
-    pub fn new(log: Arc<OpenLog>) -> Self {
+    pub fn new(jvms: Vec<Arc<OpenLog>>, shown: usize) -> Self {
+        let log = Arc::clone(&jvms[shown]);
         let history = History::new(Place { shows_statistics: false, range: log.range });
         Self {
+            jvms,
             log,
             history,
             stretch: Derived::default(),
@@ -57,6 +62,9 @@ impl LogTab {
     }
 
     pub fn show(&mut self, ui: &mut Ui, shell: &mut Shell) {
+        if let Some(other) = self.choose_jvm(ui) {
+            *self = Self::new(std::mem::take(&mut self.jvms), other);
+        }
         let Place { shows_statistics, range } = *self.history.here();
         self.stretch.follow(&range, || {
             let log = Arc::clone(&self.log);
@@ -84,6 +92,26 @@ impl LogTab {
             page.content_margin(Margin { top: 2, ..kit::PAGE_MARGIN })
                 .show(ui, |ui| if shows_statistics { self.statistics(ui, shell) } else { self.charts(ui, shell) });
         });
+    }
+
+    /// A bar with the names of the JVMs, if there are several. Returns the one that was clicked.
+    fn choose_jvm(&self, ui: &mut Ui) -> Option<usize> {
+        if self.jvms.len() == 1 {
+            return None;
+        }
+        let shown = self.jvms.iter().position(|jvm| Arc::ptr_eq(jvm, &self.log))?;
+        let names: Vec<_> =
+            self.jvms.iter().map(|jvm| text::safe(jvm.log.name.as_deref().unwrap_or_default())).collect();
+        let bar = Panel::top("jvms").show(ui, |ui| {
+            let row = ScrollArea::horizontal().show(ui, |ui| {
+                ui.horizontal(|ui| {
+                    ui.weak(format!("{} JVMs wrote this log:", names.len()));
+                    kit::switch(ui, names.iter().map(|name| &**name), shown)
+                })
+            });
+            row.inner.inner
+        });
+        bar.inner.filter(|&clicked| clicked != shown)
     }
 
     fn select(&mut self, event: u32, shell: &mut Shell) {

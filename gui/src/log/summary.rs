@@ -14,7 +14,11 @@ const FIGURE_WIDTH: f32 = 104.0;
 
 pub fn diagnoses(ui: &mut Ui, log: &OpenLog) {
     if log.cards.is_empty() {
-        let words = if log.log.events().is_empty() { "The log has no collection yet." } else { "No problem found." };
+        let words = match (log.log.events(), log.log.gaps()) {
+            ([], []) => "The log has no collection yet.",
+            ([], _) => "No pause could be read.",
+            _ => "No problem found.",
+        };
         kit::toned_card(ui, colors(ui).good, |ui| _ = ui.label(RichText::new(words).font(theme::regular(15.0))));
     }
     let Some(first) = log.cards.first() else { return };
@@ -59,7 +63,7 @@ pub fn key_figures(ui: &mut Ui, stretch: &Stretch) -> bool {
         ("Throughput", figures.throughput.map(Share)),
         ("Pauses", Some(Count(figures.pauses.count))),
         ("Full collections", Some(Count(figures.total_of(Kind::Full).0))),
-        ("Last live set", figures.live_bytes.map(|bytes| Bytes(bytes as u64))),
+        ("Last live set", figures.live_bytes().map(|bytes| Bytes(bytes as u64))),
         ("Allocation", figures.allocation_rate.map(Rate)),
     ];
     kit::card(ui, |ui| {

@@ -83,3 +83,16 @@ fn a_click_selects_a_pause_and_the_keys_zoom_to_it() {
     window.enter("duration >= 40 ms");
     window.assert_shows("2 of 1,000 rows, 998 filtered out");
 }
+
+#[test]
+fn each_jvm_of_a_stream_can_be_shown() {
+    let folder = folder();
+    let steady = steady(true);
+    let prefixed =
+        |name: &str, count| steady.lines().take(count).flat_map(|line| [name, line, "\n"]).collect::<String>();
+    let mut window =
+        Window::on(&[&written(&folder, "gc.log", prefixed("quiet-1 | ", 20) + &prefixed("slow-1 | ", 900))]);
+    window.assert_shows("Pauses: 900");
+    window.click("quiet-1");
+    window.assert_shows("Pauses: 20");
+}

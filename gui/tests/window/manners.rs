@@ -128,3 +128,19 @@ fn every_view_saves_as_csv_and_then_lies_idle() {
         }
     }
 }
+
+#[test]
+fn an_archive_with_several_dumps_offers_each() {
+    let dump = std::fs::read(sample("order-cache.hprof.gz")).unwrap();
+    let mut archive = tar::Builder::new(Vec::new());
+    for name in ["monday.hprof.gz", "tuesday.hprof.gz"] {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(dump.len() as u64);
+        archive.append_data(&mut header, name, dump.as_slice()).unwrap();
+    }
+    let folder = folder();
+    let mut window = Window::on(&[&written(&folder, "dumps.tar", archive.into_inner().unwrap())]);
+    window.assert_shows("This archive has 2 dumps");
+    window.click("tuesday.hprof.gz");
+    window.assert_shows("OrderCache.orders");
+}

@@ -8,7 +8,7 @@ use crate::options::Main;
 use crate::throw::{
     CLASS_NOT_FOUND, INTERNAL, NO_CLASS_DEF, NO_SUCH_METHOD, OUT_OF_MEMORY, Result, STACK_OVERFLOW, Throw,
 };
-use crate::value::{Array, Obj, STRINGS};
+use crate::value::{Array, Obj, STRINGS, Value};
 use crate::vm::Vm;
 
 const SYSTEM: &str = "java/lang/System";
@@ -25,11 +25,18 @@ fn fail(vm: &Vm, failure: Throw) -> ! {
 }
 
 /// Starts the class library for a sealed VM, and makes a loader for the application that has no classes of its own.
-pub fn start_sealed(vm: &Vm) -> LoaderId {
+pub fn start_sealed(vm: &Vm, salt: Option<u32>) -> LoaderId {
     boot(vm);
     let start = || {
         // Linking a call site needs the cleaner's thread, which could not be started later.
         vm.initialize(vm.boot_class("jdk/internal/ref/CleanerFactory")?)?;
+        if let Some(salt) = salt {
+            let collections = vm.boot_class("java/util/ImmutableCollections")?;
+            vm.initialize(collections)?;
+            for (name, value) in [("SALT32L", Value::Long(salt.into())), ("REVERSE", Value::Int((salt & 1) as i32))] {
+                collections.field(name).expect("JDK 17 has both fields").cell().set(vm.to_slot(value));
+            }
+        }
         let loader = vm.construct("java/security/SecureClassLoader", "(Ljava/lang/ClassLoader;)V", &[&None::<Obj>])?;
         vm.loader_id(Some(loader))
     };

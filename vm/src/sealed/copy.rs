@@ -117,10 +117,15 @@ impl<'a> Copies<'a> {
             }
             Recipe::Call(method, arguments) => self.call(method, arguments)?,
             Recipe::Collection(class, elements) => {
-                self.filled(id, class, ["add", "(Ljava/lang/Object;)Z"], elements.as_chunks::<1>().0)?
+                let collection = vm.construct(class, "()V", &[])?;
+                self.filled(id, collection, ["add", "(Ljava/lang/Object;)Z"], elements.as_chunks::<1>().0)?
             }
-            Recipe::Map(class, entries) => {
-                self.filled(id, class, ["put", "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;"], &entries)?
+            Recipe::Map(class, capacity, entries) => {
+                let map = match capacity {
+                    Some(capacity) => vm.construct(class, "(I)V", &[&capacity])?,
+                    None => vm.construct(class, "()V", &[])?,
+                };
+                self.filled(id, map, ["put", "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;"], &entries)?
             }
         };
         self.made.insert(id, made);
@@ -188,12 +193,11 @@ impl<'a> Copies<'a> {
     fn filled<const N: usize>(
         &mut self,
         id: Id,
-        class: &str,
+        collection: Obj,
         [adder, signature]: [&str; 2],
         entries: &[[Dumped; N]],
     ) -> Result<Obj> {
         let (vm, any) = (self.vm, self.vm.boot_class("java/lang/Object")?);
-        let collection = vm.construct(class, "()V", &[])?;
         self.made.insert(id, collection);
         for entry in entries {
             let mut values = [NULL; N];

@@ -57,8 +57,19 @@ pub enum Recipe {
     Call([&'static str; 3], Vec<Value>),
     /// An empty collection of this class, to which the elements are added.
     Collection(&'static str, Vec<Value>),
-    /// An empty map of this class, into which the keys and values are put.
-    Map(&'static str, Vec<[Value; 2]>),
+    /// An empty map of this class and capacity, into which the keys and values are put.
+    Map(&'static str, Option<i32>, Vec<[Value; 2]>),
+}
+
+/// What a hash may depend on besides its key. By default, the encoding is UTF-8 and the language English.
+#[derive(Clone, Debug, Default)]
+pub struct Surroundings {
+    /// System properties.
+    pub properties: Vec<(String, String)>,
+    /// Where the iterators of `Set.of` and `Map.of` start. Its lowest bit says which way they go.
+    pub salt: Option<u32>,
+    /// Whether code that writes a floating-point number as text is to be stopped.
+    pub lacks_float_digits: bool,
 }
 
 /// Why a key has no hash.
@@ -67,6 +78,8 @@ pub enum Recipe {
 pub enum Obstacle {
     #[error("the hash depends on an identity or a time, which a dump does not have")]
     Identity,
+    #[error("the hash depends on the charset, the locale, the JDK's version or the order of a set or a map")]
+    Surroundings,
     #[error("a class that it needs is not on the class path, or does not load")]
     MissingClass,
     #[error("a class file does not match the fields in the dump")]
@@ -124,15 +137,17 @@ impl Work {
 }
 
 /// The hash of each key. The keys of a group are of one class. No static initialiser of the application's is run.
-pub fn hash_codes(guest: &dyn Guest, groups: Vec<Vec<Id>>) -> Result<Vec<Hashes>, Fault> {
+pub fn hash_codes(guest: &dyn Guest, groups: Vec<Vec<Id>>, surroundings: &Surroundings) -> Result<Vec<Hashes>, Fault> {
     let groups = groups.into_iter().map(|keys| (keys, Hashes::default())).collect();
     let work = Rc::new(RefCell::new(Work { groups, current: 0, deadline: Instant::now() + TIME_IN_ALL }));
-    let options = Options::parse(&FLAGS.split(' ').map(String::from).collect::<Vec<_>>())?;
+    let mut options = Options::parse(&FLAGS.split(' ').map(String::from).collect::<Vec<_>>())?;
+    options.properties.extend(surroundings.properties.iter().cloned());
+    let salt = surroundings.salt;
     GUEST.set(guest, || {
         // Code that breaks a rule ends its VM, so it can neither catch that nor leave anything half done.
         while work.borrow_mut().next().is_some() {
-            let (vm, shared) = (Rc::new(Vm::new(options.clone(), Some(Seal::default()))?), Rc::clone(&work));
-            vm.spawn(options.stack_bytes, false, move |vm| serve(vm, &shared)).map_err(Fault::Memory)?;
+            let (vm, shared) = (Rc::new(Vm::new(options.clone(), Some(Seal::new(surroundings)))?), Rc::clone(&work));
+            vm.spawn(options.stack_bytes, false, move |vm| serve(vm, &shared, salt)).map_err(Fault::Memory)?;
             crate::threads::run(&vm)?;
             if let Some(breach) = vm.seal.as_ref().and_then(Seal::breach) {
                 work.borrow_mut().record(Err(breach), MOST_FAILURES / 2);
@@ -142,9 +157,9 @@ pub fn hash_codes(guest: &dyn Guest, groups: Vec<Vec<Id>>) -> Result<Vec<Hashes>
     })
 }
 
-fn serve(vm: &Vm, work: &RefCell<Work>) {
+fn serve(vm: &Vm, work: &RefCell<Work>, salt: Option<u32>) {
     let seal = vm.seal.as_ref().expect("this VM was made with one");
-    let loader = jdk17::start_sealed(vm);
+    let loader = jdk17::start_sealed(vm, salt);
     seal.close(loader);
     let (mut group, mut is_repeat) = (usize::MAX, false);
     while { work.borrow_mut().next() }.is_some() {

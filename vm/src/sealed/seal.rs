@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashSet;
 
-use super::{GUEST, Obstacle};
+use super::{GUEST, Obstacle, Surroundings};
 use crate::class::{ClassRef, Definition, FieldRef, LoaderId};
 use crate::meta::Meta;
 use crate::throw::Result;
@@ -17,6 +17,8 @@ const TURNS_PER_KEY: u32 = 400;
 const TIME_PER_KEY: Duration = Duration::from_secs(5);
 /// The JDK's doors to raw memory and to objects that no constructor has checked.
 const FORBIDDEN_CLASSES: [&str; 2] = ["sun/misc/", "sun/reflect/ReflectionFactory"];
+/// What `Double.toString` and `Float.toString` use.
+const FLOAT_DIGITS: &str = "jdk/internal/math/FloatingDecimal";
 /// No other thread runs the application's code: none can be started, and nothing is finalized.
 const MAIN_THREAD: u32 = 1;
 
@@ -35,11 +37,16 @@ pub struct Seal {
     turns: Cell<u32>,
     deadline: Cell<Option<Instant>>,
     breach: Cell<Option<Obstacle>>,
+    lacks_float_digits: bool,
 }
 
 impl Seal {
     /// The newest class files that it accepts: Java 25's.
     pub const CLASS_VERSION: u16 = 69;
+
+    pub(super) fn new(surroundings: &Surroundings) -> Self {
+        Self { lacks_float_digits: surroundings.lacks_float_digits, ..Self::default() }
+    }
 
     pub(super) fn close(&self, loader: LoaderId) {
         self.loader.set(Some(loader));
@@ -138,8 +145,11 @@ impl Vm {
 
     /// A class of this name is about to be defined.
     pub fn vet_class(&self, name: &str) {
-        if self.seal.is_some() && FORBIDDEN_CLASSES.iter().any(|start| name.starts_with(start)) {
+        let Some(seal) = &self.seal else { return };
+        if FORBIDDEN_CLASSES.iter().any(|start| name.starts_with(start)) {
             self.breach_seal(Obstacle::Forbidden);
+        } else if seal.lacks_float_digits && name == FLOAT_DIGITS {
+            self.breach_seal(Obstacle::Surroundings);
         }
     }
 }

@@ -23,7 +23,7 @@ fn each_format_has_the_vms_own_counts() {
         };
         let log = Log::parse("gc.log", &fs::read(folder.join("gc.log")).unwrap()[..]).unwrap();
         let figures = Figures::of(&log.all());
-        assert_eq!(log.unread, 0, "{flags}");
+        assert_eq!(log.unread(), 0, "{flags}");
         assert_eq!(
             [Kind::Young, Kind::Full].map(|kind| figures.total_of(kind).0),
             ["Copy", "MarkSweepCompact"].map(counted)

@@ -1,10 +1,12 @@
 //! Problems that the causes of collections give away.
 
-use heapglass_report::Value::{Count, Millis, Share};
+use heapglass_report::Value::{Count, Millis, Rate, Share};
 
-use super::{Diagnosis, Problem, bytes, occurrences, times};
+use super::{Diagnosis, Problem, at, bytes, occurrences, times};
+use crate::envelope::{Envelope, Measurement, slope};
 use crate::event::{Event, Flags, Kind, Space};
 use crate::figures::Figures;
+use crate::log::Run;
 use crate::view::View;
 
 /// The events with one of these causes.
@@ -53,7 +55,38 @@ pub(super) fn humongous(view: &View<'_>, figures: &Figures) -> Option<Diagnosis>
     (count >= 3 && share >= 0.1).then(|| Diagnosis::new(Problem::Humongous, summary, [places], next_step))
 }
 
+const METASPACE_STEP: &str = "If it keeps growing, classes or loaders leak: take a dump, and run `heapglass histogram FILE --by loader`. \
+                              If it levels off, raise `-XX:MetaspaceSize` and `-XX:MaxMetaspaceSize`, or before JDK 8 `-XX:MaxPermSize`.";
+
 pub(super) fn metaspace(view: &View<'_>, _: &Figures) -> Option<Diagnosis> {
+    metaspace_collections(view).or_else(|| view.runs.iter().rev().find_map(|run| metaspace_climb(view, run)))
+}
+
+/// Every program loads classes as it starts, so a short run must get to a size that few need.
+fn metaspace_climb(view: &View<'_>, run: &Run) -> Option<Diagnosis> {
+    const LONG_SECONDS: f64 = 300.0;
+    const LEAST_RISE_BYTES: f64 = 16.0 * 1024.0 * 1024.0;
+    const UNUSUAL_BYTES: f64 = 256.0 * 1024.0 * 1024.0;
+    let measure = |event| Some(Measurement::after(view.log, event, view.log.space(event, Space::Metaspace)?.after()));
+    let sizes: Vec<Measurement> = view.events_of(run).iter().filter_map(measure).collect();
+    let envelope = Envelope::under(&sizes)?;
+    let warm = envelope.level_at(0.3);
+    let rise = envelope.high() - warm;
+    let is_past_start = (run.span.is_some() && envelope.length() >= LONG_SECONDS) || envelope.high() >= UNUSUAL_BYTES;
+    if !is_past_start || rise < LEAST_RISE_BYTES.max(0.2 * warm) || !envelope.still_climbs(rise) {
+        return None;
+    }
+    let summary = format!(
+        "Metaspace climbed from {} to {}, and is still climbing.",
+        bytes(envelope.low()),
+        bytes(envelope.high())
+    );
+    let rate = slope(&sizes).filter(|_| run.span.is_some()).map(|rate| format!("It grows by {}.", Rate(rate)));
+    let last = format!("The last figure is {}.", at(view, &view.log.events[sizes.last()?.event]));
+    Some(Diagnosis::new(Problem::Metaspace, summary, rate.into_iter().chain([last]), METASPACE_STEP))
+}
+
+fn metaspace_collections(view: &View<'_>) -> Option<Diagnosis> {
     const LAST_RESORTS: [&str; 3] =
         ["Last ditch collection", "Metadata GC Clear Soft References", "Permanent Generation Full"];
     /// Metaspace's threshold starts low and a few collections raise it, in the first minutes of any big program.
@@ -77,8 +110,11 @@ pub(super) fn metaspace(view: &View<'_>, _: &Figures) -> Option<Diagnosis> {
         .map(|(first, last)| format!("It went from {} to {}.", bytes(first.before()), bytes(last.after())));
     let at_limit = last_resort
         .map(|(count, _)| format!("It was at its limit, and the JVM tried its last resort {}.", times(count)));
-    let next_step = "If it keeps growing, classes or loaders leak: take a dump, and run `heapglass histogram FILE --by loader`. \
-                     If it levels off, raise `-XX:MetaspaceSize` and `-XX:MaxMetaspaceSize`, or before JDK 8 `-XX:MaxPermSize`.";
     let summary = format!("Metaspace forced a collection {}.", times(count));
-    Some(Diagnosis::new(Problem::Metaspace, summary, [places].into_iter().chain(growth).chain(at_limit), next_step))
+    Some(Diagnosis::new(
+        Problem::Metaspace,
+        summary,
+        [places].into_iter().chain(growth).chain(at_limit),
+        METASPACE_STEP,
+    ))
 }

@@ -2,119 +2,107 @@
 
 use heapglass_report::Value::{Count, Millis, Rate, Seconds, Share};
 
-use super::{Diagnosis, Problem, at, bytes, occurrences, times};
-use crate::event::{Event, Flags, Kind};
+use super::{Diagnosis, Problem, at, bytes, occurrences, place_in_time, times};
+use crate::event::{DUMP_CAUSES, Event, Flags, Kind};
 use crate::figures::Figures;
-use crate::live_set::{LiveSet, Trend};
-use crate::log::{Collector, Run};
+use crate::live_set::{Course, FULL};
+use crate::log::Collector;
 use crate::view::View;
 
-/// The part of its room from which a heap counts as full.
-const FULL: f64 = 0.8;
-const FEWEST_FLOORS: usize = 4;
-/// A run this long is past its warm-up, so a slower climb counts.
-const LONG_RUN_SECONDS: f64 = 1800.0;
-
-type Floor<'log> = (&'log Event, f64);
-
-/// The bytes that a run's objects can fill. Parallel's survivor spaces grow to a ninth of `-Xmx` each, and one is
-/// always empty, so once that heap has grown to its end, the capacity that it logs is the better measure.
-fn room(view: &View<'_>, run: &Run) -> Option<f64> {
-    let limit = view.max_heap_bytes(run)?;
-    if run.collector != Some(Collector::Parallel) {
-        return Some(limit);
-    }
-    let last_full = view.events_of(run).iter().rfind(|event| event.kind == Kind::Full);
-    Some(last_full.and_then(|it| it.heap()?.capacity()).filter(|&capacity| capacity >= FULL * limit).unwrap_or(limit))
-}
-
-/// How much garbage a measurement may hide. Shenandoah skips evacuation if whole regions hold 70% of the garbage.
-fn doubt(event: &Event) -> f64 {
-    let heap = event.heap().filter(|_| event.flags.contains(Flags::SKIPS_EVACUATION));
-    heap.map_or(0.0, |heap| (heap.before() - heap.after()).max(0.0) * 30.0 / 70.0)
-}
-
-/// No trend is drawn across a restart, so each run is judged alone, the newest first.
-pub(super) fn leak(view: &View<'_>, _: &Figures) -> Option<Diagnosis> {
-    view.runs.iter().rev().find_map(|run| leak_in(view, run))
-}
-
-fn leak_in(view: &View<'_>, run: &Run) -> Option<Diagnosis> {
-    let (live, limit) = (LiveSet::of(view, run), room(view, run)?);
-    let peak = live.floors.iter().map(|floor| floor.1).reduce(f64::max)?;
-    let ran_out = view.events_of(run).iter().any(|event| event.flags.contains(Flags::OUT_OF_MEMORY));
-    let is_full = ran_out || peak >= FULL * limit;
-    // A program that catches its OutOfMemoryError may let go of everything at the end.
-    let kept =
-        if is_full { live.floors.iter().rposition(|floor| floor.1 >= 0.9 * peak)? + 1 } else { live.floors.len() };
-    let floors = Some(&live.floors[..kept]).filter(|floors| floors.len() >= FEWEST_FLOORS)?;
-    let (first, last) = (floors[0], floors[floors.len() - 1]);
-    // A log without times has its lines.
-    let position = |floor: &Floor<'_>| floor.0.end().unwrap_or(floor.0.line.into());
-    let (start, length) = (position(&first), position(&last) - position(&first));
-    let went_on_after = live.floors.last().map_or(0.0, position) - position(&last);
-
-    // Floating garbage only ever adds to a measurement, so the true live set is under all the later ones.
-    let mut envelope: Vec<f64> = floors.iter().map(|floor| floor.1).collect();
-    (1..envelope.len()).rev().for_each(|index| envelope[index - 1] = envelope[index - 1].min(envelope[index]));
-    let level_at =
-        |part: f64| envelope[floors.partition_point(|it| position(it) <= start + part * length).saturating_sub(1)];
-    let (low, high) = (envelope[0], envelope[envelope.len() - 1]);
-    let (rise, reached) = (high - low, |part: f64| {
-        envelope.partition_point(|&level| level < low + part * (high - low)).min(floors.len() - 1)
-    });
-    let climb = &floors[..=reached(0.9)];
-
-    // One jump is a change of load, and a floor that also falls far is load too.
-    let biggest_step = envelope.windows(2).map(|pair| pair[1] - pair[0]).fold(0.0, f64::max);
-    let excess = floors.iter().zip(&envelope).map(|(floor, level)| floor.1 - level).sum::<f64>() / floors.len() as f64;
-    let is_steady = biggest_step < 0.8 * rise && excess < 0.25 * rise;
-    let is_long = first.0.end().is_some() && length >= LONG_RUN_SECONDS;
-    let is_leak = if is_full {
-        // A floor that is high from early on means too small a heap, but a leak may keep a JVM thrashing for long.
-        let thrashes = ran_out || floors[climb.len()..].iter().any(|floor| floor.0.kind == Kind::Full);
-        let least_climb = if thrashes { 0.1 } else { 0.3 } * length;
-        rise >= 0.05 * limit && position(&climb[climb.len() - 1]) - start >= least_climb && went_on_after <= length
-    } else {
-        let still_climbs = high - level_at(0.7) >= 0.12 * rise && level_at(0.7) - level_at(0.3) >= 0.12 * rise;
-        let creeps = is_long && high - level_at(0.1) >= (0.02 * limit).max(0.25 * level_at(0.1));
-        still_climbs && (creeps || rise - doubt(last.0) >= 0.2 * limit)
-    };
-    let rate = Trend::through(if is_full && climb.len() >= 3 { climb } else { floors }).map(|it| it.bytes_per_second);
-    (is_leak && is_steady && rate.is_none_or(|rate| rate > 0.0))
-        .then(|| describe_leak(view, floors, rate, limit, ran_out))
-}
-
-fn describe_leak(view: &View<'_>, floors: &[Floor<'_>], rate: Option<f64>, limit: f64, ran_out: bool) -> Diagnosis {
-    let (first, last) = (floors[0], floors[floors.len() - 1]);
-    let left = if ran_out || last.1 >= 0.85 * limit { 0.0 } else { limit - last.1 };
-    let forecast = rate.map(|rate| (rate, left / rate));
+pub(super) fn leak(view: &View<'_>, figures: &Figures) -> Option<Diagnosis> {
+    let live = figures.live_set().filter(|live| live.course == Course::Leak)?;
+    let (first, last) = (live.floors.first()?, live.floors.last()?);
+    let left =
+        live.room_bytes.map(|room| if live.ran_out || last.bytes >= 0.85 * room { 0.0 } else { room - last.bytes });
+    let forecast = live.bytes_per_second.map(|rate| (rate, left.map(|left| left / rate)));
     let outlook = forecast.map(|(rate, seconds)| match seconds {
-        0.0 => format!("It grew by {} until the heap was full.", Rate(rate)),
-        _ => format!("It grows by {}, so the heap will be full {} after that.", Rate(rate), Seconds(seconds)),
+        None => format!("It grows by {}.", Rate(rate)),
+        Some(0.0) => format!("It grew by {} until the heap was full.", Rate(rate)),
+        Some(seconds) => {
+            format!("It grows by {}, so the heap will be full {} after that.", Rate(rate), Seconds(seconds))
+        }
     });
     let measured = format!(
         "{} collections of the old generation show it, from {} to {}.",
-        Count(floors.len() as u64),
-        &at(view, first.0)[3..],
-        &at(view, last.0)[3..]
+        Count(live.floors.len() as u64),
+        place_in_time(view, &view.log.events[first.event]),
+        place_in_time(view, &view.log.events[last.event])
     );
+    let of_room = live
+        .room_bytes
+        .map(|room| format!(", which is {} of the {} that objects can fill", Share(last.bytes / room), bytes(room)));
     let summary = format!(
-        "The live set climbed from {} to {}, which is {} of the {} that objects can fill.",
-        bytes(first.1),
-        bytes(last.1),
-        Share(last.1 / limit),
-        bytes(limit)
+        "The live set climbed from {} to {}{}.",
+        bytes(first.bytes),
+        bytes(last.bytes),
+        of_room.unwrap_or_default()
     );
     let next_step = "Take a heap dump with `heapglass dump PID -o FILE` or `jcmd`, and run `heapglass analyze FILE --leaks`. More heap only puts the end off.";
-    Diagnosis { forecast, ..Diagnosis::new(Problem::Leak, summary, [measured].into_iter().chain(outlook), next_step) }
+    Some(Diagnosis {
+        forecast,
+        ..Diagnosis::new(Problem::Leak, summary, [measured].into_iter().chain(outlook), next_step)
+    })
 }
 
-pub(super) fn exhausted(view: &View<'_>, _: &Figures) -> Option<Diagnosis> {
+pub(super) fn spike(view: &View<'_>, figures: &Figures) -> Option<Diagnosis> {
+    let (from, to) = figures.live_sets.iter().rev().find_map(|live| match live.course {
+        Course::Spike { from, to } => Some((from, to)),
+        _ => None,
+    })?;
+    let summary = format!(
+        "The heap filled all of a sudden: from at most {} to a live set of {} within {}.",
+        bytes(from.bytes),
+        bytes(to.bytes),
+        Seconds(to.position - from.position)
+    );
+    let evidence = format!(
+        "There was still room {}, and none {}. A leak would have climbed for longer.",
+        at(view, &view.log.events[from.event]),
+        at(view, &view.log.events[to.event])
+    );
+    let next_step = "Look for what the program was given at that time, such as one huge request, query or file. With \
+                     `-XX:+HeapDumpOnOutOfMemoryError`, `heapglass threads FILE` shows the thread that held it.";
+    Some(Diagnosis::new(Problem::Spike, summary, [evidence], next_step))
+}
+
+pub(super) fn repeated_full(view: &View<'_>, _: &Figures) -> Option<Diagnosis> {
+    /// For a concurrent collector, each full collection is a failure.
+    const IN_ALL: usize = 3;
+    /// For the others it is routine, unless so many are among so few collections.
+    const CLOSE: usize = 5;
+    const AMONG: usize = 25;
+    let is_for_room = |event: &Event| {
+        let cause = view.log.text(event.cause);
+        let is_requested = matches!(cause, "System.gc()" | "Diagnostic Command" | "Request")
+            || cause.starts_with("JvmtiEnv")
+            || DUMP_CAUSES.contains(&cause);
+        event.kind == Kind::Full && !is_requested && !cause.starts_with("Metadata GC")
+    };
+    let is_concurrent = matches!(view.collector(), Some(Collector::G1 | Collector::Cms | Collector::Shenandoah));
+    let is_repeated = view.runs.iter().any(|run| {
+        let pauses = view.events_of(run).iter().filter(|event| event.kind.is_pause());
+        let numbers: Vec<usize> = pauses.enumerate().filter(|(_, event)| is_for_room(event)).map(|it| it.0).collect();
+        if is_concurrent {
+            numbers.len() >= IN_ALL
+        } else {
+            numbers.windows(CLOSE).any(|it| it[CLOSE - 1] - it[0] < AMONG)
+        }
+    });
+    let full = view.pauses().filter(|event| is_for_room(event));
+    let (count, places) = occurrences(view, full.clone()).filter(|_| is_repeated)?;
+    let millis = Millis(full.map(|event| event.millis).sum());
+    let summary =
+        format!("The whole heap was collected for lack of room {}, in pauses of {millis} in all.", times(count));
+    let remedy = if is_concurrent { "raise `-Xmx`, so that concurrent cycles end in time" } else { "raise `-Xmx`" };
+    let next_step = format!("The old generation keeps filling up. Unless it is a leak, {remedy}.");
+    Some(Diagnosis::new(Problem::RepeatedFullGc, summary, [places], next_step))
+}
+
+pub(super) fn exhausted(view: &View<'_>, figures: &Figures) -> Option<Diagnosis> {
     const IN_A_ROW: usize = 3;
     let mut futile = Vec::new();
-    for run in &view.runs {
-        let limit = room(view, run).unwrap_or(f64::INFINITY);
+    for (run, live) in view.runs.iter().zip(&figures.live_sets) {
+        let limit = live.room_bytes.unwrap_or(f64::INFINITY);
         let is_futile = |event: &Event| {
             event.heap().is_some_and(|it| it.after() >= FULL * limit && it.before() - it.after() < 0.05 * limit)
         };

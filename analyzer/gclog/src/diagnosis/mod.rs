@@ -17,10 +17,12 @@ use crate::view::View;
 #[expect(missing_docs, reason = "`rule` describes each")]
 pub enum Problem {
     Leak,
+    Spike,
     HeapExhausted,
     Metaspace,
     ConcurrentCycleLate,
     EvacuationFailure,
+    RepeatedFullGc,
     HighOverhead,
     LongPauses,
     ExplicitGc,
@@ -32,15 +34,16 @@ pub enum Problem {
 type Check = fn(&View<'_>, &Figures) -> Option<Diagnosis>;
 
 /// Causes come before their symptoms.
-const PROBLEMS: [(Problem, &str, &str, Check); 11] = [
+const PROBLEMS: [(Problem, &str, &str, Check); 13] = [
     (Problem::Leak, "leak", "The live set climbs towards the heap's limit.", heap::leak),
+    (Problem::Spike, "spike", "The live set fills the heap all of a sudden.", heap::spike),
     (
         Problem::HeapExhausted,
         "heap-exhausted",
         "Full collections follow each other and free next to nothing.",
         heap::exhausted,
     ),
-    (Problem::Metaspace, "metaspace", "Class metadata keeps forcing collections.", causes::metaspace),
+    (Problem::Metaspace, "metaspace", "Class metadata keeps growing, or forcing collections.", causes::metaspace),
     (
         Problem::ConcurrentCycleLate,
         "concurrent-cycle-late",
@@ -53,6 +56,7 @@ const PROBLEMS: [(Problem, &str, &str, Check); 11] = [
         "There is no room to copy or promote live objects to.",
         heap::evacuation_failure,
     ),
+    (Problem::RepeatedFullGc, "repeated-full-gc", "The whole heap is collected again and again.", heap::repeated_full),
     (Problem::HighOverhead, "high-overhead", "Pauses take much of the time.", time::overhead),
     (Problem::LongPauses, "long-pauses", "Some pauses are long.", time::long_pauses),
     (Problem::ExplicitGc, "explicit-gc", "Code calls System.gc().", causes::explicit),
@@ -90,8 +94,9 @@ pub struct Diagnosis {
     pub evidence: Vec<String>,
     /// What to do next.
     pub next_step: String,
-    /// For a leak, the bytes that the live set grows by each second, and the seconds until the heap is full.
-    pub forecast: Option<(f64, f64)>,
+    /// For a leak, the bytes that the live set grows by each second, and the seconds until the heap is full if its
+    /// limit is known.
+    pub forecast: Option<(f64, Option<f64>)>,
 }
 
 impl Diagnosis {
@@ -110,10 +115,15 @@ pub fn diagnose(view: &View<'_>, figures: &Figures) -> Vec<Diagnosis> {
     PROBLEMS.par_iter().filter_map(|row| row.3(view, figures)).collect()
 }
 
+/// `12.5 s (line 40)`.
+fn place_in_time(view: &View<'_>, event: &Event) -> String {
+    let place = view.log.place(event);
+    event.end().map_or_else(|| place.to_string(), |end| format!("{} ({place})", Seconds(end)))
+}
+
 /// `at 12.5 s (line 40)`.
 fn at(view: &View<'_>, event: &Event) -> String {
-    let place = view.log.place(event);
-    event.end().map_or_else(|| format!("at {place}"), |end| format!("at {} ({place})", Seconds(end)))
+    format!("at {}", place_in_time(view, event))
 }
 
 /// How many events there are, and a sentence that says where.

@@ -3,10 +3,10 @@
 use heapglass_report::Value::{Count, Millis, Seconds, Share};
 use heapglass_report::code;
 
-use super::{Diagnosis, Problem, at};
-use crate::event::{Event, Flags, Kind, Name};
+use super::{Diagnosis, Problem, at, bytes};
+use crate::event::{DUMP_CAUSES, Event, Flags, Kind, Name};
 use crate::figures::Figures;
-use crate::log::Collector;
+use crate::log::{Collector, Dialect};
 use crate::view::View;
 
 pub(super) fn overhead(view: &View<'_>, figures: &Figures) -> Option<Diagnosis> {
@@ -58,6 +58,8 @@ pub(super) fn long_pauses(view: &View<'_>, figures: &Figures) -> Option<Diagnosi
         .then(|| format!("{} of them took over twice the processor time that they used.", Count(starved as u64)));
     let next_step = if longest.flags.contains(Flags::STARVED) {
         "The collector was waiting, not working. Look at the host: swapping, a CPU limit, or a slow disk under the log."
+    } else if DUMP_CAUSES.contains(&view.log.text(longest.cause)) {
+        "Someone asked for a heap dump or a count of objects. To spare the JVM that collection, leave the garbage in."
     } else if matches!(longest.kind, Kind::Full | Kind::Degenerated) {
         "Remove what causes full collections; any other diagnosis points to it. ZGC and Shenandoah do that work concurrently."
     } else {
@@ -74,19 +76,30 @@ pub(super) fn long_pauses(view: &View<'_>, figures: &Figures) -> Option<Diagnosi
 }
 
 pub(super) fn other_stops(view: &View<'_>, figures: &Figures) -> Option<Diagnosis> {
-    // A safepoint includes the pause in it.
-    let (stopped, paused) = (figures.total_of(Kind::Safepoint).1, figures.pauses.total_ms);
-    let other =
-        Some(stopped - paused).filter(|&other| other > paused.max(1000.0).max(view.seconds().unwrap_or(0.0)))?;
+    // A safepoint includes the pause in it. A stop for a heap dump has a known cause, and is in the overview.
+    let paused = figures.pauses.total_ms;
     let mut pause_millis = 0.0;
-    let excesses = view.events().filter_map(|event| {
-        pause_millis += if event.kind.is_pause() { event.millis } else { 0.0 };
-        (event.kind == Kind::Safepoint).then(|| (event, event.millis - std::mem::take(&mut pause_millis)))
-    });
-    let (worst, excess) = excesses.max_by(|a, b| a.1.total_cmp(&b.1))?;
+    let mut for_dumps = 0.0;
+    let mut worst: Option<(&Event, f64)> = None;
+    for event in view.events() {
+        if event.kind.is_pause() {
+            pause_millis += event.millis;
+        } else if event.kind == Kind::Safepoint {
+            let excess = event.millis - std::mem::take(&mut pause_millis);
+            if event.flags.contains(Flags::HEAP_DUMP) {
+                for_dumps += excess;
+            } else if worst.is_none_or(|(_, most)| excess >= most) {
+                worst = Some((event, excess));
+            }
+        }
+    }
+    let other = figures.total_of(Kind::Safepoint).1 - paused - for_dumps;
+    // A second's worth of milliseconds is a thousandth of the time.
+    let least = paused.max(1000.0).max(view.seconds().unwrap_or(0.0));
+    let (worst, excess) = worst.filter(|_| other > least)?;
     let name =
         if worst.name == Name::default() { String::new() } else { format!(" for {}", code(view.log.text(worst.name))) };
-    let flags = if view.log.is_legacy { "-XX:+PrintSafepointStatistics" } else { "-Xlog:safepoint" };
+    let flags = if view.log.dialect == Dialect::Legacy { "-XX:+PrintSafepointStatistics" } else { "-Xlog:safepoint" };
     Some(Diagnosis::new(
         Problem::StopsOutsideGc,
         format!("Threads were stopped for {} beyond the {} of GC pauses.", Millis(other), Millis(paused)),
@@ -97,24 +110,26 @@ pub(super) fn other_stops(view: &View<'_>, figures: &Figures) -> Option<Diagnosi
     ))
 }
 
-pub(super) fn thin_log(view: &View<'_>, _: &Figures) -> Option<Diagnosis> {
-    let lacks = [
-        (!view.has_times()).then_some("has no times, so there is no throughput, rate or forecast"),
-        view.lacks_pauses().then_some("does not have ZGC's pauses, so none are counted"),
-    ];
-    let lacks: Vec<&str> = lacks.into_iter().flatten().collect();
-    let next_step = format!("Log with {}.", code(view.recommended_flags()));
-    (!lacks.is_empty())
-        .then(|| Diagnosis::new(Problem::ThinLog, format!("The log {}.", lacks.join(", and ")), [], next_step))
-}
-
-impl View<'_> {
-    /// The flags with which this JVM would write a log that has everything.
-    pub fn recommended_flags(&self) -> &'static str {
-        if self.log.is_legacy {
-            "-Xloggc:gc.log -XX:+PrintGCDetails -XX:+PrintGCDateStamps -XX:+PrintGCApplicationStoppedTime"
-        } else {
-            "-Xlog:gc*,safepoint:file=gc.log:time,uptime,level,tags"
-        }
+pub(super) fn thin_log(view: &View<'_>, figures: &Figures) -> Option<Diagnosis> {
+    let mut lacks = Vec::new();
+    let mut next_steps = Vec::new();
+    if !view.has_times() {
+        lacks.push("has no times, so there is no throughput, rate or forecast".to_owned());
     }
+    if view.lacks_pauses() {
+        lacks.push("does not have ZGC's pauses, so none are counted".to_owned());
+    }
+    if !lacks.is_empty() {
+        next_steps.push(format!("Log with {}.", code(view.log.dialect.recommended_flags())));
+    }
+    if let Some((from, to)) = figures.unexplained_climb() {
+        lacks.push(format!(
+            "cannot tell a leak: what collections leave climbs from {} to {}, but the collections of the old generation are too few, or show too little, to call it one",
+            bytes(from),
+            bytes(to)
+        ));
+        next_steps.push("Run for longer or with a smaller heap, or compare two heap dumps.".to_owned());
+    }
+    let summary = format!("The log {}.", lacks.join(", and "));
+    (!lacks.is_empty()).then(|| Diagnosis::new(Problem::ThinLog, summary, [], next_steps.join(" ")))
 }

@@ -3,7 +3,7 @@
 use nom::Parser;
 
 use super::tokens::{decimal, duration, find, integer, parse_after, spaces, word};
-use crate::event::{Flags, Kind, Space};
+use crate::event::{DUMP_CAUSES, Flags, Kind, Space};
 use crate::log::Collector;
 use crate::recorder::{Recorder, Stamp};
 
@@ -65,7 +65,27 @@ pub(super) fn age(text: &[u8], recorder: &mut Recorder) -> bool {
 /// The text behind [`STOPPED`].
 pub(super) fn stopped(text: &[u8], name: &[u8], stamp: Stamp, recorder: &mut Recorder) {
     if let Ok((_, millis)) = duration(text) {
-        recorder.event(Kind::Safepoint, name, stamp, millis);
+        safepoint(name, stamp, millis, recorder);
+    }
+}
+
+/// Records a stop. JDK 8 does not name its stops, but a dump's shows by the collection in it or the words before it.
+pub(super) fn safepoint(name: &[u8], stamp: Stamp, millis: f64, recorder: &mut Recorder) {
+    let log = &recorder.log;
+    let collection = log.events.last().filter(|event| event.kind == Kind::Full);
+    let is_for_dump = matches!(name, b"HeapDumper" | b"GC_HeapInspection")
+        || (name.is_empty() && recorder.is_dumping)
+        || (name.is_empty() && collection.is_some_and(|event| DUMP_CAUSES.contains(&log.text(event.cause))));
+    recorder.is_dumping = false;
+    recorder.event(Kind::Safepoint, name, stamp, millis).flags.set(Flags::HEAP_DUMP, is_for_dump);
+}
+
+/// A cause as HotSpot spells it since JDK 7.
+#[inline]
+pub(super) fn plain_cause(cause: &[u8]) -> &[u8] {
+    match cause {
+        b"System" | b"java.lang.System.gc()" => b"System.gc()",
+        other => other.trim_ascii_end(),
     }
 }
 

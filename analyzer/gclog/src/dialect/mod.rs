@@ -2,11 +2,15 @@
 
 mod common;
 mod legacy;
+mod native_image;
 mod openj9;
-mod prefix;
+mod signs;
 mod tokens;
 mod unified;
 
+pub(crate) use self::signs::{find_sign, has_names, has_record, position, record_start};
+pub(crate) use self::unified::{Writer, may_follow};
+use crate::log::Dialect;
 use crate::recorder::Recorder;
 
 #[derive(Debug, Default)]
@@ -17,18 +21,17 @@ pub(crate) struct Dialects {
 }
 
 impl Dialects {
+    /// Takes a line that has no space around it.
     #[inline]
     pub fn line(&mut self, line: &[u8], recorder: &mut Recorder) {
-        let line = prefix::strip(line).trim_ascii();
         // Behind a legacy record nearly every line is one too, and need not be offered to the others.
-        if recorder.log.is_legacy
+        if recorder.log.dialect == Dialect::Legacy
             && !matches!(line, [b'[', b'0'..=b'9', ..] | [b'G', b'C', b'(', ..] | [b'U' | b'<', ..])
         {
             self.legacy.line(line, recorder);
             return;
         }
-        let _ = line.is_empty()
-            || self.unified.line(line, recorder)
+        let _ = self.unified.line(line, recorder)
             || self.openj9.line(line, recorder)
             || self.legacy.line(line, recorder)
             || self.unified.buried_line(line, recorder);
@@ -40,6 +43,7 @@ impl Dialects {
     }
 
     pub fn finish(&mut self, recorder: &mut Recorder) {
+        self.unified.finish(recorder);
         self.legacy.abandon(recorder);
         self.openj9.abandon(recorder);
     }

@@ -1,6 +1,6 @@
 //! Each dialect's traps.
 
-use heapglass_gclog::{Collector, Flags, Kind, Log, Space};
+use heapglass_gclog::{Collector, Dialect, Flags, Kind, Log, Space};
 
 use crate::{SAMPLES, parse, sample, totals};
 
@@ -23,7 +23,7 @@ fn space(log: &Log, space: Space) -> Option<(f64, f64)> {
 fn the_samples_have_their_known_totals() {
     for (name, expected) in SAMPLES {
         let log = parse(sample(name));
-        assert_eq!((totals(&log), log.unread, log.runs().len()), (expected, 0, 1), "{name}");
+        assert_eq!((totals(&log), log.unread(), log.runs().len()), (expected, 0, 1), "{name}");
     }
 }
 
@@ -135,7 +135,7 @@ fn openj9_gives_free_bytes_and_need_not_end() {
     let log = parse([start, &collection("scavenge", 2, 4), &collection("global", 4, 12), end, start].concat());
     let heap = log.events()[0].heap().unwrap();
     assert_eq!(
-        (totals(&log), heap.before() / MIB, heap.after() / MIB, log.unread),
+        (totals(&log), heap.before() / MIB, heap.after() / MIB, log.unread()),
         ((1, 30_000, 30_000, 1), 14.0, 4.0, 1)
     );
 }
@@ -145,9 +145,12 @@ fn what_is_cut_is_counted_and_placed() {
     let log = parse(
         "9K->1K(99K), 0.0100 secs] 19K->11K(199K), 0.0110 secs]\n[GC 9K->1K(99K), 0.0100 secs]\n[GC 9K->1K(99\n[GC 9K->1K(99K), 0.01 secs]\n[GC 9K->1K(99K), 0.01",
     );
-    assert_eq!((totals(&log).0, log.unread_places().map(|it| it.line).collect::<Vec<_>>()), (2, vec![1, 3, 5]));
+    assert_eq!(
+        (totals(&log).0, log.gaps().iter().map(|gap| log.place_of_gap(gap).line).collect::<Vec<_>>()),
+        (2, vec![1, 3, 5])
+    );
     let log = parse("[1.0s] GC(0) Pause Young (Normal)\n[1.0s] GC(0) Pause Young (Normal) 9M->1M(9M) 1.25");
-    assert_eq!((log.events().len(), log.unread), (0, 1));
+    assert_eq!((log.events().len(), log.unread()), (0, 1));
 }
 
 #[test]
@@ -160,4 +163,104 @@ fn stalls_and_safepoints_are_no_pauses() {
         [(Kind::Stall, 17.0), (Kind::Safepoint, 5.0)]
     );
     assert_eq!(totals(&log).0, 0);
+}
+
+#[test]
+fn any_output_may_follow_a_pause_that_has_no_cause() {
+    let end = "\n1.000: [ParNew: 9K->1K(99K), 0.0100 secs] 19K->11K(199K), 0.0200 secs] [Times: user=0.02 sys=0.00, real=0.02 secs]";
+    let starts = [
+        "[GC Before GC:",
+        "[GCBefore GC:",
+        "[GC TLAB: gc thread: 0x7f [id: 12] desired_size: 1KB",
+        "[GCTLAB totals: thrds: 1",
+    ];
+    for start in starts {
+        for stamp in ["", "1.000: "] {
+            let log = parse(format!("[GCP] ready\n[GC monitor] on\n{stamp}{start}{end}"));
+            assert_eq!((totals(&log), log.unread()), ((1, 20_000, 20_000, 0), 0), "{stamp}{start}");
+        }
+    }
+}
+
+#[test]
+fn a_native_image_is_read_in_each_of_its_forms() {
+    let summaries = [
+        "[Incremental GC (CollectOnAllocation) 20480K->15360K, 0.0020000 secs]",
+        "[Full GC (java.lang.System.gc()) 40960K->8192K, 0.0300000 secs]",
+    ];
+    let verbose = |with_summary: bool| {
+        let collection = |(index, kind, cause, nanos): (usize, &str, &str, u64)| {
+            let start = (index as u64 + 7) * 1_000_000_000;
+            let summary = if with_summary { summaries[index] } else { "" };
+            format!(
+                "[[{start} GC: before  epoch: 1  cause: {cause}]\n{summary}\n [{} GC: after   epoch: 1  cause: {cause}  \
+                 policy: by space and time: 50%  type: {kind}\n  collection time: {nanos} nanoSeconds]]\n",
+                start + nanos + 999
+            )
+        };
+        let collections = [
+            (0, "incremental", "CollectOnAllocation", 2_000_000),
+            (1, "complete", "java.lang.System.gc()", 30_000_000),
+        ];
+        format!(
+            "[Heap policy parameters: \n      MaximumHeapSize: 104857600\n  LargeArrayThreshold: 1]\n{}",
+            collections.map(collection).concat()
+        )
+    };
+    let unified = |pause: &str, header: &str| {
+        format!(
+            "{header}[0.512s] GC(0) {pause}Incremental GC (Collect on allocation) 20.00M->15.00M 2.000ms\n\
+             [9.301s] GC(1) {pause}Full GC (java.lang.System.gc()) 40.00M->8.00M 30.000ms"
+        )
+    };
+    let header = "[0.511s] GC(0) Using Serial GC\n[0.511s] GC(0)   Maximum heap size: 100M\n\
+                  [0.511s] GC(0) Collect on allocation\n[0.512s] GC(0)   Old: 14.00M->15.00M\n";
+    let stamped = summaries.iter().zip([500, 9000]).map(|(line, millis)| format!("[{millis} msec: {}\n", &line[1..]));
+    let forms = [
+        summaries.join("\n"),
+        stamped.collect(),
+        verbose(true),
+        verbose(false),
+        unified("", ""),
+        unified("Pause ", ""),
+        unified("Pause ", header),
+    ];
+    for form in forms {
+        let log = parse(&form);
+        assert_eq!((totals(&log), log.gaps().len(), log.runs().len()), ((2, 32_000, 30_000, 1), 0, 1), "{form}");
+        assert_eq!((log.dialect, &*events(&log)[1]), (Dialect::NativeImage, "full Full System.gc()"), "{form}");
+        assert_eq!(log.runs()[0].max_heap_bytes, form.contains("Maximum").then_some(100.0 * MIB), "{form}");
+    }
+    assert_eq!(space(&parse(unified("Pause ", header)), Space::Old), Some((14.0, 15.0)));
+}
+
+#[test]
+fn an_old_j9_pause_is_its_outer_time() {
+    let log = parse(
+        r#"<verbosegc version="200811_07">
+<af type="nursery" id="7" timestamp="Mar 25 22:40:24 2010" intervalms="812.204">
+  <time exclusiveaccessms="0.044" />
+  <nursery freebytes="0" totalbytes="4194304" percent="0" />
+  <tenured freebytes="6291456" totalbytes="8388608" percent="75" />
+  <gc type="scavenger" id="7" totalid="9" intervalms="812.410">
+    <tenured objectcount="120" bytes="9600" />
+    <nursery freebytes="4194304" totalbytes="4194304" percent="100" />
+    <tenured freebytes="5242880" totalbytes="8388608" percent="62" />
+    <time totalms="5.000" />
+  </gc>
+  <nursery freebytes="4000000" totalbytes="4194304" percent="95" />
+  <time totalms="6.000" />
+</af>
+<con event="kickoff" timestamp="Mar 25 22:40:25 2010">
+</con>
+<sys id="1" timestamp="Mar 25 22:40:34 2010" intervalms="0.000">
+  <gc type="global" id="1" totalid="10" intervalms="0.000">
+  </gc>
+  <time totalms="620.000" />
+</sys>"#,
+    );
+    assert_eq!((totals(&log), log.gaps().len()), ((2, 626_000, 620_000, 1), 0));
+    assert_eq!(events(&log), ["young scavenger Allocation Failure", "full global System.gc()"]);
+    assert_eq!(log.events()[0].heap().map(|heap| (heap.before() / MIB, heap.after() / MIB)), Some((6.0, 3.0)));
+    assert_eq!(log.events()[1].start().map(f64::round), Some(10.0));
 }

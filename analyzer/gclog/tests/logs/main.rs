@@ -3,7 +3,9 @@
 mod diagnoses;
 mod dialects;
 mod figures;
+mod gaps;
 mod saved;
+mod streams;
 
 use std::io::Read;
 
@@ -45,4 +47,13 @@ fn totals(log: &Log) -> Totals {
 
 fn problems(log: &Log) -> Vec<&'static str> {
     diagnose(&log.all(), &Figures::of(&log.all())).iter().map(|it| it.problem.rule().id).collect()
+}
+
+/// All that a report would say, but for the numbers of lines.
+fn result(log: &Log) -> String {
+    let (view, times) = (
+        log.all(),
+        log.events().iter().map(|it| (it.end(), it.heap().map(heapglass_gclog::Occupancy::after))).collect::<Vec<_>>(),
+    );
+    format!("{:?}", (Figures::of(&view), view.collector(), problems(log), log.unread(), log.runs().len(), times))
 }

@@ -22,7 +22,8 @@ impl ClassTable {
     pub fn new(declarations: &Declarations<'_>) -> Self {
         let arrays = Type::PRIMITIVES.map(|ty| (format!("{}[]", ty.spelling().0), Some(ty)));
         let implied = arrays.into_iter().chain([("java.lang.Class".to_owned(), None)]);
-        let classes = implied.map(|(name, element)| Class { name, element, ..Class::default() }).collect();
+        let classes =
+            implied.map(|(name, element)| Class { name, is_named: true, element, ..Class::default() }).collect();
         let mut table = Self { by_address: FxHashMap::default(), classes, descriptions: Vec::new() };
         table.declare(declarations, 0);
         table
@@ -40,6 +41,7 @@ impl ClassTable {
             let id = self.intern(load.class, name.ends_with("[]"));
             if id > ClassId::CLASS {
                 self.classes[id.index()].name = name;
+                self.classes[id.index()].is_named = true;
             }
         }
     }

@@ -14,7 +14,7 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 pub(crate) use carries::Carries;
 pub(crate) use column::Column;
@@ -36,6 +36,16 @@ pub(crate) struct Storage {
 impl Storage {
     pub fn new(folder: Option<&Path>, memory_budget: u64) -> Self {
         Self { folder: folder.map(Arc::from), memory_left: Arc::new(AtomicU64::new(memory_budget)) }
+    }
+
+    /// Makes the folder, if it is not there.
+    pub fn prepare(&self) -> io::Result<()> {
+        self.folder.as_deref().map_or(Ok(()), system::create_private_folder)
+    }
+
+    /// Whether it is worth trying for a dump of this size. Memory is so only if there is surely enough.
+    pub fn may_suit(&self, dump_bytes: u64) -> bool {
+        self.folder.is_some() || dump_bytes < self.memory_left.load(Ordering::Relaxed) / 8
     }
 
     /// A private file that goes when the process does, however that ends.

@@ -18,11 +18,15 @@ pub fn memory_limit() -> u64 {
         available = Some(system.available_memory());
         cgroup = limits.map(|limits| limits.total_memory.saturating_sub(limits.rss));
     }
+    [available, cgroup, data_limit()].into_iter().flatten().min().unwrap_or(u64::MAX)
+}
+
+/// `ulimit -d`, in bytes.
+pub fn data_limit() -> Option<u64> {
     #[cfg(unix)]
-    let data = rustix::process::getrlimit(rustix::process::Resource::Data).current;
+    return rustix::process::getrlimit(rustix::process::Resource::Data).current;
     #[cfg(not(unix))]
-    let data = None;
-    [available, cgroup, data].into_iter().flatten().min().unwrap_or(u64::MAX)
+    None
 }
 
 /// When the system started, to the second.

@@ -1,22 +1,23 @@
 //! `analyze`: the overview, the leak search and the gate.
 
-use std::fs;
+use std::io;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueHint};
 use heapglass::analysis::Analysis;
+use heapglass::census::Census;
 use heapglass::classpath::ClassPath;
-use heapglass::diff::Census;
 use heapglass::gate::accepted::Accepted;
 use heapglass::gate::budgets::{self, Budget};
 use heapglass::gate::{FailOn, Gate};
-use heapglass::heap::{Options, Ownership};
+use heapglass::heap::{Heap, Options, Ownership};
 use heapglass::java::Java;
 use heapglass::leaks::{self, Kind, Thresholds};
 use heapglass::program::output::replace;
 use heapglass::report::Status;
 use heapglass::typed::{percent, size};
+use heapglass::unpack::Location;
 
 use crate::Outcome;
 use crate::args::{Format, OnDump};
@@ -97,14 +98,10 @@ impl Analyze {
         let (dump, options) = (&self.common.dump, self.common.reading.options());
         let strong = Options { ownership: Ownership::Strong, ..options.clone() };
         let classpath = self.classpath.as_deref().map(ClassPath::open).transpose()?;
-        let baseline = self
-            .baseline
-            .as_ref()
-            .map(|path| job.open(path, &strong))
-            .transpose()?
-            .map(|heap| Census::of(&Java::new(&heap)));
+        let earlier = self.baseline.as_ref().map(|path| job.open(path, &strong)).transpose()?;
+        earlier.iter().for_each(Heap::release);
         let heap = job.open(dump, &options)?;
-        let reopened = job.reopen_strong(dump, &options)?;
+        let reopened = job.reopen_strong(&heap, dump, &options)?;
         let unjudged = Kind::NEEDING_VALUES
             .into_iter()
             .find(|&kind| heap.is_redacted() && self.fail_on.contains(&FailOn::Kind(kind)));
@@ -114,10 +111,18 @@ impl Analyze {
         let (java, strong_java) = (Java::new(&heap), reopened.as_ref().map(Java::new));
         let strong_java = strong_java.as_ref().unwrap_or(&java);
 
+        job.check_dumps()?;
+        let baseline = earlier.map(|earlier| {
+            let [baseline, _] = Census::of_both(&Java::new(&earlier), strong_java);
+            baseline
+        });
         let mut search = leaks::Options { thresholds: self.thresholds(), classpath, baseline };
         let analysis = Analysis::of(&java, strong_java, &mut search, self.top, &job.progress)
             .with_context(|| dump.display().to_string())?;
         let findings = &analysis.findings;
+        if let Some(accepted) = &mut gate.accepted {
+            accepted.recognise_threads(&java);
+        }
         if let Some((path, reason)) = self.accept.as_ref().zip(self.write_accept.as_ref()).filter(|_| job.is_complete())
         {
             let judge = Gate {
@@ -142,8 +147,13 @@ impl Analyze {
 
     fn gate(&self) -> Result<Gate> {
         let read = |path: &PathBuf| -> Result<Accepted> {
+            ensure!(self.write_accept.is_none() || Location::of(path).file().is_some(), "--write-accept needs a file");
             let is_new = self.write_accept.is_some() && !path.exists();
-            Ok(if is_new { Accepted::default() } else { Accepted::parse(&fs::read_to_string(path)?)? })
+            Ok(if is_new {
+                Accepted::default()
+            } else {
+                Accepted::parse(&io::read_to_string(Location::of(path).open()?)?)?
+            })
         };
         let accepted =
             self.accept.as_ref().map(|path| read(path).with_context(|| path.display().to_string())).transpose()?;

@@ -200,7 +200,7 @@ impl Rows {
 /// What every command on one dump takes.
 #[derive(Debug, Args)]
 pub struct OnDump {
-    /// An HPROF heap dump, plain or gzipped
+    /// An HPROF heap dump, plain or packed; ARCHIVE/MEMBER for one of several; - for standard input
     #[arg(value_hint = ValueHint::FilePath)]
     pub dump: PathBuf,
     #[command(flatten)]

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use heapglass::query::Database;
 use heapglass::waste;
@@ -47,6 +47,7 @@ impl Query {
         let dump = self.common.dump.as_path();
         let mut job = Job::new(&self.common.output, &[dump], false)?;
         if self.text == "-" {
+            ensure!(dump != "-", "the dump and the query cannot both come from standard input");
             self.text.clear();
             let mut text = encoding_rs_io::DecodeReaderBytes::new(std::io::stdin());
             text.read_to_string(&mut self.text).context("cannot read the query from standard input")?;

@@ -2,7 +2,8 @@
 
 use anyhow::{Context, Result};
 use clap::CommandFactory;
-use heapglass::diff::{Census, Diff};
+use heapglass::census::Census;
+use heapglass::diff::Diff;
 use heapglass::heap::Progress;
 use heapglass::java::Java;
 use heapglass::paths::merged::MergedPaths;
@@ -58,12 +59,14 @@ pub fn on_dump(args: &OnDump, ask: impl FnOnce(&Java<'_>, &dyn Progress) -> Resu
     job.finish(&[&args.dump], sections)
 }
 
-/// One heap is open at a time.
 fn diff(args: &args::Diff) -> Result<Outcome> {
     let dumps = [args.before.as_path(), &args.after];
     let mut job = Job::new(&args.output, &dumps, false)?;
-    let mut census = |path| job.open(path, &args.reading.options()).map(|heap| Census::of(&Java::new(&heap)));
-    let (before, after) = (census(dumps[0])?, census(dumps[1])?);
+    let earlier = job.open(dumps[0], &args.reading.options())?;
+    earlier.release();
+    let later = job.open(dumps[1], &args.reading.options())?;
+    job.check_dumps()?;
+    let [before, after] = Census::of_both(&Java::new(&earlier), &Java::new(&later));
     job.finish(&dumps, Diff::new(&before, &after).sections(args.rows.count()).into())
 }
 

@@ -1,12 +1,13 @@
 //! `gc`: a GC log's diagnoses, figures and gate.
 
 use std::path::PathBuf;
+use std::sync::Once;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueHint};
 use heapglass::gc::gate::Gate;
-use heapglass::gc::{self, Analysis, charts, compare, events};
-use heapglass::gclog::{Log, Problem, View};
+use heapglass::gc::{Analysis, charts, compare, events, jvms, warnings};
+use heapglass::gclog::{Log, Logs, Problem, View};
 use heapglass::heap::Progress;
 use heapglass::report::Value::Seconds;
 use heapglass::report::write_csv;
@@ -20,7 +21,7 @@ const GATE: &str = "Gate";
 
 #[derive(Debug, Args)]
 pub struct Gc {
-    /// Files, gzipped or not, a folder of rotated files, or `-` for standard input; all are read as one log
+    /// Files, plain or packed, a folder or an archive of rotated files, or `-` for standard input; all are read as one log
     #[arg(required = true, value_name = "LOG", value_hint = ValueHint::AnyPath)]
     logs: Vec<PathBuf>,
     /// Start at this uptime, such as 90s or 1h30m, or at a date with its zone, such as 2027-01-02T07:20:00Z
@@ -29,6 +30,9 @@ pub struct Gc {
     /// End at this uptime or date
     #[arg(long, value_name = "TIME", value_parser = moment)]
     to: Option<Moment>,
+    /// Of several JVMs that wrote to one stream, take only this one; a part of its name will do
+    #[arg(long, value_name = "NAME")]
+    jvm: Option<String>,
     /// Another log or folder, to show side by side with this one; a range in uptime applies to both
     #[arg(long, visible_alias = "compare", value_name = "LOG", value_hint = ValueHint::AnyPath)]
     baseline: Option<PathBuf>,
@@ -70,62 +74,95 @@ fn throughput(text: &str) -> Result<f64, &'static str> {
 
 impl Gc {
     pub fn run(self) -> Result<Outcome> {
-        let named =
-            self.fail_on.iter().filter_map(|&pick| if let Pick::One(problem) = pick { Some(problem) } else { None });
-        let mut gate =
-            Gate { max_pause_ms: self.max_pause, min_throughput: self.min_throughput, fail_on: named.collect() };
+        let gate = self.gate();
         let inputs: Vec<_> = self.logs.iter().chain(&self.baseline).map(PathBuf::as_path).collect();
-        let mut job = Job::new(&self.output, &inputs, gate.is_set() || self.fail_on.contains(&Pick::Any))?;
+        let mut job = Job::new(&self.output, &inputs, gate.is_set())?;
+        let title = &inputs[..1];
 
-        let log = read(&self.logs, "", &mut job)?;
-        let analysis =
-            Analysis::of(view(&log, self.from, self.to).with_context(|| self.logs[0].display().to_string())?);
-        if let Some(reason) = gate.unanswerable(&analysis) {
-            job.warn(reason, true);
+        let logs = read(&self.logs, self.jvm.as_deref(), "", &mut job)?;
+        let analyses = analyse(&logs, self.from, self.to).with_context(|| title[0].display().to_string())?;
+        for doubt in gate.doubts(&analyses) {
+            job.warn(doubt, true);
         }
-        let mut sections = Vec::from_iter(gate.limits_section(&analysis));
-        if self.fail_on.contains(&Pick::Any) {
-            gate.fail_on.extend(Problem::all().filter(|&problem| problem != Problem::ThinLog));
-        }
-        sections.insert(0, analysis.diagnoses_section(&gate.fail_on));
+        let mut sections = gate.sections(&analyses);
+        let worst = jvms::worst(&analyses, &gate);
+        sections.extend(jvms::section(&analyses, worst));
         if let Some(path) = &self.baseline {
-            let (log, [from, to]) = (
-                read(std::slice::from_ref(path), "In the baseline: ", &mut job)?,
-                [self.from, self.to].map(|it| it.filter(|it| matches!(it, Moment::Uptime(_)))),
-            );
-            sections.push(compare::section(
-                &Analysis::of(view(&log, from, to).with_context(|| path.display().to_string())?),
-                &analysis,
-            ));
+            let logs = read(std::slice::from_ref(path), None, "In the baseline: ", &mut job)?;
+            let [from, to] = [self.from, self.to].map(|it| it.filter(|it| matches!(it, Moment::Uptime(_))));
+            let earlier = analyse(&logs, from, to).with_context(|| path.display().to_string())?;
+            let namesake = earlier.iter().find(|it| it.view.log.name == worst.view.log.name);
+            sections.push(compare::section(namesake.unwrap_or_else(|| jvms::worst(&earlier, &gate)), worst));
+        } else if job.format() == Format::Csv {
+            let rows = analyses.iter().flat_map(|analysis| events::rows(&analysis.view));
+            return job.finish_with(title, sections, |out| write_csv(&events::keys(), rows, out));
         }
-        let titled = &inputs[..self.logs.len().min(1)];
-        if job.format() == Format::Csv && self.baseline.is_none() {
-            return job
-                .finish_with(titled, sections, |out| write_csv(&events::keys(), events::rows(&analysis.view), out));
-        }
-        sections.extend(analysis.sections(match job.format() {
-            Format::Html => charts::charts(&analysis.view),
-            Format::Text | Format::Markdown => Vec::from_iter(charts::heap_outline(&analysis.view)),
+        sections.extend(worst.sections(match job.format() {
+            Format::Html => charts::charts(&worst.view),
+            Format::Text | Format::Markdown => Vec::from_iter(charts::heap_outline(&worst.view)),
             _ => Vec::new(),
         }));
-        job.finish(titled, sections)
+        job.finish(title, sections)
+    }
+
+    fn gate(&self) -> Gate {
+        Gate {
+            max_pause_ms: self.max_pause,
+            min_throughput: self.min_throughput,
+            fail_on: Problem::all().filter(|&problem| self.fail_on.contains(&Pick::One(problem))).collect(),
+            fails_on_any: self.fail_on.contains(&Pick::Any),
+        }
     }
 }
 
-fn read(paths: &[PathBuf], about: &str, job: &mut Job<'_>) -> Result<Log> {
-    let mut has_begun = false;
-    let log = Log::read(paths, &mut |done, total| {
-        if !std::mem::replace(&mut has_begun, true) {
-            job.progress.begin("Reading the log", total);
-        }
+/// The log of each JVM, or of the one that is wanted.
+fn read(paths: &[PathBuf], wanted: Option<&str>, about: &str, job: &mut Job<'_>) -> Result<Vec<Log>> {
+    let begun = Once::new();
+    let mut logs = Logs::read(paths, &|done, total| {
+        begun.call_once(|| job.progress.begin("Reading the log", total));
         job.progress.reach(done);
         true
     })?;
-    for (nth, warning) in gc::warnings(&log).into_iter().enumerate() {
-        job.warn(format!("{about}{warning}"), nth < log.damage.len());
+    if let Some(wanted) = wanted {
+        let index = find_jvm(&logs.jvms, wanted).with_context(|| paths[0].display().to_string())?;
+        logs.jvms = vec![logs.jvms.swap_remove(index)];
     }
-    Ok(log)
+    for warning in warnings::of_damage(&logs) {
+        job.warn(format!("{about}{warning}"), true);
+    }
+    for warning in logs.jvms.iter().flat_map(warnings::of_gaps).chain(warnings::of_skipped_files(&logs)) {
+        job.warn(format!("{about}{warning}"), false);
+    }
+    Ok(logs.jvms)
 }
+
+fn find_jvm(logs: &[Log], wanted: &str) -> Result<usize> {
+    let names: Vec<&str> = logs.iter().filter_map(|log| log.name.as_deref()).collect();
+    ensure!(!names.is_empty(), "one JVM wrote it, so there is none to pick with --jvm");
+    let partial: Vec<usize> = (0..names.len()).filter(|&index| names[index].contains(wanted)).collect();
+    match (names.iter().position(|&name| name == wanted), &partial[..]) {
+        (Some(index), _) | (None, &[index]) => Ok(index),
+        _ => bail!("--jvm {wanted} does not name one of its JVMs: {}", names.join(", ")),
+    }
+}
+
+/// The JVMs that have anything in the range. It is an error if none has.
+fn analyse(logs: &[Log], from: Option<Moment>, to: Option<Moment>) -> Result<Vec<Analysis<'_>>> {
+    let mut analyses = Vec::new();
+    let mut first_failure = None;
+    for log in logs {
+        match view(log, from, to) {
+            Ok(view) => analyses.push(Analysis::of(view)),
+            Err(failure) if failure.is::<OutOfRange>() => _ = first_failure.get_or_insert(failure),
+            Err(failure) => return Err(failure),
+        }
+    }
+    first_failure.filter(|_| analyses.is_empty()).map_or(Ok(analyses), Err)
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("nothing of it lies in that range: it runs from {} to {}", Seconds(*.0), Seconds(*.1))]
+struct OutOfRange(f64, f64);
 
 fn view(log: &Log, from: Option<Moment>, to: Option<Moment>) -> Result<View<'_>> {
     let all = log.all();
@@ -133,8 +170,8 @@ fn view(log: &Log, from: Option<Moment>, to: Option<Moment>) -> Result<View<'_>>
         return Ok(all);
     }
     let span = all.runs.iter().filter_map(|run| run.span).reduce(|first, later| (first.0, later.1));
-    let (start, end) =
-        span.with_context(|| format!("it has no times to pick a range by; log with {}", all.recommended_flags()))?;
+    let (start, end) = span
+        .with_context(|| format!("it has no times to pick a range by; log with {}", log.dialect.recommended_flags()))?;
     let time = |moment| match moment {
         Moment::Uptime(seconds) => Ok(seconds),
         Moment::Date(seconds) => {
@@ -142,11 +179,6 @@ fn view(log: &Log, from: Option<Moment>, to: Option<Moment>) -> Result<View<'_>>
         }
     };
     let (from, to) = (from.map_or(Ok(f64::MIN), time)?, to.map_or(Ok(f64::MAX), time)?);
-    ensure!(
-        from.max(start) < to.min(end),
-        "nothing of it lies in that range: it runs from {} to {}",
-        Seconds(start),
-        Seconds(end)
-    );
+    ensure!(from.max(start) < to.min(end), OutOfRange(start, end));
     Ok(log.between(from, to))
 }

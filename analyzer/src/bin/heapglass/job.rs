@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use heapglass::heap::{Heap, Options, Ownership, Progress};
 use heapglass::overview;
-use heapglass::program::{Watch, file_name, signals};
+use heapglass::program::{Watch, file_name, shown_path, signals};
 use heapglass::report::{Label, Report, Section, Value, code};
+use heapglass::unpack::Location;
 
 use crate::Outcome;
 use crate::args::{Format, Output};
@@ -27,6 +28,8 @@ pub struct Job<'a> {
 
 impl<'a> Job<'a> {
     pub fn new(output: &'a Output, inputs: &[&Path], is_gate: bool) -> Result<Self> {
+        let piped = inputs.iter().filter(|input| Location::of(input).file().is_none());
+        ensure!(piped.count() <= 1, "standard input can be read only once");
         let destination = Destination::new(output, inputs)?;
         let is_for_gates = matches!(destination.format, Format::Junit | Format::Sarif);
         ensure!(is_gate || !is_for_gates, "JUnit and SARIF reports are for a gate, such as `analyze --leaks`");
@@ -50,11 +53,14 @@ impl<'a> Job<'a> {
     }
 
     pub fn open(&mut self, path: &Path, options: &Options) -> Result<Heap> {
-        signals::guard(&path.to_string_lossy());
+        signals::guard(&shown_path(path));
         // Whatever keeps a file from being watched also keeps it from being opened, which says why.
-        self.dumps.extend(path.is_file().then(|| Watch::start(path).ok()).flatten().map(|it| (path.to_owned(), it)));
-        let heap = Heap::open(path, options, &self.progress).with_context(|| path.display().to_string())?;
-        heap.problems().iter().for_each(|problem| self.progress.warn(&format!("{}: {problem}", path.display())));
+        if Location::of(path).is_file() {
+            self.dumps.extend(Watch::start(path).ok().map(|watch| (path.to_owned(), watch)));
+        }
+        let name = shown_path(path);
+        let heap = Heap::open(path, options, &self.progress).context(name.clone())?;
+        heap.problems().iter().for_each(|problem| self.progress.warn(&format!("{name}: {problem}")));
         let about = if self.has_several_inputs { format!("{}: ", code(&file_name(path))) } else { String::new() };
         self.warnings.extend(overview::warnings(&heap).into_iter().map(|warning| format!("{about}{warning}")));
         self.complete &= heap.is_complete();
@@ -63,13 +69,12 @@ impl<'a> Job<'a> {
     }
 
     /// Leaks and holders are about strong references, whatever else is counted. None if the heap is open so already.
-    pub fn reopen_strong(&self, path: &Path, options: &Options) -> Result<Option<Heap>> {
+    pub fn reopen_strong(&self, heap: &Heap, path: &Path, options: &Options) -> Result<Option<Heap>> {
         if options.ownership == Ownership::Strong {
             return Ok(None);
         }
-        ensure!(path.is_file(), "{}: with --refs all the dump is read twice, so it must be a file", path.display());
         let strong = Options { ownership: Ownership::Strong, ..options.clone() };
-        Heap::open(path, &strong, &self.progress).map(Some).with_context(|| path.display().to_string())
+        heap.open_again(&strong, &self.progress).map(Some).with_context(|| shown_path(path))
     }
 
     /// Fails if a dump was written over while it was read.

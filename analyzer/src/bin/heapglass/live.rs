@@ -1,11 +1,12 @@
 //! The commands on running JVMs.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueHint};
 use heapglass::live::{self, DumpOptions, Jvm, Sample, Stacks, Timeline, reports};
+use heapglass::program::shown_path;
 use heapglass::report::{Section, Stream};
 use heapglass::typed;
 
@@ -91,11 +92,12 @@ fn period(text: &str) -> Result<Duration, &'static str> {
 /// Asks one JVM something, and reports under its name.
 fn on_jvm(
     pid: u32,
+    open: fn(u32) -> live::Result<Jvm>,
     output: &Output,
     ask: impl FnOnce(&Jvm, &mut Job<'_>) -> live::Result<Vec<Section>>,
 ) -> Result<Outcome> {
     let mut job = Job::new(output, &[], false)?;
-    let asked = Jvm::open(pid).and_then(|jvm| Ok((ask(&jvm, &mut job)?, jvm)));
+    let asked = open(pid).and_then(|jvm| Ok((ask(&jvm, &mut job)?, jvm)));
     let (sections, jvm) = asked.with_context(|| format!("process {pid}"))?;
     job.finish_as(jvm.about.title(), sections)
 }
@@ -115,13 +117,13 @@ impl Stat {
                 self.every.is_none() || self.count.is_some(),
                 "only text and CSV can go on without end; give --count"
             );
-            return on_jvm(self.pid, &self.output, |jvm, job| {
+            return on_jvm(self.pid, Jvm::open_when_started, &self.output, |jvm, job| {
                 let samples: Vec<_> = self.samples(jvm).collect::<live::Result<_>>()?;
                 reports::caveat(&jvm.about, &samples[0]).into_iter().for_each(|it| job.warn(it.to_owned(), false));
                 Ok(vec![Timeline { samples, ..Timeline::default() }.section()])
             });
         }
-        let jvm = Jvm::open(self.pid).with_context(context)?;
+        let jvm = Jvm::open_when_started(self.pid).with_context(context)?;
         let caveat = reports::caveat(&jvm.about, &jvm.sample().with_context(context)?);
         caveat.into_iter().for_each(|caveat| crate::output::complain("note", caveat));
         let (mut stream, mut earlier, mut failure) = (Stream::new(format == Format::Csv), None, None);
@@ -154,7 +156,7 @@ impl Stat {
 
 impl Heap {
     pub fn run(&self) -> Result<Outcome> {
-        on_jvm(self.pid, &self.output, |jvm, job| {
+        on_jvm(self.pid, Jvm::open_when_started, &self.output, |jvm, job| {
             let histogram = self.histogram.then(|| jvm.histogram(self.garbage, &job.progress)).transpose()?;
             let mut sections = Vec::new();
             match jvm.sample() {
@@ -174,17 +176,18 @@ impl Stack {
     pub fn run(&self) -> Result<Outcome> {
         let (file, sections) = (self.source.as_path(), |stacks: Stacks| stacks.sections(self.rows.count()).into());
         if let Some(pid) = file.to_str().and_then(|text| text.parse().ok()) {
-            return on_jvm(pid, &self.output, |jvm, job| jvm.stacks(self.sample, &job.progress).map(sections));
+            return on_jvm(pid, Jvm::open, &self.output, |jvm, job| {
+                jvm.stacks(self.sample, &job.progress).map(sections)
+            });
         }
         let job = Job::new(&self.output, &[file], false)?;
-        let stacks = if file == Path::new("-") { Stacks::read(std::io::stdin()) } else { Stacks::open(file) };
-        job.finish(&[file], sections(stacks.with_context(|| file.display().to_string())?))
+        job.finish(&[file], sections(Stacks::open(file).with_context(|| shown_path(file))?))
     }
 }
 
 impl Dump {
     pub fn run(&self) -> Result<Outcome> {
-        on_jvm(self.pid, &Output { format: self.format, file: None }, |jvm, job| {
+        on_jvm(self.pid, Jvm::open, &Output { format: self.format, file: None }, |jvm, job| {
             let options = DumpOptions { keeps_garbage: self.garbage, via: self.via.clone(), is_forced: self.force };
             let bytes = jvm.dump(&self.file, &options, &job.progress)?;
             Ok(vec![written("Heap dump", &self.file, bytes)])

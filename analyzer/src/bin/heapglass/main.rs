@@ -14,6 +14,10 @@ mod rewrite;
 use std::process::ExitCode;
 
 use clap::Parser;
+use heapglass::program::memory;
+
+#[global_allocator]
+static ALLOCATOR: memory::Allocator = memory::Allocator;
 
 /// How a command that ran to its end went. The discriminant is the exit code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +29,9 @@ enum Outcome {
 }
 
 fn main() -> ExitCode {
-    let outcome = commands::run(args::Cli::parse().command).unwrap_or_else(|error| {
+    let command = args::Cli::parse().command;
+    let outcome = memory::fit_threads().map_err(anyhow::Error::msg).and_then(|()| commands::run(command));
+    let outcome = outcome.unwrap_or_else(|error| {
         output::complain("error", &format!("{error:#}"));
         Outcome::Incomplete
     });

@@ -17,7 +17,7 @@ use crate::job::{Job, written};
 /// What the commands take whose output is no report.
 #[derive(Debug, Args)]
 struct Rewriting {
-    /// An HPROF heap dump, plain or gzipped
+    /// An HPROF heap dump, plain or packed; ARCHIVE/MEMBER for one of several; - for standard input
     #[arg(value_hint = ValueHint::FilePath)]
     dump: PathBuf,
     #[command(flatten)]
@@ -54,12 +54,17 @@ impl Export {
         let output = Output { format: *format, file: None };
         let mut job = Job::new(&output, &[dump], false)?;
         let heap = job.open(dump, &reading.options())?;
-        let strong = job.reopen_strong(dump, &reading.options())?;
+        let strong = job.reopen_strong(&heap, dump, &reading.options())?;
         heapglass::heap::create_private_folder(&self.folder).with_context(at)?;
-        export::FILES.iter().try_for_each(|file| output::check(&self.folder.join(file), &[dump])).with_context(at)?;
+        export::FILES
+            .iter()
+            .try_for_each(|file| output::check_not_input(&self.folder.join(file), &[dump]))
+            .with_context(at)?;
         let name = self.name.clone().unwrap_or_else(|| file_name(dump));
         let (java, strong) = (Java::new(&heap), Java::new(strong.as_ref().unwrap_or(&heap)));
-        let rows = export::write(&java, &strong, &name, &self.folder, &job.progress).with_context(at)?;
+        let export = export::write(&java, &strong, &name, &self.folder, &job.progress).with_context(at)?;
+        job.check_dumps()?;
+        let rows = export.keep().with_context(at)?;
         job.finish(&[dump], vec![export::section(rows)])
     }
 }
@@ -72,7 +77,11 @@ impl Redact {
         let mut file = Whole::create_new(&self.file).with_context(at)?;
         let heap = job.open(dump, &reading.options())?;
         let out = Deflate::new(&mut file, output::gzip_level(&self.file));
-        redact::write(&Java::new(&heap), out, &job.progress).with_context(at)?;
+        let left_out = redact::write(&Java::new(&heap), out, &job.progress).with_context(at)?;
+        if left_out > 0 {
+            let message = format!("Records near the damage that may be misread values were left out: {left_out}.");
+            job.warn(message, true);
+        }
         job.check_dumps()?;
         file.finish().with_context(at)?;
         let bytes = self.file.metadata().with_context(at)?.len();

@@ -4,7 +4,7 @@ use std::iter::{from_fn, successors};
 
 use heapglass_heap::{HeapRecord, ObjectId};
 
-use super::{Names, Role, Shape};
+use super::{Names, Role, Shape, TABLE};
 use crate::java::Java;
 
 const KEY: Names = &["key", "item", "element", "data", "referent"];
@@ -34,10 +34,11 @@ impl Java<'_> {
         let (inner, keys_only) = self.unwrap(collection);
         let element = |key| Entry { key, value: None };
         let slots = || self.backing_array(inner).into_iter().flat_map(|array| self.slots(array));
-        // The two-element collections mark an unused field with a plain object.
+        // The two-element collections leave a field that they do not use null, or put one marker in it.
         let fields = |names: Names| {
+            let unused = self.static_field("java.util.ImmutableCollections", "EMPTY").and_then(|it| self.target(it));
             let held = names.iter().map(move |name| self.follow(inner, name));
-            held.filter(move |it| names.len() == 1 || it.is_some_and(|it| self.class_of(it).name != "java.lang.Object"))
+            held.filter(move |&it| names.len() == 1 || (it.is_some() && it != unused))
         };
         let entries: Entries<'_> = match self.role(self.class_id(inner)) {
             _ if matches!(self.record(inner)?, HeapRecord::ObjectArray(_)) => Box::new(self.slots(inner).map(element)),
@@ -59,9 +60,7 @@ impl Java<'_> {
             Role::Known(Shape::PairFields(names)) => {
                 Box::new(pairs(names.iter().map(move |name| self.follow(inner, name))))
             }
-            Role::Known(Shape::Table) => {
-                Box::new(slots().flatten().flat_map(|bin| self.bin(bin)).map(|node| self.entry(node)))
-            }
+            Role::Known(Shape::Table) => Box::new(self.table_nodes(inner).map(|node| self.entry(node))),
             Role::Known(Shape::Chain(first, next)) => Box::new(self.chain(inner, first, next)),
             Role::Known(Shape::Tree) => {
                 Box::new(self.in_order(self.follow_any(inner, &["root"])).map(|node| self.entry(node)))
@@ -81,23 +80,41 @@ impl Java<'_> {
         Entry { key: self.follow_any(node, KEY), value: self.field_any(node, VALUE).map(|value| self.target(value)) }
     }
 
-    /// The nodes that one slot of a hash table leads to.
-    fn bin(&self, first: ObjectId) -> Box<dyn Iterator<Item = ObjectId> + '_> {
+    /// The nodes that are filed in the table of one of the JDK's hash maps. Any other object has none.
+    pub fn table_nodes(&self, map: ObjectId) -> impl Iterator<Item = ObjectId> {
+        let table = self.follow_any(map, TABLE).filter(|_| matches!(self.role(self.class_id(map)), Role::Known(_)));
+        let bins = table.into_iter().flat_map(|table| self.slots(table).enumerate());
+        bins.filter_map(|(index, bin)| Some(self.bin(bin?, index, 0))).flatten()
+    }
+
+    /// The nodes that the slot at `index` of a hash table leads to. The slot has been moved so many times.
+    fn bin(&self, first: ObjectId, index: usize, moves: u32) -> Box<dyn Iterator<Item = ObjectId> + '_> {
         let name = &self.class_of(first).name;
         if name.ends_with("$Segment") {
             let slots = self.follow(first, "table").into_iter().flat_map(|table| self.slots(table));
             return Box::new(slots.flatten().flat_map(|node| self.linked(Some(node), &["next"])));
+        } else if name.ends_with("$ForwardingNode") {
+            return Box::new(self.moved_bin(first, index, moves));
         }
         // A thread-local table is open-addressed, and its entries' `next` is the reference queue's.
         let next: Names = if name.starts_with("java.lang.ThreadLocal") { &[] } else { &["next"] };
         let first = if name.ends_with("$TreeBin") { self.follow(first, "first") } else { Some(first) };
-        // A ConcurrentHashMap marks a moved or reserved bin with a node that has no key.
-        Box::new(
-            self.linked(
-                first.filter(|_| !name.ends_with("$ForwardingNode") && !name.ends_with("$ReservationNode")),
-                next,
-            ),
-        )
+        // A ConcurrentHashMap reserves a bin with a node that has no key.
+        Box::new(self.linked(first.filter(|_| !name.ends_with("$ReservationNode")), next))
+    }
+
+    /// While a `ConcurrentHashMap` is resized, a bin that is done stands in two slots of a table twice as long.
+    fn moved_bin(&self, forwarder: ObjectId, index: usize, moves: u32) -> impl Iterator<Item = ObjectId> {
+        let record = self.follow(forwarder, "nextTable").and_then(|table| self.record(table));
+        let table = match record {
+            // The map's own table is replaced before the next resize starts, so only damage leads on and on.
+            Some(HeapRecord::ObjectArray(table)) if moves < 2 => Some(table),
+            _ => None,
+        };
+        let places = table.into_iter().flat_map(move |table| [(table, index), (table, index + table.length() / 2)]);
+        places
+            .filter_map(move |(table, index)| Some(self.bin(self.find(table.get(index)?)?, index, moves + 1)))
+            .flatten()
     }
 
     fn chain(&self, collection: ObjectId, first: Names, next: Names) -> impl Iterator<Item = Entry> {

@@ -18,6 +18,9 @@ const ENDINGS: [&str; 12] =
 pub(crate) const SIZE_FIELDS: Names =
     &["size", "elementCount", "count", "baseCount", "contentSize", "size0", "_size", "occupied", "len", "totalSize"];
 
+/// What hash maps call their array of bins.
+const TABLE: Names = &["table", "segments", "elementData"];
+
 /// No program wraps a collection more often.
 const DEEPEST: usize = 32;
 
@@ -86,6 +89,9 @@ impl Java<'_> {
     pub fn entry_count(&self, collection: ObjectId) -> Option<u64> {
         let (inner, _) = self.unwrap(collection);
         match self.role(self.class_id(inner)) {
+            Role::Known(Shape::List(_)) => {
+                self.stated_size(inner).or_else(|| Some(self.length(self.backing_array(inner)?)? as u64))
+            }
             Role::Known(_) => self.stated_size(inner).or_else(|| Some(self.entries(inner)?.count() as u64)),
             Role::Other => self.stated_size(inner),
             Role::Plain | Role::Part => None,
@@ -180,7 +186,7 @@ impl Java<'_> {
                 | Shape::Pairs(array)
                 | Shape::Parallel(_, array),
             ) => self.follow_any(collection, array),
-            Role::Known(Shape::Table) => self.follow_any(collection, &["table", "segments", "elementData"]),
+            Role::Known(Shape::Table) => self.follow_any(collection, TABLE),
             _ => None,
         }
     }

@@ -6,6 +6,7 @@ use heapglass_heap::{ClassId, HeapRecord, ObjectId, Progress, Type, Value};
 use heapglass_vm::sealed::{Guest, Recipe};
 
 use super::is_loaded_by_application;
+use super::surroundings::Order;
 use crate::classpath::{self, ClassPath};
 use crate::java::{Java, has_specified_hash};
 
@@ -67,6 +68,7 @@ pub(super) struct Dump<'a> {
     java: &'a Java<'a>,
     classpath: RefCell<&'a mut ClassPath>,
     progress: &'a dyn Progress,
+    pub order: Order,
     /// The first class file that could not be read.
     pub failure: RefCell<Option<classpath::Error>>,
 }
@@ -88,7 +90,13 @@ fn is_same(dotted: &str, internal: &str) -> bool {
 
 impl<'a> Dump<'a> {
     pub fn new(java: &'a Java<'a>, classpath: &'a mut ClassPath, progress: &'a dyn Progress) -> Self {
-        Self { java, classpath: RefCell::new(classpath), progress, failure: RefCell::default() }
+        Self {
+            java,
+            classpath: RefCell::new(classpath),
+            progress,
+            order: Order::default(),
+            failure: RefCell::default(),
+        }
     }
 
     fn array(&self, object: ObjectId) -> Option<Vec<Value>> {
@@ -107,17 +115,27 @@ impl<'a> Dump<'a> {
         let layers = java.layers(object);
         layers.iter().all(|&it| has_specified_hash(&java.class_of(it).name)).then_some(())?;
         let value = |it: Option<ObjectId>| Value::Object(it.map_or(0, |it| java.address(it)));
-        let entries: Vec<_> =
+        let mut entries: Vec<_> =
             java.entries(object)?.take(LONGEST).map(|it| [it.key, it.value.flatten()].map(value)).collect();
         // A collection caught in the middle of a change proves nothing.
         (java.entry_count(object) == Some(entries.len() as u64)).then_some(())?;
         let has_own_order = layers.iter().any(|&it| java.follow(it, "comparator").is_some());
         let kept = KEPT_CLASSES.into_iter().find(|&it| it == class && !has_own_order);
+        // `Set.of` and `Map.of` start anywhere, and a table that is filled anew has an order of its own.
+        let is_new_table = kept.is_some_and(|class| class.contains("Hash"));
+        let is_salted = |&layer: &ObjectId| {
+            let name = &java.class_of(layer).name;
+            name.contains("ImmutableCollections$") && !name.contains("List")
+        };
+        if is_new_table || layers.iter().any(is_salted) {
+            self.order.arrange(&mut entries);
+        }
+        let capacity = self.order.capacity(entries.len()).filter(|_| is_new_table);
         let elements = || entries.iter().map(|[element, _]| *element).collect();
         Some(match class {
             _ if class.contains("Set") => Recipe::Collection(kept.unwrap_or("java/util/LinkedHashSet"), elements()),
             _ if class.contains("Map") || class.ends_with("Hashtable") => {
-                Recipe::Map(kept.unwrap_or("java/util/LinkedHashMap"), entries)
+                Recipe::Map(kept.unwrap_or("java/util/LinkedHashMap"), capacity, entries)
             }
             _ => Recipe::Collection(kept.unwrap_or("java/util/ArrayList"), elements()),
         })
@@ -144,6 +162,8 @@ impl Guest for Dump<'_> {
         } else if let Some((method, fields)) = CALLS.iter().find(|([class, ..], _)| is_same(name, class)) {
             // A date that is being edited has its time elsewhere, and then has no known hash.
             (name != "java.util.Date" || java.hash_code(object).is_some()).then_some(())?;
+            // Windows hashes a file without regard to case.
+            (name != "java.io.File" || classes.named("java.io.UnixFileSystem").next().is_some()).then_some(())?;
             return Some(Recipe::Call(*method, fields.iter().map(|it| java.field(object, it)).collect::<Option<_>>()?));
         }
         let is_enum = |it: &ClassId| classes[*it].superclass.is_some_and(|it| classes[it].name == "java.lang.Enum");

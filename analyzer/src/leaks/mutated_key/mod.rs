@@ -8,6 +8,8 @@ mod checks;
 mod guest;
 #[cfg(target_os = "linux")]
 mod rerun;
+#[cfg(target_os = "linux")]
+mod surroundings;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -92,13 +94,7 @@ fn filed_hash(code: i32) -> u32 {
 pub(super) fn find(search: &mut Search<'_>) -> Result<(), Error> {
     let java = search.java;
     let (suspects, fields_read) = suspects(search)?;
-    let mut by_table = BTreeMap::<_, Vec<Filing>>::new();
-    for filing in suspects.into_iter().filter(|filing| search.java.is_alive(filing.node)) {
-        let table = java.path_to_root(filing.node).find(|&it| java.role(java.class_id(it)) != Role::Part);
-        if let Some(table) = table.filter(|&it| java.role(java.class_id(it)).is_collection()) {
-            by_table.entry(table).or_default().push(filing);
-        }
-    }
+    let by_table = by_table(java, suspects);
     let mut damages = BTreeMap::<(Holder, ClassId), Damage>::new();
     for (table, mut filings) in by_table {
         filings.sort_by_key(|filing| filing.key);
@@ -127,6 +123,32 @@ pub(super) fn find(search: &mut Search<'_>) -> Result<(), Error> {
         report(search, holder, class, &damage, fields_read.get(&class).map_or(&[], |it| it));
     }
     Ok(())
+}
+
+/// The filings by the live map whose table has their node. A node that was copied out of a map, as by a list of its
+/// entries, may be in none any more.
+fn by_table(java: &Java<'_>, suspects: Vec<Filing>) -> BTreeMap<ObjectId, Vec<Filing>> {
+    const MAPS: [&str; 3] = ["java.util.HashMap", "java.util.Hashtable", "java.util.concurrent.ConcurrentHashMap"];
+    let alive = suspects.into_iter().filter(|filing| java.is_alive(filing.node));
+    let mut unplaced: BTreeMap<ObjectId, Filing> = alive.map(|filing| (filing.node, filing)).collect();
+    let mut by_table = BTreeMap::new();
+    let mut place = |map: ObjectId, unplaced: &mut BTreeMap<ObjectId, Filing>| {
+        by_table
+            .entry(map)
+            .or_insert_with(|| java.table_nodes(map).filter_map(|node| unplaced.remove(&node)).collect());
+    };
+    // Nearly always the map is on the node's path.
+    for node in unplaced.keys().copied().collect::<Vec<_>>() {
+        let mut path = java.path_to_root(node).take_while(|_| unplaced.contains_key(&node));
+        if let Some(map) = path.find(|&it| java.role(java.class_id(it)) != Role::Part) {
+            place(map, &mut unplaced);
+        }
+    }
+    if !unplaced.is_empty() {
+        let maps = java.instances(|class| MAPS.iter().any(|name| java.classes().extends(class, name)));
+        maps.into_iter().filter(|&map| java.is_alive(map)).for_each(|map| place(map, &mut unplaced));
+    }
+    by_table
 }
 
 /// For each class whose `hashCode()` was run, the fields that it reads.

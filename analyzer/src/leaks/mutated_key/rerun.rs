@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use heapglass_vm::sealed;
+use heapglass_vm::Fault;
+use heapglass_vm::sealed::{self, Hashes, Obstacle, Surroundings};
 
 use super::guest::Dump;
+use super::surroundings::variations;
 use super::{FieldsRead, Filing, KeyChecks, Unchecked, filed_hash};
-use crate::java::names;
+use crate::java::{Java, names};
 use crate::leaks::{Error, Search};
 
 /// A class file is believed only if it gives the filed hash for more than this part of the keys.
@@ -19,14 +21,9 @@ pub(super) fn judge(search: &mut Search<'_>, filings: &mut [Filing]) -> Result<F
     let Some(classpath) = search.options.classpath.as_mut().filter(|_| !filings.is_empty()) else { return Ok(fields) };
     search.progress.begin("Running hashCode()", 0);
     filings.sort_by_cached_key(|filing| (java.class_id(filing.key), filing.key));
-    let (same_class, same_key) = (
-        |a: &Filing, b: &Filing| java.class_id(a.key) == java.class_id(b.key),
-        |a: &Filing, b: &Filing| a.key == b.key,
-    );
-    let keys = |group: &[Filing]| group.chunk_by(same_key).map(|it| java.address(it[0].key)).collect();
-    let (groups, dump) =
-        (filings.chunk_by(same_class).map(keys).collect(), Dump::new(java, classpath, search.progress));
-    let results = sealed::hash_codes(&dump, groups);
+    let same_class = |a: &Filing, b: &Filing| java.class_id(a.key) == java.class_id(b.key);
+    let mut dump = Dump::new(java, classpath, search.progress);
+    let results = hash(java, &mut dump, &filings.chunk_by(same_class).collect::<Vec<_>>());
     dump.failure.take().map_or(Ok(()), Err)?;
     if search.progress.is_cancelled() {
         return Err(heapglass_heap::Error::Cancelled.into());
@@ -66,4 +63,38 @@ pub(super) fn judge(search: &mut Search<'_>, filings: &mut [Filing]) -> Result<F
     }
     search.keys.unchecked.sort_by_key(|it| std::cmp::Reverse(it.count));
     Ok(fields)
+}
+
+fn same_key(a: &Filing, b: &Filing) -> bool {
+    a.key == b.key
+}
+
+/// The hash of each key of each class. One that is not the filed one must come out the same in other surroundings.
+fn hash(java: &Java<'_>, dump: &mut Dump<'_>, classes: &[&[Filing]]) -> Result<Vec<Hashes>, Fault> {
+    let keys_of = |filings: &&[Filing]| filings.chunk_by(same_key).map(|of_key| java.address(of_key[0].key)).collect();
+    let keys: Vec<Vec<u64>> = classes.iter().map(keys_of).collect();
+    let mut results = sealed::hash_codes(dump, keys.clone(), &Surroundings::default())?;
+    for variation in variations(java) {
+        let differing: Vec<Vec<usize>> =
+            classes.iter().zip(&results).map(|(it, hashes)| differing(it, hashes)).collect();
+        let again = differing.iter().zip(&keys).map(|(indexes, keys)| indexes.iter().map(|&at| keys[at]).collect());
+        dump.order = variation.order;
+        let varied = sealed::hash_codes(dump, again.collect(), &variation.surroundings)?;
+        for ((hashes, indexes), varied) in results.iter_mut().zip(differing).zip(varied) {
+            for (index, code) in indexes.into_iter().zip(varied.codes) {
+                if code != hashes.codes[index] {
+                    hashes.codes[index] =
+                        Err(if code == Err(Obstacle::Budget) { Obstacle::Budget } else { Obstacle::Surroundings });
+                }
+            }
+        }
+    }
+    Ok(results)
+}
+
+/// The indexes of the keys that have a hash, and are filed under another.
+fn differing(filings: &[Filing], hashes: &Hashes) -> Vec<usize> {
+    let keys = filings.chunk_by(same_key).zip(&hashes.codes).enumerate();
+    let is_filed_elsewhere = |of_key: &[Filing], code| of_key.iter().any(|filing| filing.hash != filed_hash(code));
+    keys.filter(|(_, (of_key, code))| code.is_ok_and(|code| is_filed_elsewhere(of_key, code))).map(|it| it.0).collect()
 }

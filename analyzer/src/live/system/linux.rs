@@ -83,9 +83,15 @@ fn kind(process: &procfs::process::Process, inner_pid: u32) -> procfs::ProcResul
             rest => (rest == " (deleted)").then_some(Kind::CountersDeleted),
         }
     };
-    let by_library = || match ["/libj9vm", "/libjvm.so", "/heapglass-vm\n"].map(|name| maps.contains(name)) {
-        [true, ..] => Some(Kind::OpenJ9),
-        [_, is_hotspot, is_ours] => (is_hotspot || is_ours).then_some(Kind::Uncounted),
+    // Any program may load `libjvm.so`. It loads `libjava.so` once it is told to run, which the launcher is about to do.
+    let is_launcher = || process.stat().is_ok_and(|stat| LAUNCHERS.contains(&stat.comm.as_str()));
+    let is_hotspot = || maps.contains("/libjvm.so") && (maps.contains("/libjava.so") || is_launcher());
+    let by_library = || {
+        if maps.contains("/libj9vm") {
+            Some(Kind::OpenJ9)
+        } else {
+            (is_hotspot() || maps.contains("/heapglass-vm\n")).then_some(Kind::Uncounted)
+        }
     };
     Ok(maps.contains(FOLDER_PREFIX).then(|| maps.lines().find_map(counted)).flatten().or_else(by_library))
 }
@@ -114,10 +120,18 @@ impl Linux {
         Path::new(&format!("/proc/{}/root", self.pid())).join(path.strip_prefix("/").unwrap_or(path))
     }
 
-    /// Whether a handler would take this signal.
-    pub fn catches(&self, signal: i32) -> Result<bool> {
+    /// Whether SIGQUIT would go to the JVM, and not end the process or reach a handler of the program around it.
+    pub fn awaits_quit(&self) -> Result<bool> {
         let status = self.process.status().map_err(error)?;
-        Ok((status.sigcgt & !status.sigign) >> (signal - 1) & 1 == 1)
+        let has_handler = (status.sigcgt & !status.sigign) >> (libc::SIGQUIT - 1) & 1 == 1;
+        let tasks = self.process.tasks().map_err(error)?.flatten();
+        let names: Vec<String> = tasks.filter_map(|task| Some(task.stat().ok()?.comm)).collect();
+        let has_thread = |wanted: &str| names.iter().any(|name| name == wanted);
+        // HotSpot has this thread exactly if it takes the signal. Before JDK 9 it may name none of its threads, and
+        // then only a counter file or the launcher shows that it runs.
+        let is_sure =
+            matches!(self.kind, Kind::Counted(_) | Kind::CountersDeleted) || LAUNCHERS.contains(&&*status.name);
+        Ok(has_handler && (has_thread("Signal Dispatch") || (is_sure && !has_thread("VM Thread"))))
     }
 
     fn check_hotspot(&self) -> Result<()> {
@@ -136,6 +150,11 @@ impl Process for Linux {
 
     fn command_line(&self) -> Vec<String> {
         self.process.cmdline().unwrap_or_default()
+    }
+
+    fn variable(&self, name: &str) -> Option<String> {
+        let environment = self.process.environ().ok()?;
+        environment.get(std::ffi::OsStr::new(name)).map(|value| value.to_string_lossy().into_owned())
     }
 
     fn age(&self) -> Duration {

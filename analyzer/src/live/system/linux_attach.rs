@@ -50,7 +50,7 @@ pub fn attach(jvm: &Linux, may_signal: &dyn Fn() -> Result<()>) -> Result<UnixSt
         }
         jvm.check_running()?;
         if signalled.is_none_or(|time| time.elapsed() > SIGNAL_PERIOD) {
-            match may_signal().and_then(|()| jvm.catches(libc::SIGQUIT)?.then_some(()).ok_or(Error::NotListening)) {
+            match may_signal().and_then(|()| jvm.awaits_quit()?.then_some(()).ok_or(Error::NotListening)) {
                 Ok(()) => {
                     trigger = trigger.or(make_trigger(&folder, jvm.inner_pid)?);
                     signalled = Some(signal(jvm).map(|()| Instant::now())?);

@@ -37,6 +37,8 @@ pub struct Folder {
 pub trait Process: Debug + Send + Sync {
     fn pid(&self) -> u32;
     fn command_line(&self) -> Vec<String>;
+    /// A variable of the environment that it was started in.
+    fn variable(&self, name: &str) -> Option<String>;
     fn age(&self) -> Duration;
     fn is_in_container(&self) -> bool;
     /// Whether it runs as the user that this program does.

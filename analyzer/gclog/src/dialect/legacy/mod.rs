@@ -7,10 +7,12 @@ mod record;
 mod stamps;
 
 use self::record::Record;
+pub(super) use self::stamps::{at_end as stamp_at_end, start_at_end as start_of_stamps};
 use super::common::{self, STOPPED, Shenandoah};
+use super::native_image::NativeImage;
 use super::tokens::{decimal, final_duration, find, find_transition, parse_after, transition};
 use crate::event::{Flags, Kind, Occupancy, Space};
-use crate::log::Collector;
+use crate::log::{Collector, Dialect};
 use crate::recorder::{Recorder, Spaces, Stamp};
 
 const FLAGS: [(&str, Collector); 6] = [
@@ -28,7 +30,14 @@ pub(super) struct Legacy {
     /// The pause that has just ended, to which G1's details and the processor's times belong.
     last_pause: Option<usize>,
     shenandoah: Shenandoah,
+    /// Its old form has brackets too.
+    native_image: NativeImage,
     is_rotated_file: bool,
+}
+
+/// Whether a bracket between these two texts opens a pause.
+pub(super) fn opens_record(before: &[u8], text: &[u8]) -> bool {
+    Record::opening(before, text).is_some()
 }
 
 impl Legacy {
@@ -36,6 +45,9 @@ impl Legacy {
     #[inline]
     pub fn line(&mut self, line: &[u8], recorder: &mut Recorder) -> bool {
         let (events, was_open, mut rest) = (recorder.log.events.len(), self.record.is_some(), line);
+        if !was_open && self.native_image.plain_line(line, recorder) {
+            return true;
+        }
         while let Some(at) = memchr::memchr2(b'[', b']', rest) {
             let (text, after) = (&rest[..at], &rest[at + 1..]);
             self.record.iter_mut().for_each(|record| record.text(text));
@@ -50,13 +62,21 @@ impl Legacy {
 
     /// Drops a record that never ended.
     pub fn abandon(&mut self, recorder: &mut Recorder) {
-        self.record.take().into_iter().for_each(|record| recorder.unread(record.line));
+        self.native_image.abandon(recorder);
+        if let Some(record) = self.record.take() {
+            recorder.unfinished(record.line);
+        }
     }
 
     /// A bracket opens between `before` and `text`. Returns where to go on.
     #[inline]
     fn open<'a>(&mut self, before: &[u8], text: &'a [u8], recorder: &mut Recorder) -> &'a [u8] {
-        if let Some(opening) = Record::opening(text)
+        if self.record.is_none()
+            && let Some(rest) = self.native_image.bracket(text, recorder)
+        {
+            return rest;
+        }
+        if let Some(opening) = Record::opening(before, text)
             .filter(|it| !self.record.as_ref().is_some_and(|outer| outer.may_nest && it.0 == Kind::Young))
         {
             self.abandon(recorder);
@@ -82,11 +102,9 @@ impl Legacy {
             self.last_pause = Some(recorder.newest());
         } else if self.record.is_none()
             && text.ends_with(b" secs")
-            && find_transition(text).is_some()
-            && (after.is_empty() || after.starts_with(b" [Times"))
+            && (after.starts_with(b" [Times") || (after.is_empty() && find_transition(text).is_some()))
         {
-            // The end of a record whose start is lost.
-            recorder.unread(recorder.line);
+            recorder.unstarted();
         }
         after
     }
@@ -141,7 +159,7 @@ impl Legacy {
         } else if name == b"Concurrent cleanup" {
             self.shenandoah.cleanup(recorder);
         }
-        recorder.log.is_legacy = true;
+        recorder.log.dialect = Dialect::Legacy;
         recorder.suggest(Collector::Shenandoah);
         true
     }
@@ -166,6 +184,8 @@ impl Legacy {
             self.shenandoah.trigger(text);
         } else if find(text, " GC log file created").is_some() {
             self.is_rotated_file = true;
+        } else if text.starts_with(b"Dumping heap to ") {
+            recorder.is_dumping = true;
         } else {
             return common::age(text, recorder);
         }
@@ -183,7 +203,7 @@ impl Legacy {
         let run = recorder.run();
         run.collector = FLAGS.iter().find(|(flag, _)| find(flags, flag).is_some()).map(|it| it.1).or(run.collector);
         run.max_heap_bytes = parse_after(flags, ":MaxHeapSize=", decimal);
-        recorder.log.is_legacy = true;
+        recorder.log.dialect = Dialect::Legacy;
     }
 }
 

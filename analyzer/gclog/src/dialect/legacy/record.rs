@@ -1,9 +1,10 @@
 //! One pause of JDK 8 or older, gathered from its nested brackets.
 
-use crate::dialect::common::{Generation, generation, remark};
+use super::stamps;
+use crate::dialect::common::{Generation, generation, plain_cause, remark};
 use crate::dialect::tokens::{final_duration, find_transition, parenthesised, transition};
 use crate::event::{Flags, Kind, Name, Occupancy, Space};
-use crate::log::Collector;
+use crate::log::{Collector, Dialect};
 use crate::recorder::{Recorder, Spaces, Stamp};
 
 /// Parts of a pause that another thread's line may break in two.
@@ -56,9 +57,9 @@ pub(super) struct Record {
 }
 
 impl Record {
-    /// The pause that starts with the text behind a bracket, if one does.
+    /// The pause that a bracket between these two texts starts, if it starts one.
     #[inline]
-    pub fn opening(text: &[u8]) -> Option<(Kind, &'static str, &[u8])> {
+    pub fn opening<'a>(before: &[u8], text: &'a [u8]) -> Option<(Kind, &'static str, &'a [u8])> {
         if let Some(rest) = text.strip_prefix(b"Full GC") {
             return Some((Kind::Full, "Full", rest));
         }
@@ -68,13 +69,9 @@ impl Record {
             (" remark", Kind::CyclePause, "Remark"),
             (" cleanup", Kind::CyclePause, "Cleanup"),
         ];
-        let is_plain = || {
-            matches!(rest.trim_ascii_start().first(), None | Some(b'(' | b'[' | b'{' | b'-' | b'#' | b'0'..=b'9'))
-                || rest.starts_with(b"Adaptive")
-        };
         let named =
             named.iter().find_map(|&(word, kind, name)| Some((kind, name, rest.strip_prefix(word.as_bytes())?)));
-        named.or_else(|| is_plain().then_some((Kind::Young, "Young", rest)))
+        named.or_else(|| is_young_pause(before, rest).then_some((Kind::Young, "Young", rest)))
     }
 
     /// `text` is behind the bracket, and `rest` behind the name.
@@ -99,11 +96,7 @@ impl Record {
         } else {
             (cause == b"Ergonomics").then_some(Collector::Parallel)
         };
-        let cause = recorder.name(match cause {
-            b"System" => b"System.gc()",
-            _ if kind == Kind::CyclePause => b"",
-            other => other,
-        });
+        let cause = recorder.name(if kind == Kind::CyclePause { b"" } else { plain_cause(cause) });
         let (heap, spaces, brackets) = Default::default();
         Self {
             line: recorder.line,
@@ -131,7 +124,7 @@ impl Record {
             }
             Bracket::Generation(generation)
         } else if PHASES.iter().any(|phase| text.starts_with(phase.as_bytes())) {
-            self.may_nest &= !text.starts_with(b"Rescan") && Self::opening(text).is_none();
+            self.may_nest &= !text.starts_with(b"Rescan") && Self::opening(b"", text).is_none();
             Bracket::Phase
         } else {
             self.note_cms(text);
@@ -226,7 +219,25 @@ impl Record {
             Some(Collector::Cms) => recorder.run().collector = self.collector,
             other => other.into_iter().for_each(|collector| recorder.suggest(collector)),
         }
-        recorder.log.is_legacy = true;
+        recorder.log.dialect = Dialect::Legacy;
         recorder.attach(recorder.newest(), self.spaces);
     }
+}
+
+/// Whether `[GC` between these two texts starts a young pause. Without a cause, any flag's output may follow at once.
+fn is_young_pause(before: &[u8], rest: &[u8]) -> bool {
+    /// G1's other brackets that start so.
+    const NO_PAUSES: [&str; 5] = ["concurrent-", "Worker", "ref-proc", "aggregate-data", "locker"];
+    let rest = rest.trim_ascii_start();
+    if matches!(rest.first(), None | Some(b'(' | b'[' | b'{' | b'-' | b'#' | b'0'..=b'9')) {
+        return true;
+    } else if NO_PAUSES.iter().any(|word| rest.starts_with(word.as_bytes())) {
+        return false;
+    }
+    // An application's `[GCP]` or `[GC monitor]` closes with no duration.
+    let next_bracket = memchr::memchr2(b'[', b']', rest);
+    let is_mere_word = next_bracket.is_some_and(|at| rest[at] == b']' && final_duration(&rest[..at]).is_none());
+    let is_stamped = stamps::at_end(before) != Stamp::default();
+    let ends_word = before.last().is_none_or(|byte| !byte.is_ascii_alphanumeric());
+    !is_mere_word && (is_stamped || ends_word)
 }

@@ -21,13 +21,58 @@ pub(super) fn split(line: &[u8]) -> (&[u8], &[u8]) {
 
 /// The decorators with which some text ends.
 pub(super) fn at_end(text: &[u8]) -> &[u8] {
-    let (text, mut start) = (text.trim_ascii_end(), text.trim_ascii_end().len());
-    while text[..start].ends_with(b"]")
-        && let Some(open) = memchr::memrchr(b'[', &text[..start])
+    text[start_at_end(text)..].trim_ascii_end()
+}
+
+/// Where those start; the text's end if it has none.
+pub(crate) fn start_at_end(text: &[u8]) -> usize {
+    let mut start = text.len();
+    let mut rest = text.trim_ascii_end();
+    while rest.ends_with(b"]")
+        && let Some(open) = memchr::memrchr(b'[', rest)
     {
         start = open;
+        rest = &rest[..open];
     }
-    &text[start..]
+    start
+}
+
+/// Who wrote a line, as far as its decorators say.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Writer<'a> {
+    pub host: Option<&'a [u8]>,
+    pub pid: Option<&'a [u8]>,
+    /// A pid and a thread's id look alike, so of a lone number it is not known which it is.
+    pub may_be_thread: bool,
+}
+
+impl<'a> Writer<'a> {
+    /// They come in a fixed order: times, host, pid, thread, level, tags.
+    pub fn of(line: &'a [u8]) -> Self {
+        const LEVELS: [&[u8]; 5] = [b"trace", b"debug", b"info", b"warning", b"error"];
+        let mut writer = Self::default();
+        for bracket in split(line).0.split(|&byte| byte == b'[').skip(1) {
+            let Some(content) = bracket.strip_suffix(b"]").map(<[u8]>::trim_ascii) else { break };
+            let is_tags = matches!(content, b"" | b"gc" | b"safepoint") || content.contains(&b',');
+            if is_time(content) {
+                continue;
+            }
+            if is_tags || content.contains(&b' ') || LEVELS.iter().any(|level| level.eq_ignore_ascii_case(content)) {
+                break;
+            } else if content.iter().all(u8::is_ascii_digit) {
+                writer.may_be_thread = writer.pid.is_none();
+                writer.pid.get_or_insert(content);
+            } else if writer.pid.is_none() {
+                writer.host.get_or_insert(content);
+            }
+        }
+        writer
+    }
+}
+
+/// A container's host is named in hex, and so may start with a digit too.
+fn is_time(content: &[u8]) -> bool {
+    decimal(content).is_ok_and(|(unit, _)| matches!(unit, b"s" | b"ms" | b"ns") || unit.contains(&b':'))
 }
 
 fn starts_with_digit(text: &&[u8]) -> bool {

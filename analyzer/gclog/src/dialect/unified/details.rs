@@ -50,6 +50,18 @@ impl Details {
         }
     }
 
+    /// Takes an indented message of a native image's.
+    pub fn native_message(&mut self, text: &[u8], recorder: &mut Recorder) {
+        for (name, space) in [(" Eden:", Space::Eden), (" Survivor:", Space::Survivors), (" Old:", Space::Old)] {
+            if let Some(occupancy) = parse_after(text, name, transition) {
+                self.spaces.set(space, occupancy);
+            }
+        }
+        if let Some(bytes) = parse_after(text, "Maximum heap size:", size) {
+            recorder.run().max_heap_bytes = Some(bytes.into());
+        }
+    }
+
     pub fn is_in_table(&self) -> bool {
         self.table.is_some()
     }

@@ -1,19 +1,24 @@
-//! Unified logging, `-Xlog:gc`, since JDK 9: one message a line.
+//! Unified logging, `-Xlog:gc`, since JDK 9: one message a line. GraalVM's native images follow it since JDK 21.
 
 mod decorators;
 mod details;
+mod order;
 
 use nom::Parser;
 use nom::sequence::delimited;
 
+pub(crate) use self::decorators::{Writer, start_at_end as start_of_decorators};
 use self::details::Details;
-use super::common::{self, STOPPED, Shenandoah, remark};
+use self::order::Announcements;
+pub(crate) use self::order::{may_follow, position};
+use super::common::{self, STOPPED, Shenandoah, plain_cause, remark};
 use super::tokens::{duration, final_duration, find, integer, parenthesised, parse_after, size, transition, word};
 use crate::event::{Flags, Kind, Occupancy};
-use crate::log::Collector;
+use crate::gap::Loss;
+use crate::log::{Collector, Dialect};
 use crate::recorder::Recorder;
 
-const COLLECTORS: [(&str, Collector); 6] = [
+pub(super) const COLLECTORS: [(&str, Collector); 6] = [
     ("G1", Collector::G1),
     ("Serial", Collector::Serial),
     ("Parallel", Collector::Parallel),
@@ -21,6 +26,9 @@ const COLLECTORS: [(&str, Collector); 6] = [
     ("Shenandoah", Collector::Shenandoah),
     ("The Z Garbage Collector", Collector::Zgc),
 ];
+
+/// What `-Xlog:async` says behind a number when its buffer was full.
+const DROPPED: &str = " messages dropped due to async logging";
 
 #[derive(Debug, Default)]
 pub(super) struct Unified {
@@ -31,6 +39,7 @@ pub(super) struct Unified {
     flags: Flags,
     /// The newest pause's id and index.
     last_pause: Option<(u32, usize)>,
+    announcements: Announcements,
     shenandoah: Shenandoah,
     /// JDK 11 names a safepoint on a line before its duration.
     safepoint: Vec<u8>,
@@ -80,13 +89,18 @@ impl Unified {
         true
     }
 
-    /// Takes a line behind a prefix of an unknown form, or behind output that did not end its own line.
+    /// Takes a line behind output that did not end its own line.
     pub fn buried_line(&mut self, line: &[u8], recorder: &mut Recorder) -> bool {
-        let Some((at, (text, id))) = find(line, "GC(").and_then(|at| Some((at, id(&line[at..])?))) else {
-            return false;
-        };
-        self.collection_message(text, id, decorators::at_end(&line[..at]), recorder);
-        true
+        if let Some((at, (text, id))) = find(line, "GC(").and_then(|at| Some((at, id(&line[at..])?))) {
+            self.collection_message(text, id, decorators::at_end(&line[..at]), recorder);
+            return true;
+        }
+        let mut ends = memchr::memchr_iter(b']', line).filter(|&at| line.get(at + 1) == Some(&b' '));
+        ends.any(|at| self.other_message(&line[at + 2..], decorators::at_end(&line[..=at]), recorder))
+    }
+
+    pub fn finish(&mut self, recorder: &mut Recorder) {
+        std::mem::take(&mut self.announcements).finish(recorder);
     }
 
     #[inline]
@@ -94,9 +108,20 @@ impl Unified {
         // Generational ZGC says which generation it speaks of.
         let text = if let [b'y' | b'Y' | b'O', b':', b' ', rest @ ..] = text { rest } else { text };
         self.first_id.get_or_insert(id);
-        recorder.log.is_legacy = false;
+        recorder.collection_id(id);
+        if recorder.log.dialect == Dialect::Legacy {
+            recorder.log.dialect = Dialect::Unified;
+        }
         match text.first() {
             Some(b' ') if self.details.is_in_table() => self.details.message(text, recorder),
+            Some(b' ') if recorder.log.dialect == Dialect::NativeImage => self.details.native_message(text, recorder),
+            Some(b'I' | b'F') if text.starts_with(b"Incremental GC (") || text.starts_with(b"Full GC (") => {
+                self.pause(text, id, decorators, recorder);
+            }
+            Some(b'U') if text == b"Using Serial GC" => {
+                recorder.start_of_jvm(decorators::stamp(decorators));
+                recorder.log.dialect = Dialect::NativeImage;
+            }
             Some(b'P') if text.starts_with(b"Pause ") => self.pause(&text[6..], id, decorators, recorder),
             Some(b'C') if text.starts_with(b"Concurrent ") => self.phase(text, decorators, recorder),
             Some(b'U') if text.starts_with(b"User=") => {
@@ -123,19 +148,24 @@ impl Unified {
         // With `gc*` each pause is announced first, in words alone.
         if text.ends_with(b")") && !text.contains(&b'>') || !text.iter().any(u8::is_ascii_digit) {
             recorder.recognised = true;
-            return;
+            return self.announcements.begin(id, recorder);
         }
+        self.announcements.end(id);
         let Summary { name, remarks, heap, millis: Some(millis) } = Summary::parse(text) else {
-            return recorder.unread(recorder.line);
+            recorder.recognised = true;
+            return recorder.unread();
         };
         let (mut kind, mut flags, collector) = classify(name, remarks);
+        if collector == Some(Collector::Serial) {
+            recorder.log.dialect = Dialect::NativeImage;
+        }
         let is_shenandoah = collector.or(recorder.run().collector) == Some(Collector::Shenandoah);
+        let has_cause = !is_shenandoah && matches!(collector, None | Some(Collector::G1 | Collector::Serial));
         let mut cause: &[u8] = b"";
-        for text in parenthesised(remarks).filter(|_| collector.is_none_or(|it| it == Collector::G1) && !is_shenandoah)
-        {
+        for text in parenthesised(remarks).filter(|_| has_cause) {
             match remark(text) {
                 Some((other_kind, more)) => (kind, flags) = (other_kind.unwrap_or(kind), flags | more),
-                None => cause = text,
+                None => cause = plain_cause(text),
             }
         }
         let stamp = decorators::stamp(decorators);
@@ -150,6 +180,9 @@ impl Unified {
         (event.cause, event.flags, event.heap) =
             (cause_name, flags | std::mem::take(&mut self.flags), heap.unwrap_or(Occupancy::UNKNOWN));
         self.last_pause = Some((id, recorder.newest()));
+        if matches!(kind, Kind::Young | Kind::Mixed) {
+            recorder.young_pause_id(id);
+        }
         collector
             .or((cause == b"Ergonomics").then_some(Collector::Parallel))
             .into_iter()
@@ -203,7 +236,7 @@ impl Unified {
         let Summary { name, remarks, heap, millis } = Summary::parse(text);
         let Some(heap) = heap else {
             if text.contains(&b'>') {
-                recorder.unread(recorder.line);
+                recorder.unread();
             }
             return;
         };
@@ -230,7 +263,10 @@ impl Unified {
         } else if let Some((rest, millis)) =
             starts("Safepoint \"").and_then(|rest| Some((rest, parse_after(rest, "Total:", duration)?)))
         {
-            recorder.event(Kind::Safepoint, &rest[..memchr::memchr(b'"', rest).unwrap_or(0)], stamp(), millis);
+            common::safepoint(&rest[..memchr::memchr(b'"', rest).unwrap_or(0)], stamp(), millis, recorder);
+        } else if let Ok((_, (count, ()))) = (integer, word(DROPPED)).parse(text.trim_ascii_start()) {
+            recorder.recognised = true;
+            recorder.gap(Loss::Dropped, count, recorder.line);
         } else if let Some((_, millis)) =
             starts("Allocation Stall (").or_else(|| starts("Relocation Stall (")).and_then(final_duration)
         {
@@ -274,6 +310,9 @@ fn classify(name: &[u8], remarks: &[u8]) -> (Kind, Flags, Option<Collector>) {
     match name {
         b"Young" => (Kind::Young, Flags::empty(), g1()),
         b"Full" => (Kind::Full, Flags::SETTLES, g1()),
+        // Only a native image has these two names.
+        b"Incremental GC" => (Kind::Young, Flags::empty(), Some(Collector::Serial)),
+        b"Full GC" => (Kind::Full, Flags::SETTLES, Some(Collector::Serial)),
         b"Mixed" => (Kind::Mixed, Flags::empty(), Some(Collector::G1)),
         // In JDK 9 and 10 this is a young collection of G1's, and has a cause.
         b"Initial Mark" if !remarks.is_empty() => (Kind::Young, Flags::STARTS_CYCLE, Some(Collector::G1)),

@@ -1,13 +1,19 @@
 //! OpenJ9's `-verbose:gc`: XML with an element a line, and no end while the JVM runs. So it is read line by line.
 
+mod old;
+
+use jiff::civil::DateTime;
+use jiff::tz::Offset;
+
 use super::tokens::{after, date, decimal};
 use crate::event::{Flags, Kind, Occupancy, Space};
-use crate::log::Collector;
+use crate::log::{Collector, Dialect};
 use crate::recorder::{Recorder, Spaces, Stamp};
 
 #[derive(Debug, Default)]
 pub(super) struct OpenJ9 {
     section: Option<Section>,
+    old_pause: Option<old::Pause>,
 }
 
 /// From `exclusive-start` to `exclusive-end`: one pause, of one or more collections.
@@ -33,11 +39,16 @@ fn number(line: &[u8], name_and_quote: &str) -> Option<f64> {
     decimal(attribute(line, name_and_quote)?).ok().map(|(_, number)| number)
 }
 
-fn stamp(line: &[u8]) -> Stamp {
-    Stamp {
-        uptime: None,
-        date: attribute(line, "timestamp=\"").and_then(|it| date(it).ok()).map(|(_, seconds)| seconds),
-    }
+pub(super) fn stamp(line: &[u8]) -> Stamp {
+    let text = attribute(line, "timestamp=\"").unwrap_or_default();
+    Stamp { uptime: None, date: date(text).ok().map(|(_, seconds)| seconds).or_else(|| old_date(text)) }
+}
+
+/// `Mar 25 22:40:24 2010`, before which the oldest versions have the day of the week.
+fn old_date(text: &[u8]) -> Option<f64> {
+    let text = str::from_utf8(text).ok()?;
+    let civil = ["%b %d %T %Y", "%a %b %d %T %Y"].iter().find_map(|form| DateTime::strptime(form, text).ok())?;
+    Some(Offset::UTC.to_timestamp(civil).ok()?.as_second() as f64)
 }
 
 impl OpenJ9 {
@@ -45,8 +56,29 @@ impl OpenJ9 {
     #[inline]
     pub fn line(&mut self, line: &[u8], recorder: &mut Recorder) -> bool {
         let Some(element) = line.strip_prefix(b"<") else { return false };
-        match &element[..memchr::memchr2(b' ', b'>', element).unwrap_or(element.len())] {
-            b"verbosegc" if attribute(line, "xmlns=\"").is_some() => recorder.suggest(Collector::OpenJ9),
+        let name = &element[..memchr::memchr2(b' ', b'>', element).unwrap_or(element.len())];
+        if let Some(pause) = old::Pause::start(name, line, recorder.line) {
+            self.abandon(recorder);
+            self.old_pause = Some(pause);
+            return true;
+        } else if self.old_pause.is_some() && name != b"verbosegc" {
+            if let Some(pause) = self.old_pause.take_if(|pause| pause.element(name, line)) {
+                pause.finish(recorder);
+            }
+            return true;
+        }
+        match name {
+            b"verbosegc" if attribute(line, "version=\"").is_some() => {
+                self.abandon(recorder);
+                recorder.suggest(Collector::OpenJ9);
+                recorder.log.dialect = Dialect::OpenJ9;
+            }
+            b"/af" | b"/sys" if recorder.recognised => recorder.unstarted(),
+            // Metronome sums its many short pauses up.
+            b"gc" | b"gc-op" if matches!(attribute(line, " type=\""), Some(b"heartbeat" | b"synchgc")) => {
+                recorder.suggest(Collector::OpenJ9);
+                recorder.unread();
+            }
             b"initialized" if stamp(line).date.is_some() => {
                 self.abandon(recorder);
                 recorder.start_of_jvm(stamp(line));
@@ -74,7 +106,8 @@ impl OpenJ9 {
             }
             b"exclusive-end" => match (self.section.take(), number(line, "durationms=\"")) {
                 (Some(section), Some(millis)) => section.finish(stamp(line), millis, recorder),
-                _ => recorder.unread(recorder.line),
+                (Some(_), None) => recorder.unread(),
+                (None, _) => recorder.unstarted(),
             },
             b"concurrent-end" => {
                 if let Some(millis) = number(line, "durationms=\"") {
@@ -88,7 +121,12 @@ impl OpenJ9 {
 
     /// Drops a section that never ended.
     pub fn abandon(&mut self, recorder: &mut Recorder) {
-        self.section.take().into_iter().for_each(|section| recorder.unread(section.line));
+        if let Some(section) = self.section.take() {
+            recorder.unfinished(section.line);
+        }
+        if let Some(pause) = self.old_pause.take() {
+            recorder.unfinished(pause.line);
+        }
     }
 }
 
@@ -135,6 +173,7 @@ impl Section {
         (event.cause, event.flags, event.heap) = (cause, self.flags, self.heap);
         event.flags.set(Flags::SETTLES, self.kind == Kind::Full);
         recorder.suggest(Collector::OpenJ9);
+        recorder.log.dialect = Dialect::OpenJ9;
         recorder.attach(recorder.newest(), self.spaces);
     }
 }

@@ -1,0 +1,66 @@
+//! What the order of a unified log's lines tells: whose line one is, and whether a pause has lost its end.
+
+use super::{decorators, id};
+use crate::gap::{Gap, Loss};
+use crate::recorder::Recorder;
+
+/// Collections overlap, so a line's id may be this far ahead of the highest so far.
+const IDS_AHEAD: u32 = 2;
+/// The first words that a JVM logs.
+const STARTS: [&str; 3] = ["Using ", "Initializing The Z", "Heap region size"];
+
+/// Whether a line could be the next of the JVM that has been recorded so far.
+pub(crate) fn may_follow(line: &[u8], recorder: &Recorder) -> bool {
+    let (decorators, message) = decorators::split(line);
+    let is_start = STARTS.iter().any(|start| message.starts_with(start.as_bytes()));
+    let is_in_sequence = id(message).zip(recorder.highest_id()).is_none_or(|((text, id), highest)| {
+        id <= highest.saturating_add(IDS_AHEAD) && (id >= highest || !text.starts_with(b"Pause Young"))
+    });
+    !is_start && is_in_sequence && !recorder.has_gone_back(decorators::stamp(decorators))
+}
+
+/// A line's time, or else its id.
+pub(crate) fn position(line: &[u8]) -> Option<f64> {
+    let (decorators, message) = decorators::split(line);
+    let stamp = decorators::stamp(decorators);
+    stamp.uptime.or(stamp.date).or(id(message).map(|(_, id)| id.into()))
+}
+
+/// The pauses that `gc*` has announced, and whose ends have not come.
+#[derive(Debug, Default)]
+pub(super) struct Announcements(Vec<(u32, Gap)>);
+
+impl Announcements {
+    /// One pause may have one other inside it.
+    const NESTED: usize = 2;
+
+    #[inline]
+    pub fn begin(&mut self, id: u32, recorder: &Recorder) {
+        self.0.push((id, Gap { loss: Loss::Unread, count: 1, event: recorder.log.events.len(), line: recorder.line }));
+    }
+
+    #[inline]
+    pub fn end(&mut self, id: u32) {
+        let open = self.0.len().saturating_sub(Self::NESTED);
+        if let Some(index) = self.0[open..].iter().rposition(|(announced, _)| *announced == id) {
+            self.0.remove(open + index);
+        }
+    }
+
+    /// A pause may be under way where its run ends. Any other has lost its last line.
+    pub fn finish(self, recorder: &mut Recorder) {
+        let run_ends: Vec<usize> = recorder.log.runs.iter().map(|run| run.events.end).collect();
+        let run_end = |event| run_ends.get(run_ends.partition_point(|&end| end < event)).copied();
+        let log = &mut recorder.log;
+        for of_run in self.0.chunk_by(|(_, a), (_, b)| run_end(a.event) == run_end(b.event)) {
+            let end = run_end(of_run[0].1.event).unwrap_or(log.events.len());
+            let last_pause = log.events[..end].iter().rposition(|event| event.kind.is_pause());
+            for (index, (_, gap)) in of_run.iter().enumerate() {
+                let is_under_way = index + Self::NESTED >= of_run.len() && last_pause < Some(gap.event);
+                if !is_under_way {
+                    log.gaps.push(*gap);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! Reads one file after another in blocks of lines, and hands each line to its JVM.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use heapglass_unpack::{MOST_USELESS_BYTES, Member, is_text};
+
+use super::{Error, Logs, document};
+use crate::carrier::{Carrier, Sender};
+use crate::jvms::Jvms;
+use crate::recorder::Stamp;
+
+/// Also the longest line that is read as one. The longest that a JVM writes is its command line.
+const BLOCK_BYTES: usize = 256 << 10;
+/// What is held in memory of an export that has its newest line first.
+const MOST_HELD_BYTES: usize = 2 << 30;
+
+/// What a file turned out to be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Found {
+    Log,
+    Nothing,
+    Other,
+}
+
+/// Where in time a file starts.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Beginning {
+    pub stamp: Option<Stamp>,
+    pub id: Option<u32>,
+}
+
+#[derive(Default)]
+pub(super) struct Reader {
+    jvms: Jvms,
+    carrier: Carrier,
+    /// The line being read, counted through all files.
+    line: u32,
+    /// Each log's name, and how many lines came before it.
+    files: Vec<(String, u32)>,
+    /// The lines of this file, if they are to be read backwards.
+    held: Vec<(u32, Sender, Vec<u8>)>,
+    held_bytes: usize,
+    is_peeking: bool,
+    pub skipped_files: Vec<String>,
+    damage: Vec<String>,
+}
+
+impl Reader {
+    /// Reads only until it is known where in time a file starts.
+    pub fn peek(input: impl Read) -> Beginning {
+        let mut reader = Self { is_peeking: true, ..Self::default() };
+        // Whatever is wrong with the file is reported when it is read.
+        let _ = reader.plain("", input.take(MOST_USELESS_BYTES));
+        let (stamp, id) = reader.jvms.beginning();
+        Beginning { stamp, id }
+    }
+
+    /// Reads a file that may be inflating.
+    pub fn member(&mut self, name: &str, mut member: Member<'_>) -> Result<Found, Error> {
+        // A heap dump holds the JVM's own messages, which would pass for a log.
+        if !is_text(member.start) {
+            return Ok(Found::Other);
+        }
+        let packed_bytes = std::cell::Cell::new(0);
+        let input = Noting(|buffer: &mut [u8]| {
+            packed_bytes.set(member.packed_bytes());
+            member.read(buffer)
+        });
+        self.file(name, input, &|| packed_bytes.get())
+    }
+
+    /// Reads a file that is not packed.
+    pub fn plain(&mut self, name: &str, input: impl Read) -> Result<Found, Error> {
+        self.file(name, input, &|| u64::MAX)
+    }
+
+    fn file(&mut self, name: &str, input: impl Read, packed_bytes: &dyn Fn() -> u64) -> Result<Found, Error> {
+        let lines_before = self.line;
+        let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
+        let outcome = self.blocks(&mut text, packed_bytes, true);
+        for (number, sender, line) in std::mem::take(&mut self.held).into_iter().rev() {
+            self.jvms.line(number, &sender, &line);
+        }
+        self.held_bytes = 0;
+        let is_log = self.jvms.end_file();
+        match outcome {
+            Err(cause) if is_log => {
+                self.damage.push(format!("{name}: cannot be read past line {}: {cause}", self.line - lines_before));
+            }
+            Err(cause) => return Err(Error::Read { file: name.to_owned(), cause }),
+            Ok(()) if is_log => {}
+            Ok(()) if self.line == lines_before => return Ok(Found::Nothing),
+            Ok(()) => return Ok(Found::Other),
+        }
+        let short_name = Path::new(name).file_name().map_or(name.into(), |it| it.to_string_lossy());
+        self.files.push((short_name.into_owned(), lines_before));
+        Ok(Found::Log)
+    }
+
+    fn blocks(&mut self, text: &mut dyn Read, packed_bytes: &dyn Fn() -> u64, may_be_document: bool) -> io::Result<()> {
+        let mut block = Vec::with_capacity(BLOCK_BYTES);
+        let mut is_first = may_be_document;
+        let mut useless_bytes = 0;
+        loop {
+            let outcome = text.take((BLOCK_BYTES - block.len()) as u64).read_to_end(&mut block);
+            if std::mem::take(&mut is_first) && document::starts(&block) {
+                let lines = document::as_lines(block.as_slice().chain(text))?;
+                return self.blocks(&mut lines.as_slice(), packed_bytes, false);
+            }
+            let is_last = block.len() < BLOCK_BYTES;
+            let whole_lines = if is_last { block.len() } else { end_of_last_line(&block) };
+            let events_before = self.jvms.event_count();
+            self.block(&block[..whole_lines]);
+            block.drain(..whole_lines);
+            outcome?;
+            if is_last || (self.is_peeking && self.jvms.is_recognised()) {
+                return Ok(());
+            }
+            useless_bytes =
+                if self.jvms.event_count() == events_before { useless_bytes + whole_lines as u64 } else { 0 };
+            if heapglass_unpack::is_bomb(useless_bytes, packed_bytes()) {
+                let mebibytes = MOST_USELESS_BYTES >> 20;
+                return Err(io::Error::other(format!(
+                    "it inflates to over {mebibytes} MiB in which there is no record"
+                )));
+            } else if self.held_bytes > MOST_HELD_BYTES {
+                let gibibytes = MOST_HELD_BYTES >> 30;
+                return Err(io::Error::other(format!("a log with its newest line first may have {gibibytes} GiB")));
+            }
+        }
+    }
+
+    fn block(&mut self, block: &[u8]) {
+        self.carrier.adapt(lines(block));
+        self.jvms.reads_decorators |= self.carrier.has_naming_decorators;
+        if self.carrier.is_bare() {
+            let nobody = Sender::default();
+            for line in lines(block) {
+                self.line = self.line.saturating_add(1);
+                self.jvms.line(self.line, &nobody, line);
+            }
+            return;
+        }
+        let mut sender = Sender::default();
+        for line in lines(block) {
+            self.line = self.line.saturating_add(1);
+            let message = self.carrier.open(line, &mut sender);
+            if self.carrier.is_newest_first {
+                let held = lines(&message).map(|inner| (self.line, sender.clone(), inner.to_vec()));
+                self.held.extend(held.collect::<Vec<_>>().into_iter().rev());
+                self.held_bytes += message.len();
+            } else {
+                // A shipper may have joined several lines into one message.
+                lines(&message).for_each(|inner| self.jvms.line(self.line, &sender, inner));
+            }
+        }
+    }
+
+    /// None if no file was a log.
+    pub fn finish(self) -> Option<Logs> {
+        let jvms = self.jvms.finish(&self.files, self.line);
+        let is_log = !self.files.is_empty() && !jvms.is_empty();
+        is_log.then_some(Logs { jvms, skipped_files: self.skipped_files, damage: self.damage })
+    }
+}
+
+/// A function as a reader.
+struct Noting<F>(F);
+
+impl<F: FnMut(&mut [u8]) -> io::Result<usize>> Read for Noting<F> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0(buffer)
+    }
+}
+
+/// A block that is all one line ends with itself. A `\r` at the very end may have its `\n` in the next block.
+fn end_of_last_line(block: &[u8]) -> usize {
+    let block_without_return = block.strip_suffix(b"\r").unwrap_or(block);
+    memchr::memrchr2(b'\n', b'\r', block_without_return).map_or(block.len(), |end| end + 1)
+}
+
+/// Lines end with `\n`, `\r\n` or `\r`.
+#[inline]
+fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
+    let mut start = 0;
+    let ends = memchr::memchr2_iter(b'\n', b'\r', text).chain([text.len()]);
+    ends.filter_map(move |end| {
+        let line = &text[start..end];
+        let follows_return = start > 0 && text[start - 1] == b'\r';
+        start = end + 1;
+        match text.get(end) {
+            None if line.is_empty() => None,
+            Some(b'\n') if line.is_empty() && follows_return => None,
+            _ => Some(line),
+        }
+    })
+}

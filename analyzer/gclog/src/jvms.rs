@@ -1,0 +1,160 @@
+//! Tells apart the JVMs whose lines share a stream, and keeps a log for each.
+
+use rustc_hash::FxHashMap;
+
+use crate::carrier::Sender;
+use crate::dialect::{self, Dialects, Writer};
+use crate::log::Log;
+use crate::recorder::{Recorder, Stamp};
+
+/// A thread that is new is looked for among so many of the newest JVMs.
+const RECENT_JVMS: usize = 32;
+
+#[derive(Debug, Default)]
+struct Jvm {
+    sender: Sender,
+    dialects: Dialects,
+    recorder: Recorder,
+    first_line: u32,
+    /// Whether any of its lines has been one of a GC log.
+    has_log: bool,
+}
+
+impl Jvm {
+    #[inline]
+    fn line(&mut self, number: u32, line: &[u8]) {
+        self.recorder.line = number;
+        self.dialects.line(line, &mut self.recorder);
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Jvms {
+    /// Whether to look for a host and a pid in each line's decorators, which takes time.
+    pub reads_decorators: bool,
+    all: Vec<Jvm>,
+    by_sender: FxHashMap<Sender, usize>,
+    /// The JVM of the lines that have no sender.
+    nameless: Option<usize>,
+    /// Takes the lines of senders that are not known to be JVMs, and becomes one at its first record.
+    stranger: Jvm,
+}
+
+impl Jvms {
+    /// Takes a line without its wrapping.
+    #[inline]
+    pub fn line(&mut self, number: u32, sender: &Sender, line: &[u8]) {
+        let line = line.trim_ascii();
+        match self.nameless {
+            _ if line.is_empty() => {}
+            Some(index) if !self.reads_decorators && *sender == Sender::default() => self.all[index].line(number, line),
+            _ => self.named_line(number, sender.clone(), line),
+        }
+    }
+
+    fn named_line(&mut self, number: u32, mut sender: Sender, line: &[u8]) {
+        let writer = if self.reads_decorators { Writer::of(line) } else { Writer::default() };
+        if let Some(host) = writer.host {
+            sender.push(String::from_utf8_lossy(host).into_owned());
+        }
+        if let Some(pid) = writer.pid {
+            sender.push_pid(pid);
+        }
+        let known = self.by_sender.get(&sender).copied();
+        if let Some(index) = known.or_else(|| self.jvm_of_thread(&sender, writer, line)) {
+            return self.all[index].line(number, line);
+        }
+        self.stranger.line(number, line);
+        if self.stranger.recorder.recognised || dialect::has_record(line) {
+            if sender == Sender::default() {
+                self.nameless = Some(self.all.len());
+            }
+            self.by_sender.insert(sender.clone(), self.all.len());
+            self.all.push(Jvm { sender, first_line: number, ..std::mem::take(&mut self.stranger) });
+        }
+    }
+
+    /// A lone number in the decorators may be a pid or a thread's id. It is a thread's if its line goes on where a
+    /// JVM's log has got to.
+    fn jvm_of_thread(&mut self, sender: &Sender, writer: Writer<'_>, line: &[u8]) -> Option<usize> {
+        if !writer.may_be_thread {
+            return None;
+        }
+        let mut recent = self.all.iter().enumerate().rev().take(RECENT_JVMS);
+        let (index, _) =
+            recent.find(|(_, jvm)| jvm.sender.is_same_place(sender) && dialect::may_follow(line, &jvm.recorder))?;
+        // Only a collection's number is evidence enough to last.
+        if dialect::has_record(line) {
+            self.by_sender.insert(sender.clone(), index);
+        }
+        Some(index)
+    }
+
+    /// Whether this file has had anything of a GC log so far.
+    pub fn is_recognised(&self) -> bool {
+        self.all.iter().any(|jvm| jvm.recorder.recognised)
+    }
+
+    pub fn event_count(&self) -> usize {
+        self.all.iter().map(|jvm| jvm.recorder.log.events.len()).sum()
+    }
+
+    /// The first time and the first `GC(n)`, by which files are ordered.
+    pub fn beginning(&self) -> (Option<Stamp>, Option<u32>) {
+        let first = self.all.iter().find(|jvm| jvm.has_log);
+        first.map_or((None, None), |jvm| (jvm.recorder.first_stamp, jvm.dialects.first_id()))
+    }
+
+    /// Says whether the file was a log.
+    pub fn end_file(&mut self) -> bool {
+        let is_log = self.is_recognised();
+        for jvm in &mut self.all {
+            jvm.has_log |= jvm.recorder.recognised;
+            jvm.recorder.end_file();
+        }
+        is_log
+    }
+
+    /// A JVM that took over from one with another pid is a restart, and goes on in its log.
+    ///
+    /// `files` has the number of lines before each, and `last_line` is that of all.
+    pub fn finish(self, files: &[(String, u32)], last_line: u32) -> Vec<Log> {
+        let is_at_edge =
+            |line| line == last_line || files.iter().any(|&(_, before)| line - 1 == before || line == before);
+        let mut logs: Vec<(Sender, u32, Log)> = Vec::new();
+        let mut fragments = Vec::new();
+        for mut jvm in self.all.into_iter().filter(|jvm| jvm.has_log) {
+            jvm.dialects.finish(&mut jvm.recorder);
+            let last_line = jvm.recorder.line;
+            let log = Log { files: files.to_vec(), ..jvm.recorder.finish() };
+            // A line that is cut at a file's edge may have lost a part of its sender's name.
+            let mut lines = log.events.iter().map(|event| event.line).chain(log.gaps.iter().map(|gap| gap.line));
+            if is_at_edge(jvm.first_line) && lines.all(is_at_edge) {
+                fragments.push(log);
+                continue;
+            }
+            let earlier = logs.iter_mut().rev().take(RECENT_JVMS).find(|(sender, earlier_last_line, earlier)| {
+                sender.is_same_place(&jvm.sender) && *earlier_last_line < jvm.first_line && earlier.ends_before(&log)
+            });
+            match earlier {
+                Some((_, earlier_last_line, earlier)) => {
+                    earlier.append(log);
+                    *earlier_last_line = last_line;
+                }
+                None => logs.push((jvm.sender, last_line, log)),
+            }
+        }
+        for fragment in fragments {
+            match logs.first_mut() {
+                Some((.., first)) => first.take_in(fragment),
+                None => logs.push((Sender::default(), 0, fragment)),
+            }
+        }
+        let senders: Vec<Sender> = logs.iter().map(|(sender, ..)| sender.clone()).collect();
+        let named = logs.into_iter().map(|(sender, _, log)| {
+            let name = (senders.len() > 1).then(|| sender.name_among(&senders));
+            Log { name, ..log }
+        });
+        named.collect()
+    }
+}

@@ -1,0 +1,77 @@
+//! A pause that was not read leaves a gap.
+
+use fastrand::Rng;
+use heapglass_gclog::{Log, Loss};
+
+use crate::{SAMPLES, parse, sample, totals};
+
+fn gaps(log: &Log) -> Vec<(Loss, u64, u32)> {
+    log.gaps().iter().map(|gap| (gap.loss, gap.count, log.place_of_gap(gap).line)).collect()
+}
+
+fn young(id: u32) -> String {
+    format!("[{id}.5s] GC({id}) Pause Young (Normal) 9M->1M(64M) 1.000ms\n")
+}
+
+#[test]
+fn a_log_that_is_cut_anywhere_has_only_cuts() {
+    for seed in 0..300 {
+        let mut rng = Rng::with_seed(seed);
+        let text = sample(SAMPLES[seed as usize % SAMPLES.len()].0);
+        let part = &text[rng.usize(..text.len() / 3)..rng.usize(2 * text.len() / 3..text.len())];
+        let found = gaps(&parse(part));
+        assert!(found.len() <= 2 && found.iter().all(|gap| gap.0 == Loss::Cut), "seed {seed}: {found:?}");
+    }
+}
+
+#[test]
+fn a_pause_whose_end_is_lost_or_garbled_leaves_a_gap() {
+    for (name, (pauses, ..)) in
+        SAMPLES.into_iter().filter(|(name, _)| !["zgc-healthy", "shenandoah-leak"].contains(name))
+    {
+        let text = sample(name);
+        let lines: Vec<&str> = text.lines().collect();
+        let whole = parse(&text);
+        for pause in whole.all().pauses().skip(1).take(pauses as usize - 2) {
+            let line = whole.place(pause).line as usize - 1;
+            let garbled = lines[line].replace("ms", "").replace(" secs]", "");
+            let mut changed = lines.clone();
+            changed[line] = &garbled;
+            let mut variants = vec![changed.join("\n")];
+            if name.starts_with("g1") {
+                changed.remove(line);
+                variants.push(changed.join("\n"));
+            }
+            for variant in variants {
+                assert!(gaps(&parse(variant)).iter().any(|gap| gap.0 == Loss::Unread), "{name}, line {line}");
+            }
+        }
+    }
+}
+
+#[test]
+fn missing_ids_and_dropped_messages_are_counted() {
+    assert_eq!(gaps(&parse([0, 1, 5, 3, 6].map(young).concat()))[..2], [(Loss::Skipped, 1, 3), (Loss::Skipped, 1, 3)]);
+    let dropped = "[1.7s][warning][        ]    88 messages dropped due to async logging\n";
+    let log = parse([&young(0), dropped, &young(1), "  5 messages dropped due to async logging\n"].concat());
+    assert_eq!(gaps(&log), [(Loss::Dropped, 88, 2), (Loss::Dropped, 5, 4)]);
+}
+
+#[test]
+fn a_range_has_only_its_own_gaps() {
+    let log = parse([1, 2, 3, 4, 9, 10].map(young).concat());
+    assert_eq!([(0.0, 3.0), (3.0, 20.0)].map(|(from, to)| log.between(from, to).gaps().count()), [0, 1]);
+}
+
+#[test]
+fn a_jvm_that_was_killed_in_a_pause_has_lost_none() {
+    let run = format!("[0.0s] Using G1\n{}[1.4s] GC(1) Pause Young (Normal)\n", young(0));
+    let log = parse(run.repeat(3));
+    assert_eq!((totals(&log).0, gaps(&log)), (3, vec![]));
+}
+
+#[test]
+fn metronomes_summed_pauses_are_not_taken_for_none() {
+    let log = parse("<verbosegc version=\"1\">\n<gc type=\"heartbeat\" id=\"1\">\n</gc>\n</verbosegc>");
+    assert_eq!(gaps(&log), [(Loss::Unread, 1, 2)]);
+}
