@@ -122,7 +122,11 @@ impl Census {
             }
             let known_bytes = known.map_or(0, |held| held.amount.retained_bytes);
             if let Some(holding) = measure(java, name, theirs.containers).filter(|it| it.bytes() > known_bytes) {
-                self.holders.insert(name.clone(), Held::of(java, &holding));
+                let mut held = Held::of(java, &holding);
+                if held.amount.count == 0 {
+                    held.amount.count = count_few(java, name, &theirs.class);
+                }
+                self.holders.insert(name.clone(), held);
             }
         }
     }
@@ -162,6 +166,16 @@ fn measure(java: &Java<'_>, name: &str, count: usize) -> Option<Holding> {
     gatherings.sort_by_key(|gathering| Reverse(gathering.bytes));
     gatherings.truncate(count);
     Some(Holding { holder: java.holder(gatherings.first()?.object), gatherings })
+}
+
+/// The entries of a holder that has too few to be seen as a container. In a hand-made one they are of this class.
+fn count_few(java: &Java<'_>, name: &str, class: &str) -> u64 {
+    let tree = java.tree();
+    let count = |start: ObjectId| {
+        let below = tree.node(start).into_iter().flat_map(|node| tree.subtree(node)).filter_map(|it| tree.object(it));
+        java.entry_count(start).unwrap_or_else(|| below.filter(|&it| java.class_of(it).name == class).count() as u64)
+    };
+    starts(java, name).into_iter().map(count).sum()
 }
 
 /// Some objects, and the nearest of those whose best paths lead through them. What is also held elsewhere is not below

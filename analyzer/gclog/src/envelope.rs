@@ -72,6 +72,11 @@ impl<'a> Envelope<'a> {
         &self.measurements[..=below.min(self.levels.len() - 1)]
     }
 
+    /// The measurements from the last one that is no higher than a level.
+    pub fn since_level(&self, bytes: f64) -> &'a [Measurement] {
+        &self.measurements[self.levels.partition_point(|&level| level <= bytes).saturating_sub(1)..]
+    }
+
     /// One jump is a change of load, and measurements that also fall far are load too.
     pub fn is_steady(&self) -> bool {
         let biggest_step = self.levels.windows(2).map(|pair| pair[1] - pair[0]).fold(0.0, f64::max);

@@ -13,6 +13,8 @@ pub enum Loss {
     Dropped,
     /// Collections are missing, going by the numbers of those around them.
     Skipped,
+    /// Rotated files are missing, going by the numbers of those around them.
+    MissingFile,
     /// Records repeat or go back in time again and again, as when two JVMs write with nothing to tell them apart.
     Disorder,
 }
@@ -22,7 +24,7 @@ pub enum Loss {
 pub struct Gap {
     /// What is wrong.
     pub loss: Loss,
-    /// How many records, messages or collections it is about.
+    /// How many records, messages, collections or files it is about.
     pub count: u64,
     /// How many events came before it.
     pub(crate) event: usize,

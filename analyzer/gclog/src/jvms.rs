@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::carrier::Sender;
 use crate::dialect::{self, Dialects, Writer};
 use crate::log::Log;
 use crate::recorder::{Recorder, Stamp};
+use crate::sender::Sender;
 
 /// A thread that is new is looked for among so many of the newest JVMs.
 const RECENT_JVMS: usize = 32;
@@ -53,7 +53,7 @@ impl Jvms {
     }
 
     fn named_line(&mut self, number: u32, mut sender: Sender, line: &[u8]) {
-        let writer = if self.reads_decorators { Writer::of(line) } else { Writer::default() };
+        let writer = if self.reads_decorators { dialect::writer(line) } else { Writer::default() };
         if let Some(host) = writer.host {
             sender.push(String::from_utf8_lossy(host).into_owned());
         }
@@ -93,6 +93,11 @@ impl Jvms {
     /// Whether this file has had anything of a GC log so far.
     pub fn is_recognised(&self) -> bool {
         self.all.iter().any(|jvm| jvm.recorder.recognised)
+    }
+
+    /// How well the JVMs' logs hang together. More is better.
+    pub fn coherence(&self) -> usize {
+        self.all.iter().map(|jvm| jvm.recorder.coherence()).sum()
     }
 
     pub fn event_count(&self) -> usize {

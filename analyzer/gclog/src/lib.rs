@@ -24,6 +24,8 @@ mod jvms;
 mod live_set;
 mod log;
 mod recorder;
+mod sender;
+mod text;
 mod view;
 
 pub use diagnosis::{Diagnosis, Problem, diagnose};

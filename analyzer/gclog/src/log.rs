@@ -80,6 +80,8 @@ pub struct Run {
     pub max_heap_bytes: Option<f64>,
     /// The size of G1's regions, if the log tells.
     pub region_bytes: Option<f64>,
+    /// Whether the log's flags leave the pauses out, as plain `-Xlog:gc` does with ZGC.
+    pub lacks_pauses: bool,
 }
 
 /// A line of a log.

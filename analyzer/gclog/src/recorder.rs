@@ -46,8 +46,11 @@ struct Current {
     last_date: Option<f64>,
     survivor_bytes: f32,
     numbering: Numbering,
-    /// The id of the newest young pause, and how often such ids have failed to rise.
+    /// The id of the newest young pause.
     young_id: Option<u32>,
+    /// Whether the newest record of JDK 8's was Parallel's.
+    had_parallel: Option<bool>,
+    /// How often a record could not have followed the one before it.
     repeats: u32,
 }
 
@@ -63,6 +66,10 @@ pub(crate) struct Recorder {
     names: FxHashMap<Box<[u8]>, Name>,
     current: Current,
     returns: Returns,
+    /// How many pauses followed the one before them, going by their ids.
+    pub pauses_in_sequence: usize,
+    /// How many pauses were found to lie within another, and were taken back.
+    pub nested_pauses: usize,
     /// The last line of the files before this one.
     line_before_file: u32,
     /// Whether this file has had a pause or a gap.
@@ -81,6 +88,8 @@ impl Default for Recorder {
             names: FxHashMap::from_iter([(Box::default(), Name::default())]),
             current: Current::default(),
             returns: Returns::default(),
+            pauses_in_sequence: 0,
+            nested_pauses: 0,
             line_before_file: 0,
             has_file_begun: false,
             is_dumping: false,
@@ -109,6 +118,19 @@ impl Recorder {
         self.run().collector.get_or_insert(collector);
     }
 
+    /// Notes the collector that a record's generations are of. Parallel's never come with another's.
+    pub fn generations_of(&mut self, collector: Collector) {
+        let is_parallel = collector == Collector::Parallel;
+        if self.current.had_parallel.replace(is_parallel).is_some_and(|had_parallel| had_parallel != is_parallel) {
+            self.repeat();
+        }
+        match collector {
+            // CMS may have Serial's young generation.
+            Collector::Cms => self.run().collector = Some(collector),
+            _ => self.suggest(collector),
+        }
+    }
+
     /// A line that a JVM writes only as it starts.
     pub fn start_of_jvm(&mut self, stamp: Stamp) {
         if self.log.events.len() > self.current.run.events.start {
@@ -123,7 +145,12 @@ impl Recorder {
             (self.log.events.len(), self.current.run.span.map_or(self.current.offset, |span| span.1));
         let next = Current { run: Run { events: events..events, ..Run::default() }, offset, ..Current::default() };
         let Current { run, numbering, .. } = std::mem::replace(&mut self.current, next);
-        self.log.runs.push(Run { events: run.events.start..events, ..run });
+        let kinds = || self.log.events[run.events.start..].iter().map(|event| event.kind);
+        // The flag that logs pauses also names the collector.
+        let has_only_safepoints = run.collector.is_none() && kinds().any(|kind| kind == Kind::Safepoint);
+        let has_collected = numbering.highest() > Some(0) || kinds().any(|kind| kind == Kind::Cycle);
+        let lacks_pauses = !kinds().any(Kind::is_pause) && (has_collected || has_only_safepoints);
+        self.log.runs.push(Run { events: run.events.start..events, lacks_pauses, ..run });
         self.log.gaps.extend(numbering.into_gaps());
     }
 
@@ -242,15 +269,33 @@ impl Recorder {
         self.current.numbering.highest()
     }
 
-    /// Notes the id of the young pause that was just recorded. One repeat may be a file that overlaps the one before.
+    /// Notes the id of the young pause that was just recorded.
     pub fn young_pause_id(&mut self, id: u32) {
         self.current.numbering.settle();
         if self.current.young_id.replace(id).is_some_and(|last| id <= last) {
-            self.current.repeats += 1;
-            if self.current.repeats > 1 {
-                self.gap(Loss::Disorder, 1, self.line);
-            }
+            self.repeat();
         }
+    }
+
+    /// One record out of order may be a file that overlaps the one before.
+    fn repeat(&mut self) {
+        self.current.repeats += 1;
+        if self.current.repeats > 1 {
+            self.gap(Loss::Disorder, 1, self.line);
+        }
+    }
+
+    /// How well what was read hangs together: a point for each pause, for each of its sizes, for being next in
+    /// sequence, and for finding the old generation as the pause before had left it.
+    pub fn coherence(&self) -> usize {
+        let pauses = self.log.events.iter().filter(|event| event.kind.is_pause());
+        let olds: Vec<Occupancy> = pauses.clone().filter_map(|pause| self.log.space(pause, Space::Old)).collect();
+        let is_link = |pair: &&[Occupancy]| pair[0].after > 0.0 && pair[0].after.to_bits() == pair[1].before.to_bits();
+        let with_sizes = pauses.clone().filter(|pause| pause.heap().is_some()).count();
+        let spaces = self.log.spaces.iter().flatten().filter_map(|space| space.known()).count();
+        let links = self.pauses_in_sequence + olds.windows(2).filter(is_link).count();
+        // A pause within another has earned all eight.
+        pauses.count() + with_sizes + spaces + links + 8 * self.nested_pauses
     }
 
     pub fn gap(&mut self, loss: Loss, count: u64, line: u32) {

@@ -72,12 +72,9 @@ impl<'log> View<'log> {
         self.runs.iter().all(|run| run.span.is_some() || run.events.is_empty())
     }
 
-    /// Whether the log leaves its pauses out, as ZGC's does under plain `-Xlog:gc`.
+    /// Whether the log's flags leave the pauses out.
     pub fn lacks_pauses(&self) -> bool {
-        let lacks = |events: &[Event]| {
-            !events.iter().any(|it| it.kind.is_pause()) && events.iter().any(|it| it.kind == Kind::Cycle)
-        };
-        self.runs.iter().any(|run| lacks(self.events_of(run)))
+        self.runs.iter().any(|run| run.lacks_pauses)
     }
 
     /// The places where it may lack a pause.

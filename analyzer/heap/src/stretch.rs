@@ -73,13 +73,19 @@ impl Heap {
     /// The file's sound records that are no part of a heap: symbols, class names and stacks.
     pub fn preamble(&self) -> impl Iterator<Item = Record<'_>> {
         let source = &self.objects.source;
-        Dump::parse(source.bytes()).into_iter().flat_map(|dump| dump.records()).flatten().filter_map(
-            |(offset, record)| {
+        let mut records = Dump::parse(source.bytes()).into_iter().flat_map(|dump| dump.records()).peekable();
+        std::iter::from_fn(move || {
+            loop {
+                let Ok((offset, record)) = records.next()? else { continue };
                 // This keeps the pages around each segment's start from piling up.
                 source.at(offset as usize);
-                Some(record).filter(|record| !matches!(record, Record::Heap(_) | Record::HeapEnd))
-            },
-        )
+                // Damage is noticed at the next record's head, so it may have begun within this one.
+                let is_sound = !matches!(records.peek(), Some(Err(_)));
+                if is_sound && !matches!(record, Record::Heap(_) | Record::HeapEnd) {
+                    return Some(record);
+                }
+            }
+        })
     }
 
     /// Whether the values of its primitive fields and arrays have been blanked.

@@ -74,6 +74,7 @@ impl Gate {
             (true, false) if analyses.iter().any(|it| it.view.gaps().next().is_some()) => {
                 Some("No pause could be read.")
             }
+            (true, false) if analyses.iter().any(|it| it.view.lacks_pauses()) => Some("No pause is logged."),
             (true, false) => Some("No collection yet."),
         };
         let checked = Problem::all().filter(|&problem| self.is_answered(Demand::No(problem), analyses));
@@ -156,7 +157,9 @@ impl Gate {
 
 /// A JVM that never collected, such as that of a `java -version`, says nothing about the others.
 fn judged<'a, 'log>(analyses: &'a [Analysis<'log>]) -> impl Iterator<Item = &'a Analysis<'log>> {
-    let is_quiet = |it: &Analysis<'_>| it.view.events().next().is_none() && it.view.gaps().next().is_none();
+    let is_quiet = |Analysis { view, .. }: &Analysis<'_>| {
+        view.events().next().is_none() && view.gaps().next().is_none() && !view.lacks_pauses()
+    };
     let are_all_quiet = analyses.iter().all(is_quiet);
     analyses.iter().filter(move |analysis| are_all_quiet || !is_quiet(analysis))
 }
@@ -197,7 +200,7 @@ impl Demand {
         );
         let needs_sizes = matches!(self, Self::No(Problem::Leak | Problem::Spike));
         if needs_pauses && view.lacks_pauses() {
-            Some("does not have ZGC's pauses")
+            Some("does not have the collector's pauses")
         } else if needs_times && !view.has_times() {
             Some("has no times")
         } else if matches!(self, Self::MinThroughput(_)) && figures.throughput.is_none() {

@@ -20,12 +20,12 @@ pub fn of_damage(logs: &Logs) -> Vec<String> {
 /// The files that were passed over.
 pub fn of_skipped_files(logs: &Logs) -> Option<String> {
     let names: Vec<String> = logs.skipped_files.iter().map(|file| code(file)).collect();
-    (!names.is_empty()).then(|| format!("Left out, as no GC log: {}.", names.join(", ")))
+    (!names.is_empty()).then(|| format!("Left out, as a folder, a copy or no GC log: {}.", names.join(", ")))
 }
 
 /// The places where a JVM's log may lack a pause.
 pub fn of_gaps(log: &Log) -> Vec<String> {
-    let kinds: [(&[Loss], Words); 4] = [
+    let kinds: [(&[Loss], Words); 5] = [
         (&[Loss::Cut, Loss::Unread], |count| {
             format!("{} cut short or not understood, and left out", counted(count, "GC record is", "GC records are"))
         }),
@@ -34,6 +34,9 @@ pub fn of_gaps(log: &Log) -> Vec<String> {
         }),
         (&[Loss::Skipped], |count| {
             format!("{} missing, going by the ids", counted(count, "collection is", "collections are"))
+        }),
+        (&[Loss::MissingFile], |count| {
+            format!("{} missing, going by the names", counted(count, "rotated file is", "rotated files are"))
         }),
         (&[Loss::Disorder], |_| {
             "Records repeat or go back in time, so there is no throughput, rate or live set. If several JVMs wrote \

@@ -1,21 +1,11 @@
 //! `hashCode()` for the JDK's types whose specification gives the formula. No other is ever guessed at.
 
-use std::sync::{PoisonError, RwLock};
-
 use heapglass_heap::{ObjectId, Value};
-use rustc_hash::FxHashMap;
 
 use super::Java;
 
 /// Deeper than this a key counts as unknown; one that contains itself has no hash at all.
 const DEEPEST: u32 = 8;
-
-/// A hash is remembered if it took so many steps, since many keys may share the object.
-const REMEMBERED_STEPS: u64 = 256;
-
-/// By object, and by the depth that was left for it.
-#[derive(Debug, Default)]
-pub(super) struct KnownHashes(RwLock<FxHashMap<(ObjectId, u32), Option<i32>>>);
 
 /// How a class of `java.util` hashes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,17 +75,19 @@ impl Java<'_> {
 
     fn hash_within(&self, object: Option<ObjectId>, depth: u32, steps: &mut u64) -> Option<i32> {
         let Some(object) = object else { return Some(0) };
-        let place = (object, depth);
         *steps += 1;
-        if let Some(&known) = self.hashes.0.read().unwrap_or_else(PoisonError::into_inner).get(&place) {
-            return known;
+        let class = self.class_of(object);
+        if class.element.is_some() {
+            return None;
         }
-        let steps_before = *steps;
-        let hash = self.work_out_hash(object, depth.checked_sub(1)?, steps);
-        if *steps - steps_before >= REMEMBERED_STEPS {
-            self.hashes.0.write().unwrap_or_else(PoisonError::into_inner).insert(place, hash);
-        }
-        hash
+        // Many such lists may show one array.
+        let array = if class.name == "java.util.Arrays$ArrayList" { self.backing_array(object) } else { None };
+        let depth = depth.checked_sub(1)?;
+        self.hashes.answer((array.unwrap_or(object), depth), || {
+            let steps_before = *steps;
+            let hash = self.work_out_hash(object, depth, steps);
+            (hash, *steps - steps_before)
+        })
     }
 
     fn work_out_hash(&self, object: ObjectId, depth: u32, steps: &mut u64) -> Option<i32> {
@@ -128,8 +120,7 @@ impl Java<'_> {
         steps: &mut u64,
     ) -> Option<i32> {
         // An empty table may be long too.
-        let slots = self.backing_array(self.unwrap(collection).0).and_then(|array| self.length(array));
-        *steps += slots.unwrap_or(0) as u64 / 16;
+        *steps += self.slot_count(collection) / 16;
         let mut count = 0;
         for entry in self.entries(collection)? {
             let key = self.hash_within(entry.key, depth, steps)?;

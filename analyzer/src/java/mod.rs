@@ -4,6 +4,7 @@ pub mod collections;
 mod hash;
 mod holder;
 pub mod jvm;
+mod memo;
 pub mod names;
 mod sites;
 mod strings;
@@ -18,9 +19,9 @@ use std::sync::OnceLock;
 use heapglass_heap::{ClassId, Heap, ObjectId};
 
 use self::collections::{Role, SizeSlots};
-use self::hash::KnownHashes;
 pub use self::hash::has_specified_hash;
 pub use self::holder::{Holder, Holders, Origin};
+pub(crate) use self::memo::Memo;
 use self::strings::TextSlots;
 pub use self::threads::JavaThread;
 pub use self::way::{Step, Way};
@@ -34,7 +35,11 @@ pub struct Java<'heap> {
     size_slots: Vec<OnceLock<SizeSlots>>,
     text_slots: Vec<OnceLock<Option<TextSlots>>>,
     holders: Holders,
-    hashes: KnownHashes,
+    /// By object, and by the depth that was left for it.
+    hashes: Memo<(ObjectId, u32), Option<i32>>,
+    /// The sizes of collections that keep no count.
+    counts: Memo<ObjectId, Option<u64>>,
+    first_entries: Memo<(ObjectId, bool), Vec<collections::Entry>>,
 }
 
 impl<'heap> Java<'heap> {
@@ -47,7 +52,9 @@ impl<'heap> Java<'heap> {
             size_slots: classes.iter().map(|_| OnceLock::new()).collect(),
             text_slots: classes.iter().map(|_| OnceLock::new()).collect(),
             holders: Holders::default(),
-            hashes: KnownHashes::default(),
+            hashes: Memo::default(),
+            counts: Memo::default(),
+            first_entries: Memo::default(),
         }
     }
 

@@ -6,6 +6,13 @@
 const LONGEST_NUMBER: usize = 11;
 /// From this length on, a mix of letters and digits may be an id or a token.
 const SHORTEST_TOKEN: usize = 8;
+/// From this length on, letters that are no words may be one too.
+const SHORTEST_LETTERED_TOKEN: usize = 14;
+/// A number that stands by itself and is this long may be a code.
+const SHORTEST_CODE: usize = 5;
+/// Whatever follows one of these and a space is not shown.
+const BEFORE_SECRETS: [&str; 12] =
+    ["auth", "basic", "bearer", "key", "otp", "passwd", "password", "pin", "pwd", "secret", "ssn", "token"];
 const JOINERS: [char; 4] = ['-', '_', '.', '#'];
 
 /// The name up to the thread's number in its pool, or up to the first thing that is no plain word. It may be empty.
@@ -20,12 +27,14 @@ pub fn plain_part(name: &str) -> &str {
     let mut start = 0;
     for piece in name[..end].split_inclusive(|each| each == ' ' || JOINERS.contains(&each)) {
         let text = piece.trim_end_matches(|each: char| !each.is_alphanumeric());
-        if is_token(text) {
+        let is_code = name[..start].ends_with(' ') && is_number(text) && text.len() >= SHORTEST_CODE;
+        if is_code || is_token(text) {
             end = start;
             break;
         }
         start += piece.len();
-        if piece.ends_with(' ') && is_number(text) {
+        let announces_secret = BEFORE_SECRETS.iter().any(|word| word.eq_ignore_ascii_case(text));
+        if piece.ends_with(' ') && (is_number(text) || announces_secret) {
             end = start;
             break;
         }
@@ -54,5 +63,10 @@ fn is_token(text: &str) -> bool {
     let runs = || text.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
     let has_long_number = runs().any(|run| run[0].is_ascii_digit() && run.len() > LONGEST_NUMBER);
     let is_hex = text.bytes().all(|byte| byte.is_ascii_hexdigit()) && !is_number(text);
-    has_long_number || (text.len() >= SHORTEST_TOKEN && (is_hex || runs().count() > 4))
+    let capitals = text.chars().filter(|each| each.is_uppercase()).count();
+    let is_word_in_capitals = capitals == text.len();
+    let is_scrambled = text.len() >= SHORTEST_LETTERED_TOKEN && capitals * 5 >= text.len() * 2 && !is_word_in_capitals;
+    // `RMIServerJVMHook` has many capitals too, but beside whole words.
+    let has_word = text.split(|each: char| !each.is_lowercase()).any(|letters| letters.len() >= 4);
+    has_long_number || (is_scrambled && !has_word) || (text.len() >= SHORTEST_TOKEN && (is_hex || runs().count() > 4))
 }

@@ -59,7 +59,9 @@ impl Java<'_> {
         } else if let Some(HeapRecord::PrimitiveArray(array)) = self.record(object) {
             (array.elements().take(PREVIEWED + 1).map(primitive).collect(), false)
         } else {
-            let entries: Vec<_> = self.entries(object).into_iter().flatten().take(PREVIEWED + 1).collect();
+            let entries = self.first_entries.answer(self.unwrap(object), || {
+                (self.entries(object).into_iter().flatten().take(PREVIEWED + 1).collect(), self.slot_count(object))
+            });
             let item = |entry: &super::collections::Entry| match entry.value {
                 Some(value) => format!("{}={}", shown(entry.key), shown(value)),
                 None => shown(entry.key),

@@ -16,6 +16,8 @@ const WEAK_FIX: &str = "A value of a `WeakHashMap` must not refer to its own key
 const QUEUE_FIX: &str = "The queue is filled faster than it is emptied. Give it a capacity, so that those who fill it \
                          wait or are refused, and see why its consumers are slow or stuck.";
 const SAMPLED: usize = 200;
+/// The entries from which a collection in an array is a shard.
+const LONG_SHARD: u64 = 32;
 
 /// Judges a holding, and returns false if it is not of this kind, so that it may yet be an accumulation.
 pub(super) fn judge(search: &mut Search<'_>, holding: &Holding) -> Result<bool, Error> {
@@ -29,7 +31,8 @@ pub(super) fn judge(search: &mut Search<'_>, holding: &Holding) -> Result<bool, 
     }
     let mut unbounded = Holding { holder: holding.holder.clone(), gatherings: Vec::new() };
     for gathering in &holding.gatherings {
-        if can_grow(java, gathering) && !bounds::is_bounded(search, gathering)? {
+        let can_grow = can_grow(java, gathering) || has_growing_shards(search, gathering)?;
+        if can_grow && !bounds::is_bounded(search, gathering)? {
             unbounded.gatherings.push(gathering.clone());
         }
     }
@@ -67,6 +70,18 @@ fn can_grow(java: &Java<'_>, gathering: &Gathering) -> bool {
     let has_room = || java.entries(gathering.object).is_some_and(|mut slots| slots.any(|slot| slot.key.is_none()));
     gathering.container != Container::Array
         || (java.path_to_root(gathering.object).nth(1).is_some_and(has_count) && has_room())
+}
+
+/// A full array is no bound on the collections in it, as in a map that is striped for less contention.
+fn has_growing_shards(search: &mut Search<'_>, array: &Gathering) -> Result<bool, Error> {
+    let mut entries = 0;
+    for shard in nested_collections(search.java, array) {
+        if !bounds::is_bounded(search, &shard)? {
+            entries += shard.entries;
+        }
+    }
+    // Many short lists are a table's rows.
+    Ok(entries >= search.options.thresholds.entries.max(LONG_SHARD * array.entries.min(SAMPLED as u64)))
 }
 
 fn values_keep_their_keys(java: &Java<'_>, map: ObjectId) -> bool {
@@ -146,6 +161,11 @@ fn payload(java: &Java<'_>, member: ObjectId) -> Option<String> {
 
 /// A map of a few long lists is as much a collection of many as one long list is.
 fn nested_entries(java: &Java<'_>, outer: &Gathering) -> u64 {
+    nested_collections(java, outer).iter().map(|inner| inner.entries).sum()
+}
+
+/// For each of the first entries, the collection that makes up most of it.
+fn nested_collections(java: &Java<'_>, outer: &Gathering) -> Vec<Gathering> {
     let members =
         java.entries(outer.object).into_iter().flatten().filter_map(|entry| java.tree().node(entry.element()?));
     let inner = members.take(SAMPLED).filter_map(|node| {
@@ -156,5 +176,5 @@ fn nested_entries(java: &Java<'_>, outer: &Gathering) -> u64 {
         };
         search.below(node).pop().filter(|it| it.container == Container::Collection)
     });
-    inner.map(|gathering| gathering.entries).sum()
+    inner.collect()
 }

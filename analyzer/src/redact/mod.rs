@@ -8,7 +8,7 @@ use std::io::{self, Write};
 
 use heapglass_heap::{HeapRecord, Progress, REDACTED_MARK};
 use heapglass_hprof::{Id, Record, Writer};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::records::Redactor;
 use crate::java::Java;
@@ -21,7 +21,8 @@ const STRETCHES_IN_MEMORY: usize = 64;
 /// That of an incomplete dump lacks its last record, and so is incomplete too.
 pub fn write(java: &Java<'_>, out: impl Write, progress: &dyn Progress) -> io::Result<u64> {
     let mut out = Writer::new(out, java.header())?;
-    let symbols = write_names(java, &mut out)?;
+    let doubtful = doubtful_symbols(java);
+    let symbols = write_names(java, &doubtful, &mut out)?;
     let mut redactor = Redactor::new(java, symbols);
     progress.begin("Redacting", java.file_bytes());
     for (number, stretch) in java.stretches().enumerate() {
@@ -35,12 +36,22 @@ pub fn write(java: &Java<'_>, out: impl Write, progress: &dyn Progress) -> io::R
         out.record(&Record::HeapEnd)?;
     }
     out.finish()?;
-    Ok(redactor.left_out)
+    Ok(redactor.left_out + doubtful.len() as u64)
+}
+
+/// The ids that have two texts. One is damaged, and may have turned a literal into a name.
+fn doubtful_symbols(java: &Java<'_>) -> FxHashSet<Id> {
+    let mut texts = FxHashMap::default();
+    let contradicted = java.preamble().filter_map(|record| match record {
+        Record::Symbol { id, text } if *texts.entry(id).or_insert(text) != text => Some(id),
+        _ => None,
+    });
+    contradicted.collect()
 }
 
 /// HotSpot writes all of its symbols, the program's string literals among them. Only those that name something stay,
 /// and are returned.
-fn write_names(java: &Java<'_>, out: &mut Writer<impl Write>) -> io::Result<FxHashSet<Id>> {
+fn write_names(java: &Java<'_>, doubtful: &FxHashSet<Id>, out: &mut Writer<impl Write>) -> io::Result<FxHashSet<Id>> {
     let mut used = FxHashSet::default();
     for record in java.preamble() {
         match record {
@@ -65,7 +76,7 @@ fn write_names(java: &Java<'_>, out: &mut Writer<impl Write>) -> io::Result<FxHa
     let mut written = FxHashSet::default();
     for record in java.preamble() {
         match record {
-            Record::Symbol { id, .. } if !used.contains(&id) => continue,
+            Record::Symbol { id, .. } if !used.contains(&id) || doubtful.contains(&id) => continue,
             Record::Symbol { id, .. } => _ = written.insert(id),
             // The old agent's have the names of threads.
             Record::Other { .. } => continue,

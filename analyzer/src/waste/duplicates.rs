@@ -10,7 +10,9 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::owners::Owners;
 use super::{Kind, Ledger, Tally};
-use crate::java::Java;
+use crate::java::{Java, Memo};
+
+const LONG_BYTES: usize = 4096;
 
 /// The hash of some content, the array that has it, and the string of that array or else the array again.
 type Print = (u64, ObjectId, ObjectId);
@@ -28,6 +30,8 @@ pub struct Strings {
     class: Option<ClassId>,
     value: Option<FieldSlot>,
     coder: Option<FieldSlot>,
+    /// The hashes of long arrays, which many strings may share.
+    long: Memo<ObjectId, u64>,
 }
 
 impl Strings {
@@ -35,7 +39,12 @@ impl Strings {
         let class = java.classes().named("java.lang.String").next();
         let field = |name| java.classes().field(class?, name);
         // Up to JDK 6 a string is a part of an array, which equal arrays say nothing of.
-        Self { class, value: field("value").filter(|_| field("offset").is_none()), coder: field("coder") }
+        Self {
+            class,
+            value: field("value").filter(|_| field("offset").is_none()),
+            coder: field("coder"),
+            long: Memo::default(),
+        }
     }
 
     pub fn is_string(&self, class: ClassId) -> bool {
@@ -47,11 +56,10 @@ impl Strings {
         let read = |slot: Option<FieldSlot>| slot?.read(values, java.header().id_size);
         let array = java.target(read(self.value.filter(|_| self.is_string(java.class_id(string))))?)?;
         let HeapRecord::PrimitiveArray(text) = java.record(array)? else { return None };
-        Some((
-            xxh3_64_with_seed(text.bytes, read(self.coder).and_then(Value::integer).unwrap_or(0) as u64),
-            array,
-            string,
-        ))
+        let coder = read(self.coder).and_then(Value::integer).unwrap_or(0) as u64;
+        let hash = || xxh3_64_with_seed(text.bytes, coder);
+        let hash = if text.bytes.len() < LONG_BYTES { hash() } else { self.long.answer(array, || (hash(), u64::MAX)) };
+        Some((hash, array, string))
     }
 }
 

@@ -27,6 +27,13 @@ fn a_changed_key_is_charged_to_its_map_not_to_a_copy_of_the_entries() {
 }
 
 #[test]
+fn a_full_array_is_no_bound_on_the_maps_in_it() {
+    let report = json("analyze", &hotspot(&["Faults", "striped"]), &[]);
+    let found: Vec<_> = rows(&report["leaks"]).iter().map(|it| [&it["kind"], &it["holder"]]).collect();
+    assert_eq!(found, [["static-collection", "Faults.kept"]]);
+}
+
+#[test]
 fn a_concurrent_map_in_a_resize_has_all_its_entries() {
     let dump = hotspot(&["Faults", "resizing"]);
     let query = "SELECT count(*), count(DISTINCT key), size(static('Faults', 'kept')), \
@@ -45,6 +52,7 @@ fn a_holder_that_was_small_did_not_grow_from_nothing() {
     let growing = || json("diff", &small, &[big.to_str().unwrap()]);
     assert_eq!([changes(growing(), "Faults.map"), changes(growing(), "Faults.LOCAL")], [(900, false), (0, false)]);
     assert_eq!(changes(json("diff", &big, &[small.to_str().unwrap()]), "Faults.map"), (-900, false));
+    assert_eq!(changes(json("diff", &hotspot(&["Faults", "one"]), &[big.to_str().unwrap()]), "Faults.map").0, 999);
     let gate = run("analyze", &big, &["--leaks", "--baseline", small.to_str().unwrap(), "--min-growth", "50k"]);
     assert!(gate.out.contains("1,000 entries (+900)"), "{}", gate.out);
 }

@@ -81,7 +81,7 @@ fn piped(words: &[&str], variables: &[(&str, &str)], content: &[u8]) -> Run {
 
 #[test]
 fn every_packing_gives_the_plain_files_report_from_a_file_and_from_a_pipe() {
-    let packings: [Packing; 9] = [
+    let packings: [Packing; 10] = [
         <[u8]>::to_vec,
         gzip,
         zstd,
@@ -90,6 +90,7 @@ fn every_packing_gives_the_plain_files_report_from_a_file_and_from_a_pipe() {
         |content| zip(&[("README", b"From the crash"), ("host/data", content)]),
         |content| gzip(&tar(&[("./host/data", content), ("app.jar", &zip(&[("x", b"")]))])),
         |content| zip(&[("inner.zip", &zip(&[("data.gz", &gzip(content))]))]),
+        |content| [gzip(&tar(&[("data", content)])), vec![0; 700]].concat(),
         |content| [zstd(&content[..100]), zstd(&content[100..])].concat(),
     ];
     for (verb, content, key) in [("analyze", dump(5000), "top_objects"), ("gc", log(0..50), "pauses")] {

@@ -55,12 +55,28 @@ public class Faults {
         @Override public int hashCode() { return new ArrayList<>(table.keySet()).hashCode(); }
     }
 
+    record Tenanted(int number) {
+        @Override public int hashCode() { return number % 2 == 0 ? number : System.getProperty("tenant", "").hashCode(); }
+    }
+
+    record Inspected(List<Integer> list, String text) {
+        @Override public int hashCode() {
+            return (list instanceof ArrayList ? 1 : 0) + (list == Collections.EMPTY_LIST ? 2 : 0) + (text == "own" ? 4 : 0);
+        }
+    }
+
     /** No key here was changed while in a map. It is run with ISO-8859-1 and Turkish as its defaults. */
     static void soundKeys() {
         map.put(List.of("a", new Object()), 1);
         map.put(Set.of("a", new Object()), 1);
+        System.setProperty("tenant", "shop");
+        map.put(new Inspected(Collections.unmodifiableList(new ArrayList<>()), "a"), 1);
+        map.put(new Inspected(Collections.emptyList(), "b"), 1);
+        map.put(new Inspected(new ArrayList<>(), "own"), 1);
         for (int i = 0; i < 40; i++) {
             boolean isOdd = i % 2 == 1;
+            map.put(new Tenanted(i), i);
+            map.put(new Inspected(new ArrayList<>(), "text" + i), i);
             map.put(new Encoded((isOdd ? "é" : "e") + i), i);
             map.put(new Lowered((isOdd ? "I" : "A") + i), i);
             map.put(new Ordered(isOdd ? Set.of(i, i + 7, i + 50, i + 99) : Set.of(i)), i);
@@ -105,6 +121,19 @@ public class Faults {
             LOCAL.get().add(new byte[20]);
         }
     }
+
+    /** The array is full from the start, and the maps in it grow. */
+    static void striped() {
+        Map<?, ?>[] shards = new Map<?, ?>[64];
+        for (int shard = 0; shard < shards.length; shard++) {
+            Map<Integer, byte[]> entries = new HashMap<>();
+            for (int i = 0; i < 400; i++) entries.put(i, new byte[1000]);
+            shards[shard] = entries;
+        }
+        kept = shards;
+    }
+
+    static void one() { fill(1); }
 
     static void hundred() { fill(100); }
 

@@ -2,10 +2,13 @@
 
 use std::io::{self, BufRead, Read};
 
+use bzip2::bufread::BzDecoder;
+use flate2::bufread::GzDecoder;
+
 /// So many of a file's first bytes tell its packing.
 pub const START_BYTES: usize = 512;
 
-const TAR_MAGIC_OFFSET: usize = 257;
+const TAR_CHECKSUM: std::ops::Range<usize> = 148..156;
 /// `zstd --long=31`, which people use on dumps. The library's own limit is lower.
 const ZSTD_WINDOW_LOG: u32 = 31;
 
@@ -34,7 +37,8 @@ pub fn is_text(start: &[u8]) -> bool {
     let is_utf16 = start.starts_with(b"\xff\xfe") || start.starts_with(b"\xfe\xff");
     // Rotation by `copytruncate` leaves zeros in place of a log's old lines.
     let zeros = start.iter().take_while(|&&byte| byte == 0).count();
-    is_utf16 || !start[zeros..].contains(&0)
+    // An application may print a stray zero. The header of any binary format has more.
+    is_utf16 || start[zeros..].split(|&byte| byte == 0).count() <= 3
 }
 
 impl Packing {
@@ -53,23 +57,62 @@ impl Packing {
     }
 }
 
+/// Old tars and labelled ones have no magic word, but all have a sum of their header's bytes.
 fn is_tar(start: &[u8]) -> bool {
-    let magic = start.get(TAR_MAGIC_OFFSET..).unwrap_or_default();
-    magic.starts_with(b"ustar\0") || magic.starts_with(b"ustar  \0")
+    if start.len() < START_BYTES {
+        return false;
+    }
+    let header = start[..START_BYTES].iter().enumerate();
+    let sum = header.map(|(at, &byte)| u32::from(if TAR_CHECKSUM.contains(&at) { b' ' } else { byte })).sum::<u32>();
+    tar::Header::from_byte_slice(&start[..START_BYTES]).cksum().is_ok_and(|stated| stated == sum)
 }
 
 impl Compression {
     /// Each of these reads on through several streams in one file, as parallel compressors write them.
     pub fn decoder<'a>(self, input: impl BufRead + 'a) -> io::Result<Box<dyn Read + 'a>> {
         Ok(match self {
-            Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(input)),
+            Self::Gzip => Box::new(Streams::new(input, GzDecoder::new, GzDecoder::into_inner)),
             Self::Xz => Box::new(lzma_rust2::XzReader::new(input, true)),
-            Self::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(input)),
+            Self::Bzip2 => Box::new(Streams::new(input, BzDecoder::new, BzDecoder::into_inner)),
             Self::Zstd => {
                 let mut decoder = zstd::Decoder::with_buffer(input)?;
                 decoder.window_log_max(ZSTD_WINDOW_LOG)?;
                 Box::new(decoder)
             }
         })
+    }
+}
+
+/// One compressed stream after another. Unlike the libraries' own readers, it allows the zeros with which `tar` and `dd`
+/// fill their last block.
+struct Streams<Input, Decoder> {
+    decoder: Option<Decoder>,
+    open: fn(Input) -> Decoder,
+    close: fn(Decoder) -> Input,
+}
+
+impl<Input, Decoder> Streams<Input, Decoder> {
+    fn new(input: Input, open: fn(Input) -> Decoder, close: fn(Decoder) -> Input) -> Self {
+        Self { decoder: Some(open(input)), open, close }
+    }
+}
+
+impl<Input: BufRead, Decoder: Read> Read for Streams<Input, Decoder> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(mut decoder) = self.decoder.take() {
+            let count = decoder.read(buffer);
+            if buffer.is_empty() || !matches!(count, Ok(0)) {
+                self.decoder = Some(decoder);
+                return count;
+            }
+            let mut input = (self.close)(decoder);
+            while input.fill_buf()?.first() == Some(&0) {
+                input.consume(1);
+            }
+            if !input.fill_buf()?.is_empty() {
+                self.decoder = Some((self.open)(input));
+            }
+        }
+        Ok(0)
     }
 }

@@ -1,6 +1,7 @@
 //! Visits the plain files inside an input, in the order in which they are stored.
 
 use std::cell::Cell;
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::ops::ControlFlow;
@@ -99,11 +100,17 @@ impl Walker<'_> {
 
     fn tar(&mut self, input: &mut dyn Read, name: &str, depth: usize) -> io::Result<ControlFlow<()>> {
         let mut archive = tar::Archive::new(input);
+        let mut seen = HashMap::<String, u32>::new();
         for entry in archive.entries()? {
             let mut entry = entry?;
             let kind = entry.header().entry_type();
             if kind.is_file() || kind.is_gnu_sparse() {
-                let inner_name = join(name, &String::from_utf8_lossy(&entry.path_bytes()));
+                let mut inner_name = join(name, &String::from_utf8_lossy(&entry.path_bytes()));
+                // `tar r` adds a file beside an older one of its name.
+                let nth = *seen.entry(inner_name.clone()).and_modify(|nth| *nth += 1).or_insert(1);
+                if nth > 1 {
+                    inner_name = format!("{inner_name}~{nth}");
+                }
                 if self.stream(&mut entry, &inner_name, depth)?.is_break() {
                     return Ok(ControlFlow::Break(()));
                 }

@@ -98,6 +98,7 @@ impl<'a> Copies<'a> {
         let made = match GUEST.with(|guest| guest.recipe(id)).ok_or(Obstacle::Unknown)? {
             Recipe::Instance(class) => self.instance(id, self.class(&class)?)?,
 
+            Recipe::Text(units) if self.seal.surroundings.interns_strings => vm.interned(&units)?,
             Recipe::Text(units) => vm.new_string(&units)?,
             Recipe::Class(name) => vm.mirror(self.class(&name)?),
             Recipe::Array(class, elements) => {

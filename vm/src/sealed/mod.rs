@@ -70,6 +70,10 @@ pub struct Surroundings {
     pub salt: Option<u32>,
     /// Whether code that writes a floating-point number as text is to be stopped.
     pub lacks_float_digits: bool,
+    /// Whether code that asks about a character beyond Latin-1 is to be stopped.
+    pub lacks_unicode_tables: bool,
+    /// Whether equal strings are one object, as literals are.
+    pub interns_strings: bool,
 }
 
 /// Why a key has no hash.
@@ -78,7 +82,7 @@ pub struct Surroundings {
 pub enum Obstacle {
     #[error("the hash depends on an identity or a time, which a dump does not have")]
     Identity,
-    #[error("the hash depends on the charset, the locale, the JDK's version or the order of a set or a map")]
+    #[error("the hash depends on the charset, a property, the JDK's version, a wrapper's class or a set's order")]
     Surroundings,
     #[error("a class that it needs is not on the class path, or does not load")]
     MissingClass,

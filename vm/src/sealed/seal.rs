@@ -19,6 +19,8 @@ const TIME_PER_KEY: Duration = Duration::from_secs(5);
 const FORBIDDEN_CLASSES: [&str; 2] = ["sun/misc/", "sun/reflect/ReflectionFactory"];
 /// What `Double.toString` and `Float.toString` use.
 const FLOAT_DIGITS: &str = "jdk/internal/math/FloatingDecimal";
+/// One class for each plane. Latin-1 has its own.
+const UNICODE_TABLES: &str = "java/lang/CharacterData0";
 /// No other thread runs the application's code: none can be started, and nothing is finalized.
 const MAIN_THREAD: u32 = 1;
 
@@ -37,7 +39,7 @@ pub struct Seal {
     turns: Cell<u32>,
     deadline: Cell<Option<Instant>>,
     breach: Cell<Option<Obstacle>>,
-    lacks_float_digits: bool,
+    pub(super) surroundings: Surroundings,
 }
 
 impl Seal {
@@ -45,7 +47,7 @@ impl Seal {
     pub const CLASS_VERSION: u16 = 69;
 
     pub(super) fn new(surroundings: &Surroundings) -> Self {
-        Self { lacks_float_digits: surroundings.lacks_float_digits, ..Self::default() }
+        Self { surroundings: surroundings.clone(), ..Self::default() }
     }
 
     pub(super) fn close(&self, loader: LoaderId) {
@@ -148,7 +150,9 @@ impl Vm {
         let Some(seal) = &self.seal else { return };
         if FORBIDDEN_CLASSES.iter().any(|start| name.starts_with(start)) {
             self.breach_seal(Obstacle::Forbidden);
-        } else if seal.lacks_float_digits && name == FLOAT_DIGITS {
+        } else if (seal.surroundings.lacks_float_digits && name == FLOAT_DIGITS)
+            || (seal.surroundings.lacks_unicode_tables && name.starts_with(UNICODE_TABLES))
+        {
             self.breach_seal(Obstacle::Surroundings);
         }
     }

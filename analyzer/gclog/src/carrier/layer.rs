@@ -6,8 +6,8 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 
 use crate::dialect;
+use crate::text::{self, ESCAPE};
 
-const ESCAPE: u8 = 0x1b;
 const MONTHS: [&[u8]; 12] =
     [b"Jan", b"Feb", b"Mar", b"Apr", b"May", b"Jun", b"Jul", b"Aug", b"Sep", b"Oct", b"Nov", b"Dec"];
 
@@ -45,6 +45,17 @@ pub(super) type Fields<'a> = &'a mut dyn FnMut(Label, &[u8]);
 impl Layer {
     /// The outermost layer around the record in a line. None if the line starts with the record, or has none.
     pub fn around(line: &[u8]) -> Option<Self> {
+        let first = Self::around_first(line)?;
+        // An entry may have its message twice, once shortened.
+        let length = |layer: &Self| layer.open(line, &mut |_, _| ()).map(|message| message.len());
+        let rest = dialect::find_sign(line).and_then(|sign| string_end(line, sign)).map(|end| &line[end..]);
+        match (&first, rest.and_then(Self::around_first)) {
+            (Self::Value { .. }, Some(second @ Self::Value { .. })) if length(&second) > length(&first) => Some(second),
+            _ => Some(first),
+        }
+    }
+
+    fn around_first(line: &[u8]) -> Option<Self> {
         let line = line.trim_ascii_start();
         let sign = dialect::find_sign(line)?;
         if line[..sign].contains(&ESCAPE) {
@@ -77,7 +88,7 @@ impl Layer {
     pub fn open<'a>(&self, line: &'a [u8], fields: Fields<'_>) -> Option<Cow<'a, [u8]>> {
         let line = line.trim_ascii_start();
         let prefix_bytes = match self {
-            Self::Colours => return Some(anstream::adapter::strip_bytes(line).into_vec().into()),
+            Self::Colours => return Some(text::plain(line)),
             Self::Value { key } => return value(line, key, fields),
             Self::Column { index, delimiter } => return column(line, *index, *delimiter, fields),
             Self::Words(count) => words(line).nth(count.checked_sub(1)?).map(|word| word.end),
@@ -101,18 +112,25 @@ fn words(text: &[u8]) -> impl Iterator<Item = std::ops::Range<usize>> {
     })
 }
 
-/// A prefix's words, which are split again before each bracket, as in `java[812]:`.
+/// A prefix's words, which are split again as in `java[812]:` and `gc.log:12:`.
 fn prefix_fields(prefix: &[u8], fields: Fields<'_>) {
     let mut follows_month = false;
     for (place, word) in words(prefix).map(|range| &prefix[range]).enumerate() {
         let is_month = MONTHS.contains(&word);
         if !is_month && !follows_month {
-            for (nth, piece) in word.chunk_by(|_, &next| next != b'[').enumerate() {
+            let splits_at_colons = !has_clock(word);
+            let goes_on = |&byte: &u8, &next: &u8| next != b'[' && !(splits_at_colons && byte == b':');
+            for (nth, piece) in word.chunk_by(goes_on).enumerate() {
                 fields(Label::at(place << 8 | nth), piece);
             }
         }
         follows_month = is_month;
     }
+}
+
+/// Whether a text has a time of day in it.
+pub(super) fn has_clock(text: &[u8]) -> bool {
+    text.windows(6).any(|six| matches!(six, [b'0'..=b'9', b':', b'0'..=b'9', b'0'..=b'9', b':', b'0'..=b'9']))
 }
 
 /// Where the string starts that is still open at the end of some text.
@@ -151,10 +169,28 @@ fn key_at_end(text: &[u8]) -> Option<&[u8]> {
 /// Goes through the values of JSON or logfmt at any depth, and decodes the string behind `wanted`.
 fn value<'a>(line: &'a [u8], wanted: &[u8], fields: Fields<'_>) -> Option<Cow<'a, [u8]>> {
     let mut message: Option<&[u8]> = None;
-    let mut keys: Vec<&[u8]> = Vec::new();
+    let mut listed = None;
+    let mut key_hashes: Vec<u64> = Vec::new();
+    let mut field = |key: &[u8], token: &[u8]| {
+        let hash = FxBuildHasher.hash_one(key);
+        let id = hash.wrapping_add(key_hashes.iter().filter(|&&earlier| earlier == hash).count() as u64);
+        let is_pid = key.len() >= 3 && key[key.len() - 3..].eq_ignore_ascii_case(b"pid");
+        key_hashes.push(hash);
+        fields(Label { id, is_pid }, unquoted(token));
+    };
+    // The items of a list all have its key.
     let mut key = None;
     let mut at = 0;
     while let Some(&first) = line.get(at) {
+        // The journal writes a message that is not plain text as a list of bytes.
+        if first == b'[' && key == Some(wanted) {
+            let mut lists = serde_json::Deserializer::from_slice(&line[at..]).into_iter::<Vec<u8>>();
+            if let Some(Ok(bytes)) = lists.next() {
+                listed = Some(bytes);
+                at += lists.byte_offset();
+                continue;
+            }
+        }
         let end = if first == b'"' {
             string_end(line, at)?
         } else {
@@ -163,30 +199,34 @@ fn value<'a>(line: &'a [u8], wanted: &[u8], fields: Fields<'_>) -> Option<Cow<'a
         };
         let token = &line[at..end];
         at = end.max(at + 1);
+        let rest = line[end..].trim_ascii_start();
         if token.is_empty() {
             continue;
-        }
-        let text = if first == b'"' { &token[1..token.len() - 1] } else { token };
-        let rest = line[end..].trim_ascii_start();
-        if rest.starts_with(b"=") || (first == b'"' && rest.starts_with(b":")) {
-            key = Some(text);
-        } else if let Some(key) = key.take() {
+        } else if rest.starts_with(b"=") || (first == b'"' && rest.starts_with(b":")) {
+            key = Some(unquoted(token));
+        } else if key == Some(wanted) && first == b'"' {
             // Objects within the entry may use the key too, for something shorter.
-            if key == wanted && first == b'"' {
-                message = message.filter(|other| other.len() > token.len()).or(Some(token));
-                continue;
+            match message.replace(token) {
+                Some(other) if other.len() > token.len() => {
+                    message = Some(other);
+                    field(wanted, token);
+                }
+                Some(other) => field(wanted, other),
+                None => {}
             }
-            let id = FxBuildHasher.hash_one((key, keys.iter().filter(|&&earlier| earlier == key).count()));
-            let is_pid = key.len() >= 3 && key[key.len() - 3..].eq_ignore_ascii_case(b"pid");
-            keys.push(key);
-            fields(Label { id, is_pid }, text);
+        } else if let Some(key) = key {
+            field(key, token);
         }
     }
-    let message = message?;
-    if !message.contains(&b'\\') {
-        return Some(message[1..message.len() - 1].into());
+    match message {
+        None => listed.map(Cow::Owned),
+        Some(message) if !message.contains(&b'\\') => Some(unquoted(message).into()),
+        Some(message) => serde_json::from_slice::<String>(message).ok().map(|text| text.into_bytes().into()),
     }
-    serde_json::from_slice::<String>(message).ok().map(|text| text.into_bytes().into())
+}
+
+fn unquoted(token: &[u8]) -> &[u8] {
+    if let [b'"', text @ .., b'"'] = token { text } else { token }
 }
 
 fn column<'a>(line: &[u8], index: usize, delimiter: u8, fields: Fields<'_>) -> Option<Cow<'a, [u8]>> {

@@ -4,15 +4,15 @@
 //! other lines are taken to be wrapped alike. What else is in the wrapping may say which JVM sent the line.
 
 mod layer;
-mod sender;
+mod naming;
 
 use std::borrow::Cow;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
 use self::layer::{Label, Layer};
-pub(crate) use self::sender::Sender;
-use crate::dialect;
+use self::naming::Field;
+use crate::jvms::Jvms;
+use crate::sender::Sender;
+use crate::{dialect, text};
 
 /// So many of a block's first lines are searched for records, to see whether they are still wrapped as before.
 const CHECKED_LINES: usize = 64;
@@ -23,8 +23,12 @@ const DEEPEST: usize = 4;
 
 #[derive(Debug, Default)]
 pub(crate) struct Carrier {
-    /// The outermost first. Each has the labels of its fields that name the sender.
-    layers: Vec<(Layer, Vec<Label>)>,
+    /// The outermost first.
+    layers: Vec<Layer>,
+    /// The fields that name the sender.
+    naming: Vec<Field>,
+    /// What is put behind each line.
+    suffix: Vec<u8>,
     /// Whether any record has been seen.
     is_known: bool,
     /// Most queries of a log store give that order.
@@ -36,7 +40,7 @@ pub(crate) struct Carrier {
 impl Carrier {
     /// Whether the lines are as the JVM wrote them.
     pub fn is_bare(&self) -> bool {
-        self.layers.is_empty() && !self.is_newest_first
+        self.layers.is_empty() && self.suffix.is_empty() && !self.is_newest_first
     }
 
     /// Looks at a block of lines, and works their wrapping out unless it is the one so far.
@@ -59,32 +63,54 @@ impl Carrier {
 
     fn of<'a>(lines: impl Iterator<Item = &'a [u8]>) -> Self {
         let from_first_record = lines.skip_while(|line| !dialect::has_record(line));
-        let mut sample: Vec<Vec<u8>> = from_first_record.take(SAMPLED_LINES).map(<[u8]>::to_vec).collect();
+        let wrapped: Vec<&[u8]> = from_first_record.take(SAMPLED_LINES).collect();
+        let mut sample: Vec<Vec<u8>> = wrapped.iter().map(|line| line.to_vec()).collect();
         let mut layers = Vec::new();
+        let mut fields = Vec::new();
         while layers.len() < DEEPEST
             && let Some(layer) = usual_layer(&sample)
         {
-            let labels = naming_labels(&layer, &sample);
+            fields.extend(naming::recurring_fields(layers.len(), &layer, &sample));
             sample = sample.iter().filter_map(|line| layer.open(line, &mut |_, _| ()).map(Cow::into_owned)).collect();
-            layers.push((layer, labels));
+            layers.push(layer);
         }
-        Self {
+        let mut carrier = Self {
             layers,
+            naming: Vec::new(),
+            suffix: common_suffix(&sample),
             is_known: true,
             is_newest_first: is_descending(&sample),
             has_naming_decorators: sample.iter().any(|line| dialect::has_names(line)),
+        };
+        carrier.naming = naming::choose(fields, |naming| {
+            carrier.naming = naming.to_vec();
+            carrier.coherence(&wrapped)
+        });
+        carrier
+    }
+
+    /// How well some lines hang together when they are read so.
+    fn coherence(&self, lines: &[&[u8]]) -> usize {
+        let mut jvms = Jvms::default();
+        jvms.reads_decorators = self.has_naming_decorators;
+        let mut sender = Sender::default();
+        for number in 0..lines.len() {
+            let line = lines[if self.is_newest_first { lines.len() - 1 - number } else { number }];
+            let message = self.open(line, &mut sender);
+            text::lines(&message).for_each(|inner| jvms.line(number as u32 + 1, &sender, inner));
         }
+        jvms.coherence()
     }
 
     /// The JVM's text in a line, and who sent it. What is not wrapped like the rest is left as it is.
     pub fn open<'a>(&self, line: &'a [u8], sender: &mut Sender) -> Cow<'a, [u8]> {
         sender.clear();
         let mut message = Cow::Borrowed(line);
-        for (layer, labels) in &self.layers {
+        for (depth, layer) in self.layers.iter().enumerate() {
             let mut names = Vec::new();
             let mut note = |label: Label, value: &[u8]| {
-                if let Some(rank) = labels.iter().position(|naming| *naming == label)
-                    && let Some(name) = sender::name_in(label, value)
+                if let Some(rank) = self.naming.iter().position(|field| field.depth == depth && field.label == label)
+                    && let Some(name) = naming::text_in(label, value)
                 {
                     names.push((rank, name));
                 }
@@ -98,6 +124,11 @@ impl Carrier {
             // The keys of a JSON object need not keep their order.
             names.sort_unstable();
             names.into_iter().for_each(|(_, name)| sender.push(name));
+        }
+        if !self.suffix.is_empty()
+            && let Some(length) = message.trim_ascii_end().strip_suffix(self.suffix.as_slice()).map(<[u8]>::len)
+        {
+            message.to_mut().truncate(length);
         }
         message
     }
@@ -116,41 +147,20 @@ fn usual_layer(sample: &[Vec<u8>]) -> Option<Layer> {
             None => votes.push((layer, 1)),
         }
     }
-    votes.into_iter().rev().max_by_key(|(_, count)| *count).map(|(layer, _)| layer)
+    // Of a message and its shortened copy, the one with more text is wanted.
+    if votes.len() > 1 && votes.iter().all(|(layer, _)| matches!(layer, Layer::Value { .. })) {
+        for (layer, weight) in &mut votes {
+            *weight = records.iter().filter_map(|line| layer.open(line, &mut |_, _| ())).map(|text| text.len()).sum();
+        }
+    }
+    votes.into_iter().rev().max_by_key(|(_, weight)| *weight).map(|(layer, _)| layer)
 }
 
-/// The fields that nearly every record has, and whose values recur. Ids and cursors differ on each line.
-fn naming_labels(layer: &Layer, sample: &[Vec<u8>]) -> Vec<Label> {
-    #[derive(Default)]
-    struct Tally {
-        lines: usize,
-        records: usize,
-        values: FxHashSet<String>,
-    }
-    let mut labels = Vec::new();
-    let mut tallies = FxHashMap::<Label, Tally>::default();
-    let mut records = 0;
-    for line in sample {
-        let is_record = usize::from(dialect::has_record(line));
-        records += is_record;
-        layer.open(line, &mut |label, value| {
-            let Some(name) = sender::name_in(label, value) else { return };
-            if !tallies.contains_key(&label) {
-                labels.push(label);
-            }
-            let tally = tallies.entry(label).or_default();
-            tally.lines += 1;
-            tally.records += is_record;
-            tally.values.insert(name);
-        });
-    }
-    labels.retain(|label| {
-        let tally = &tallies[label];
-        // In a short sample, each of a few senders may have only two lines.
-        let most_values = (tally.lines / 8).max((tally.lines / 2).clamp(1, 8));
-        tally.records * 2 > records && tally.values.len() <= most_values
-    });
-    labels
+/// What follows each pause of the sample, such as a table's border or a logger's name.
+fn common_suffix(sample: &[Vec<u8>]) -> Vec<u8> {
+    let mut suffixes = sample.iter().filter_map(|line| dialect::behind_pause(line));
+    let first = suffixes.next().unwrap_or_default();
+    if suffixes.all(|other| other == first) { first.to_vec() } else { Vec::new() }
 }
 
 /// Whether each record is mostly older than the one before it.

@@ -117,7 +117,7 @@ pub(super) fn thin_log(view: &View<'_>, figures: &Figures) -> Option<Diagnosis> 
         lacks.push("has no times, so there is no throughput, rate or forecast".to_owned());
     }
     if view.lacks_pauses() {
-        lacks.push("does not have ZGC's pauses, so none are counted".to_owned());
+        lacks.push("does not have the collector's pauses, so none are counted".to_owned());
     }
     if !lacks.is_empty() {
         next_steps.push(format!("Log with {}.", code(view.log.dialect.recommended_flags())));

@@ -79,6 +79,19 @@ pub(crate) fn record_start(line: &[u8], sign: usize) -> usize {
     }
 }
 
+/// What a line's decorators say of who wrote it, even behind output that did not end its own line.
+pub(crate) fn writer(line: &[u8]) -> Writer<'_> {
+    let start = if line.starts_with(b"[") { None } else { find_sign(line).map(|sign| record_start(line, sign)) };
+    Writer::of(&line[start.unwrap_or(0)..])
+}
+
+/// What follows the duration in a unified log's line for a pause, where the JVM itself writes nothing.
+pub(crate) fn behind_pause(line: &[u8]) -> Option<&[u8]> {
+    let pause = &line[memchr::memmem::find(line, b") Pause ")?..];
+    let unit = pause.windows(3).position(|three| three[0].is_ascii_digit() && &three[1..] == b"ms")?;
+    Some(pause[unit + 3..].trim_ascii())
+}
+
 /// Whether a line is a record whose decorators have a host or a pid.
 pub(crate) fn has_names(line: &[u8]) -> bool {
     let writer = Writer::of(line.trim_ascii_start());

@@ -11,6 +11,7 @@ use heapglass_unpack::{Location, Member, is_text};
 
 use super::Error;
 use super::reader::{Beginning, Found, Reader};
+use super::rotation::is_packed_copy;
 
 /// A file that the user named, or one in a folder that the user named.
 struct Input {
@@ -31,16 +32,26 @@ struct Part<'a> {
     beginning: Beginning,
 }
 
-pub(super) struct Inputs(Vec<Input>);
+pub(super) struct Inputs {
+    files: Vec<Input>,
+    /// Folders within folders, which may well have another JVM's logs.
+    inner_folders: Vec<String>,
+}
 
 impl Inputs {
     pub fn list(paths: &[PathBuf]) -> Result<Self, Error> {
         let mut inputs = Vec::new();
+        let mut inner_folders = Vec::new();
         for path in paths {
             if path.is_dir() {
                 let entries = fs::read_dir(path).map_err(unreadable(&path.display().to_string()))?;
-                let files = entries.flatten().map(|entry| entry.path()).filter(|file| file.is_file());
-                inputs.extend(files.map(|file| Input::new(&file, false)));
+                for entry in entries.flatten().map(|entry| entry.path()) {
+                    if entry.is_file() {
+                        inputs.push(Input::new(&entry, false));
+                    } else if entry.is_dir() && !paths.contains(&entry) {
+                        inner_folders.push(format!("{}/", entry.display()));
+                    }
+                }
             } else {
                 inputs.push(Input::new(path, true));
             }
@@ -51,20 +62,26 @@ impl Inputs {
             let file = location.file().map(|file| fs::canonicalize(file).unwrap_or_else(|_| file.to_owned()));
             seen.insert((file, location.inner().map(Path::to_owned)))
         });
-        Ok(Self(inputs))
+        Ok(Self { files: inputs, inner_folders })
     }
 
     /// Gives the error to report if no file turns out to be a log.
     pub fn read(&self, reader: &mut Reader, progress: &dyn Fn(u64, u64) -> bool) -> Result<Option<Error>, Error> {
-        let total = self.0.iter().map(|input| input.bytes).sum();
+        reader.skipped_files.extend_from_slice(&self.inner_folders);
+        let total = self.files.iter().map(|input| input.bytes).sum();
         let mut pass = Pass { reader, progress, total, done: 0, spool: None, refusal: None };
         let mut parts = Vec::new();
-        for input in &self.0 {
-            parts.extend(pass.take_apart(input, self.0.len() == 1)?);
+        for input in &self.files {
+            parts.extend(pass.take_apart(input, self.files.len() == 1)?);
         }
         put_in_order_of_time(&mut parts);
         for part in &parts {
-            pass.read(part)?;
+            let is_original = |it: &Part<'_>| is_packed_copy(&part.name, &it.name) && it.beginning == part.beginning;
+            if parts.iter().any(is_original) {
+                pass.reader.skipped_files.push(part.name.clone());
+            } else {
+                pass.read(part)?;
+            }
         }
         Ok(pass.refusal)
     }

@@ -3,6 +3,7 @@
 mod document;
 mod files;
 mod reader;
+mod rotation;
 
 use std::io::{self, Read};
 use std::ops::ControlFlow;
@@ -31,7 +32,7 @@ pub enum Error {
 pub struct Logs {
     /// One for each JVM, in the order of their first lines. There is at least one.
     pub jvms: Vec<Log>,
-    /// Files of a folder or an archive that are no GC logs.
+    /// What a folder or an archive has besides: other files, packed copies and folders.
     pub skipped_files: Vec<String>,
     /// Why some file could be read only in part.
     pub damage: Vec<String>,

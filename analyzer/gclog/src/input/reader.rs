@@ -6,10 +6,12 @@ use std::path::Path;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use heapglass_unpack::{MOST_USELESS_BYTES, Member, is_text};
 
-use super::{Error, Logs, document};
-use crate::carrier::{Carrier, Sender};
+use super::{Error, Logs, document, rotation};
+use crate::carrier::Carrier;
 use crate::jvms::Jvms;
 use crate::recorder::Stamp;
+use crate::sender::Sender;
+use crate::text::{self, lines};
 
 /// Also the longest line that is read as one. The longest that a JVM writes is its command line.
 const BLOCK_BYTES: usize = 256 << 10;
@@ -25,7 +27,7 @@ pub(super) enum Found {
 }
 
 /// Where in time a file starts.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Beginning {
     pub stamp: Option<Stamp>,
     pub id: Option<u32>,
@@ -103,6 +105,7 @@ impl Reader {
         let mut block = Vec::with_capacity(BLOCK_BYTES);
         let mut is_first = may_be_document;
         let mut useless_bytes = 0;
+        let mut wrap_width = None;
         loop {
             let outcome = text.take((BLOCK_BYTES - block.len()) as u64).read_to_end(&mut block);
             if std::mem::take(&mut is_first) && document::starts(&block) {
@@ -112,7 +115,11 @@ impl Reader {
             let is_last = block.len() < BLOCK_BYTES;
             let whole_lines = if is_last { block.len() } else { end_of_last_line(&block) };
             let events_before = self.jvms.event_count();
-            self.block(&block[..whole_lines]);
+            let plain = text::plain(&block[..whole_lines]);
+            match *wrap_width.get_or_insert_with(|| text::wrap_width(&plain)) {
+                Some(width) => self.block(&text::unwrapped(&plain, width)),
+                None => self.block(&plain),
+            }
             block.drain(..whole_lines);
             outcome?;
             if is_last || (self.is_peeking && self.jvms.is_recognised()) {
@@ -160,7 +167,8 @@ impl Reader {
 
     /// None if no file was a log.
     pub fn finish(self) -> Option<Logs> {
-        let jvms = self.jvms.finish(&self.files, self.line);
+        let mut jvms = self.jvms.finish(&self.files, self.line);
+        jvms.iter_mut().for_each(rotation::note_missing_files);
         let is_log = !self.files.is_empty() && !jvms.is_empty();
         is_log.then_some(Logs { jvms, skipped_files: self.skipped_files, damage: self.damage })
     }
@@ -179,21 +187,4 @@ impl<F: FnMut(&mut [u8]) -> io::Result<usize>> Read for Noting<F> {
 fn end_of_last_line(block: &[u8]) -> usize {
     let block_without_return = block.strip_suffix(b"\r").unwrap_or(block);
     memchr::memrchr2(b'\n', b'\r', block_without_return).map_or(block.len(), |end| end + 1)
-}
-
-/// Lines end with `\n`, `\r\n` or `\r`.
-#[inline]
-fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
-    let mut start = 0;
-    let ends = memchr::memchr2_iter(b'\n', b'\r', text).chain([text.len()]);
-    ends.filter_map(move |end| {
-        let line = &text[start..end];
-        let follows_return = start > 0 && text[start - 1] == b'\r';
-        start = end + 1;
-        match text.get(end) {
-            None if line.is_empty() => None,
-            Some(b'\n') if line.is_empty() && follows_return => None,
-            _ => Some(line),
-        }
-    })
 }

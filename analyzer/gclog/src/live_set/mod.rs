@@ -15,6 +15,8 @@ pub(crate) const FULL: f64 = 0.8;
 const LONG_RUN_SECONDS: f64 = 1800.0;
 /// So many measurements show a climb more surely, so a lower one counts.
 const MANY_FLOORS: usize = 6;
+/// The part of the time in full collections from which a JVM with a full heap is thrashing.
+const THRASHING: f64 = 0.02;
 /// A spike is over within this time, and within a tenth of the time that came before it.
 const SPIKE_SECONDS: f64 = 300.0;
 /// In a heap that is far bigger than its program needs, a climb counts from this size on.
@@ -79,14 +81,17 @@ impl LiveSet {
 
         let envelope = Envelope::under(&floors);
         let climb = envelope.as_ref().map(Envelope::climb).filter(|climb| ends_full && climb.len() >= 3);
-        let rate = slope(climb.unwrap_or(&floors));
+        let mut rate = slope(climb.unwrap_or(&floors));
         // Without a limit, the most that was in use gives the sizes their scale.
         let most_used = || events.iter().filter_map(Event::heap).map(Occupancy::before).fold(0.0, f64::max);
         let judge = Judge { log: view.log, run, scale: room_bytes.unwrap_or_else(most_used), ends_full, ran_out };
         let ceilings = floors::ceilings(view.log, events);
         let course = if let Some(spike) = judge.spike(&floors, &ceilings, peak).filter(|_| is_full) {
             spike
-        } else if rate.is_none_or(|rate| rate > 0.0) && envelope.is_some_and(|it| judge.is_leak(&floors, &it)) {
+        } else if rate.is_none_or(|rate| rate > 0.0) && envelope.as_ref().is_some_and(|it| judge.is_leak(&floors, it)) {
+            Course::Leak
+        } else if let Some(late) = envelope.as_ref().and_then(|it| judge.late_leak(&floors, it)) {
+            rate = slope(late);
             Course::Leak
         } else {
             judge.unexplained_climb(&floors, &ceilings).unwrap_or_default()
@@ -107,8 +112,9 @@ fn room(view: &View<'_>, run: &Run) -> Option<f64> {
     if run.collector != Some(Collector::Parallel) {
         return Some(limit);
     }
-    let last_full = view.events_of(run).iter().rfind(|event| event.kind == Kind::Full);
-    Some(last_full.and_then(|it| it.heap()?.capacity()).filter(|&capacity| capacity >= FULL * limit).unwrap_or(limit))
+    let fulls = view.events_of(run).iter().filter(|event| event.kind == Kind::Full);
+    let mut capacities = fulls.filter_map(|event| event.heap()?.capacity());
+    Some(capacities.rfind(|&capacity| capacity >= FULL * limit).unwrap_or(limit))
 }
 
 /// A program that catches its `OutOfMemoryError` may let go of everything. Unless it then ran on for longer than it
@@ -151,7 +157,7 @@ impl Judge<'_> {
         if self.ends_full {
             // A floor that is high from early on means too small a heap, but a leak may keep a JVM thrashing for long.
             let climb = envelope.climb();
-            let thrashes = self.ran_out || floors[climb.len()..].iter().any(|floor| event(floor).kind == Kind::Full);
+            let thrashes = self.ran_out || self.thrashes(&floors[climb.len() - 1..]);
             let least_length = if thrashes { 0.1 } else { 0.3 } * envelope.length();
             let climb_length = climb[climb.len() - 1].position - climb[0].position;
             return envelope.rise() >= 0.05 * self.scale && climb_length >= least_length;
@@ -177,8 +183,34 @@ impl Judge<'_> {
         envelope.still_climbs(envelope.rise()) && (creeps || sure_rise >= least_rise)
     }
 
+    /// Whether full collections take a fair part of the time from the first of these measurements on.
+    fn thrashes(&self, floors: &[Measurement]) -> bool {
+        let [first, .., last] = floors else { return false };
+        let fulls = self.log.events[first.event + 1..=last.event].iter().filter(|event| event.kind == Kind::Full);
+        let paused_seconds = fulls.map(|event| event.millis / 1000.0).sum::<f64>();
+        let seconds = if self.run.span.is_some() { last.position - first.position } else { 0.0 };
+        paused_seconds > THRASHING * seconds
+    }
+
+    /// The measurements of a leak that began after the live set had long been level.
+    fn late_leak<'a>(&self, floors: &[Measurement], envelope: &Envelope<'a>) -> Option<&'a [Measurement]> {
+        let late = envelope.since_level(envelope.level_at(0.3) + 0.05 * envelope.rise());
+        let envelope = Envelope::under(late).filter(|_| late.len() >= 2 * MANY_FLOORS)?;
+        // A load that has been high before and fell again is a cycle.
+        let was_level = floors[..floors.len() - late.len()].iter().all(|it| it.bytes <= envelope.level_at(0.3));
+        (was_level && envelope.rise() >= 0.2 * self.scale && self.is_leak(late, &envelope)).then_some(late)
+    }
+
     fn unexplained_climb(&self, floors: &[Measurement], ceilings: &[Measurement]) -> Option<Course> {
         let above = Envelope::under(ceilings)?;
+        // Too few measurements to show a course may still be far apart.
+        if let [.., earlier, last] = floors
+            && floors.len() < Envelope::FEWEST
+            && earlier.position >= ceilings[0].position + 0.1 * above.length()
+            && last.bytes - earlier.bytes >= 0.2 * self.scale
+        {
+            return Some(Course::Unknown { from_bytes: earlier.bytes, to_bytes: last.bytes });
+        }
         // Where the live set was measured often and until late, those measurements have the last word.
         let late = ceilings[0].position + 0.7 * above.length();
         let is_measured = floors.len() >= MANY_FLOORS && floors[floors.len() - 1].position >= late;

@@ -230,3 +230,20 @@ fn the_stop_for_a_heap_dump_is_no_mystery() {
         assert_eq!(problems(&parse(format!("1.000: [GC 9K->1K(99K), 0.01 secs]\n{before}\n{stop}"))), NONE);
     }
 }
+
+#[test]
+fn a_leak_may_start_late_and_a_warm_up_may_end_high() {
+    let late = (0..200).map(|minute: u32| 200 + 10 * minute.saturating_sub(150));
+    assert_eq!(found(FULL, late), ["leak"]);
+    let warm_up = (0..100).map(|minute: u32| 100 + 56 * minute.min(13));
+    assert!(!found(FULL, warm_up).contains(&"leak"));
+}
+
+#[test]
+fn a_few_full_collections_far_apart_cannot_tell() {
+    assert!(Figures::of(&parse(log_of(FULL, [100, 100, 100, 100])).all()).unexplained_climb().is_none());
+    let kind = |id: u32| if id % 10 == 9 { FULL } else { YOUNG };
+    let line = |id| format!("[{id}.0s] GC({id}) Pause {} 900M->{}M(1000M) 1.0ms\n", kind(id), 200 + id / 10 * 250);
+    let log = parse((0..30).map(line).collect::<String>());
+    assert!(Figures::of(&log.all()).unexplained_climb().is_some());
+}

@@ -1,7 +1,7 @@
 //! A pause that was not read leaves a gap.
 
 use fastrand::Rng;
-use heapglass_gclog::{Log, Loss};
+use heapglass_gclog::{Log, Logs, Loss};
 
 use crate::{SAMPLES, parse, sample, totals};
 
@@ -74,4 +74,31 @@ fn a_jvm_that_was_killed_in_a_pause_has_lost_none() {
 fn metronomes_summed_pauses_are_not_taken_for_none() {
     let log = parse("<verbosegc version=\"1\">\n<gc type=\"heartbeat\" id=\"1\">\n</gc>\n</verbosegc>");
     assert_eq!(gaps(&log), [(Loss::Unread, 1, 2)]);
+}
+
+#[test]
+fn a_cut_pause_is_not_ended_by_the_next_of_its_cycle() {
+    let log = parse("GC(0) Pause Mark Start 0.010ms\nGC(0) Pause Mark\nGC(0) Pause Relocate Start 0.010ms\n");
+    assert_eq!(gaps(&log), [(Loss::Unread, 1, 2)]);
+}
+
+#[test]
+fn safepoints_or_ids_without_pauses_are_not_taken_for_no_pauses() {
+    let safepoint = "[0.1s] Safepoint \"G1CollectForAllocation\", Time since last: 9 ns, Total: 5940689 ns\n";
+    let cycles = "[0.3s] GC(0) Garbage Collection (Warmup)\n[0.4s] GC(1) Garbage Collection (Warmup)\n";
+    let idle = format!("[0.0s] Using G1\n{safepoint}");
+    assert_eq!([safepoint, cycles, &idle].map(|text| parse(text).all().lacks_pauses()), [true, true, false]);
+}
+
+#[test]
+fn a_missing_rotated_file_of_jdk_8_is_a_gap_and_a_packed_copy_is_read_once() {
+    let folder = tempfile::tempdir().unwrap();
+    let record = |second: u32| format!("{second}.000: [GC (Allocation Failure) 900K->100K(2000K), 0.001 secs]\n");
+    for (name, second) in [("gc.log.0", 10), ("gc.log.2", 30), ("gc.log.2.gz", 30)] {
+        std::fs::write(folder.path().join(name), record(second) + &record(second + 1)).unwrap();
+    }
+    std::fs::create_dir(folder.path().join("old")).unwrap();
+    let logs = Logs::read(&[folder.path().to_owned()], &|_, _| true).unwrap();
+    assert_eq!((totals(&logs.jvms[0]).0, gaps(&logs.jvms[0])), (4, vec![(Loss::MissingFile, 1, 1)]));
+    assert_eq!(logs.skipped_files.len(), 2);
 }

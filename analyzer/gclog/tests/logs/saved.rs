@@ -117,7 +117,8 @@ fn any_cut_or_corruption_gives_a_log_or_a_refusal() {
 #[test]
 fn other_files_are_refused_but_a_quiet_log_is_not() {
     assert!(matches!(Log::parse("x", &b""[..]), Err(Error::Empty(_))));
-    for other in [&b"[main] Pause consumer for 5ms\n<html>\nUsing defaults\n"[..], b"JAVA PROFILE 1.0.2\0\nUsing G1\n"]
+    for other in
+        [&b"[main] Pause consumer for 5ms\n<html>\nUsing defaults\n"[..], b"JAVA PROFILE 1.0.2\0\0\0\0\x08\nUsing G1\n"]
     {
         assert!(matches!(Log::parse("x", other), Err(Error::NotALog(_))));
     }

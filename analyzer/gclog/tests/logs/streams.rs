@@ -19,7 +19,7 @@ fn csv_cell(line: &str) -> String {
 }
 
 /// Each takes a pod's name, a line's number and the line.
-const WRAPPINGS: [fn(&str, usize, &str) -> String; 13] = [
+const WRAPPINGS: [fn(&str, usize, &str) -> String; 17] = [
     |pod, _, line| format!("{pod}  | {line}"),
     |pod, number, line| format!("[pod/{pod}/app] {} {line}", time(number)),
     |pod, _, line| format!("\x1b[32m{pod}\x1b[0m \x1b[35mapp\x1b[0m {line}"),
@@ -41,6 +41,15 @@ const WRAPPINGS: [fn(&str, usize, &str) -> String; 13] = [
     |pod, number, line| format!("ts={} pod={pod} msg={} seq={number}", time(number), quoted(line)),
     |pod, number, line| format!("{},{},{pod}", time(number), csv_cell(line)),
     |pod, number, line| format!("\"{}\",\"{}\",{pod}", line.replace('"', "\"\""), time(number)),
+    |pod, _, line| json!({"raw": line, "tags": ["prod", pod]}).to_string(),
+    |pod, _, line| {
+        let short: String = line.chars().take(60).collect();
+        format!("{{\"host\": \"{pod}\", \"short\": {}, \"full\": {}}}", quoted(&short), quoted(line))
+    },
+    |pod, number, line| format!("{pod}:{number}:{line}"),
+    |pod, _, line| {
+        format!("{{\"pod\": {{\"text\": \"{pod}\"}}, \"body\": {{\"text\": {}}}}}", quoted(&format!("{line:8}")))
+    },
 ];
 
 fn wrapped(pod: &str, text: &str, wrap: fn(&str, usize, &str) -> String) -> Vec<String> {
@@ -67,11 +76,12 @@ fn any_wrapping_in_either_order_reads_as_the_plain_log() {
     for (name, _) in SAMPLES {
         let text = sample(name);
         let clean = result(&parse(&text));
+        let is_clean = |lines: &[String]| matches!(&jvms(&lines.join("\n"))[..], [only] if result(only) == clean);
         for (nth, wrap) in WRAPPINGS.into_iter().enumerate() {
             let mut lines = wrapped("shop-1", &text, wrap);
-            assert!(result(&parse(lines.join("\n"))) == clean, "{name}, wrapping {nth}");
+            assert!(is_clean(&lines), "{name}, wrapping {nth}");
             lines.reverse();
-            assert!(result(&parse(lines.join("\n"))) == clean, "{name}, wrapping {nth}, newest first");
+            assert!(is_clean(&lines), "{name}, wrapping {nth}, newest first");
         }
     }
 }
@@ -177,5 +187,53 @@ fn a_wrapped_log_that_is_cut_anywhere_is_still_one_jvms() {
         let found = jvms(&text[rng.usize(..text.len() / 50)..text.len() - rng.usize(..text.len() / 50)]);
         let [log] = &found[..] else { panic!("seed {seed}: {:?}", names(&found)) };
         assert!(totals(log).0 > pauses * 3 / 4 && log.gaps().iter().all(|gap| gap.loss == Loss::Cut), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_bare_number_names_a_jvm_if_the_logs_then_hang_together() {
+    let logs = [("1", "jdk8-g1-humongous"), ("0", "jdk8-cms-leak")];
+    let stream = logs.map(|(task, name)| wrapped(task, &sample(name), |task, _, line| format!("{task}: {line}")));
+    let found = jvms(&interleaved(&stream));
+    assert_eq!(names(&found), ["1", "0"]);
+    assert_eq!(found.iter().map(totals).collect::<Vec<_>>(), logs.map(|(_, name)| totals(&parse(sample(name)))));
+}
+
+#[test]
+fn what_a_console_or_a_page_did_to_the_text_is_undone() {
+    let changes: [fn(usize, &str) -> String; 3] = [
+        |_, line| line.replace(' ', "\u{a0}"),
+        |number, line| if number % 5 == 0 { format!("\x1b[33m{line}\x1b[0m") } else { line.to_owned() },
+        |_, line| line.as_bytes().chunks(80).map(String::from_utf8_lossy).collect::<Vec<_>>().join("\r\n"),
+    ];
+    for (name, totals_by_count) in SAMPLES {
+        for (nth, change) in changes.into_iter().enumerate() {
+            let lines: Vec<String> = sample(name).lines().enumerate().map(|(at, line)| change(at, line)).collect();
+            assert_eq!(totals(&parse(lines.join("\n"))), totals_by_count, "{name}, change {nth}");
+        }
+    }
+}
+
+#[test]
+fn what_follows_each_line_is_no_part_of_it() {
+    let text = sample("g1-leak");
+    for suffix in [" (app.Logger)", "#015", "   |"] {
+        assert!(result(&parse(text.replace('\n', &format!("{suffix}\n")))) == result(&parse(&text)), "{suffix}");
+    }
+}
+
+#[test]
+fn a_name_that_is_no_jvms_splits_no_log_that_has_ids_or_details() {
+    let wrappings: [fn(&str, usize, &str) -> String; 2] = [
+        |pod, number, line| format!("{} {pod} [exec-{}] INFO {line}", time(number), number / 7 % 3),
+        |pod, number, line| {
+            json!({"indexer": format!("i{}", number % 2), "raw": line, "tags": ["prod", pod]}).to_string()
+        },
+    ];
+    for (name, _) in SAMPLES.into_iter().filter(|(name, _)| *name != "jdk8-g1-humongous") {
+        let text = sample(name);
+        for wrap in wrappings {
+            assert!(result(&parse(wrapped("shop-1", &text, wrap).join("\n"))) == result(&parse(&text)), "{name}");
+        }
     }
 }

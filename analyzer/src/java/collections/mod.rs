@@ -92,10 +92,22 @@ impl Java<'_> {
             Role::Known(Shape::List(_)) => {
                 self.stated_size(inner).or_else(|| Some(self.length(self.backing_array(inner)?)? as u64))
             }
-            Role::Known(_) => self.stated_size(inner).or_else(|| Some(self.entries(inner)?.count() as u64)),
+            Role::Known(_) => self.stated_size(inner).or_else(|| self.count_entries(inner)),
             Role::Other => self.stated_size(inner),
             Role::Plain | Role::Part => None,
         }
+    }
+
+    fn count_entries(&self, collection: ObjectId) -> Option<u64> {
+        self.counts.answer(collection, || {
+            let count = self.entries(collection).map(|entries| entries.count() as u64);
+            (count, count.unwrap_or(0).max(self.slot_count(collection)))
+        })
+    }
+
+    /// How long a collection's array is, however few entries it has.
+    pub(super) fn slot_count(&self, collection: ObjectId) -> u64 {
+        self.backing_array(self.unwrap(collection).0).and_then(|array| self.length(array)).unwrap_or(0) as u64
     }
 
     /// The number in an object's `size` field, or whatever it calls that.

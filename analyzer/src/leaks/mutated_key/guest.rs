@@ -12,6 +12,8 @@ use crate::java::{Java, has_specified_hash};
 
 /// More elements than these are not copied.
 const LONGEST: usize = 1 << 22;
+/// The other classes that a wrapper is tried as are slow with more elements.
+const LONGEST_DISGUISED: usize = 500;
 
 /// How the JDK's values are made: the class, a constructor or its static method, and the fields to pass.
 #[rustfmt::skip]
@@ -49,6 +51,13 @@ const CALLS: [([&str; 3], &[&str]); 33] = [
     (["java/time/LocalDateTime", "<init>", "(Ljava/time/LocalDate;Ljava/time/LocalTime;)V"], &["date", "time"]),
     (["java/time/ZoneOffset", "ofTotalSeconds", "(I)Ljava/time/ZoneOffset;"], &["totalSeconds"]),
     (["java/time/OffsetDateTime", "<init>", "(Ljava/time/LocalDateTime;Ljava/time/ZoneOffset;)V"], &["dateTime", "offset"]),
+];
+
+/// The JDK's shared empty collections, which code may know by their identity.
+const EMPTY: [(&str, [&str; 3]); 3] = [
+    ("java.util.Collections$EmptyList", ["java/util/Collections", "emptyList", "()Ljava/util/List;"]),
+    ("java.util.Collections$EmptySet", ["java/util/Collections", "emptySet", "()Ljava/util/Set;"]),
+    ("java.util.Collections$EmptyMap", ["java/util/Collections", "emptyMap", "()Ljava/util/Map;"]),
 ];
 
 /// The collections that are made as themselves. Any other is made as one that keeps the dump's order.
@@ -132,7 +141,16 @@ impl<'a> Dump<'a> {
         }
         let capacity = self.order.capacity(entries.len()).filter(|_| is_new_table);
         let elements = || entries.iter().map(|[element, _]| *element).collect();
+        // A wrapper is made as a plain collection. Code that asks for its class must not always get the same answer.
+        let is_disguised = class.contains('$') && self.order == Order::Rotated && entries.len() <= LONGEST_DISGUISED;
         Some(match class {
+            _ if is_disguised && class.contains("List") => Recipe::Collection("java/util/LinkedList", elements()),
+            _ if is_disguised && class.contains("Set") => {
+                Recipe::Collection("java/util/concurrent/CopyOnWriteArraySet", elements())
+            }
+            _ if is_disguised && !entries.as_flattened().contains(&Value::Object(0)) => {
+                Recipe::Map("java/util/concurrent/ConcurrentHashMap", None, entries)
+            }
             _ if class.contains("Set") => Recipe::Collection(kept.unwrap_or("java/util/LinkedHashSet"), elements()),
             _ if class.contains("Map") || class.ends_with("Hashtable") => {
                 Recipe::Map(kept.unwrap_or("java/util/LinkedHashMap"), capacity, entries)
@@ -159,6 +177,8 @@ impl Guest for Dump<'_> {
             return Some(Recipe::Array(internal(name), self.array(object)?));
         } else if is_loaded_by_application(java, id) {
             return (!classes[id].is_hidden()).then(|| Recipe::Instance(internal(name)));
+        } else if let Some((_, method)) = EMPTY.into_iter().find(|(class, _)| *class == name) {
+            return Some(Recipe::Call(method, Vec::new()));
         } else if let Some((method, fields)) = CALLS.iter().find(|([class, ..], _)| is_same(name, class)) {
             // A date that is being edited has its time elsewhere, and then has no known hash.
             (name != "java.util.Date" || java.hash_code(object).is_some()).then_some(())?;

@@ -9,6 +9,12 @@ use crate::java::{Java, jvm};
 /// From this version on, `Double.toString` and `Float.toString` give other digits for some values.
 const NEW_DIGITS_VERSION: u32 = 19;
 
+/// That of the sealed VM's class library. Most versions follow another release of Unicode.
+const OWN_VERSION: u32 = 17;
+/// The system properties that belong to a JVM and its machine.
+const JDK_PROPERTIES: [&str; 9] = ["java.", "jdk.", "sun.", "os.", "user.", "file.", "path.", "line.", "native."];
+const LONGEST_PROPERTY: usize = 1000;
+
 /// One way to run the keys again.
 #[derive(Clone, Debug)]
 pub(super) struct Variation {
@@ -50,6 +56,9 @@ pub(super) fn variations(java: &Java<'_>) -> [Variation; 2] {
     let mut surroundings = Surroundings { properties: differing_defaults(java), ..Surroundings::default() };
     let major = jvm::version(java).and_then(|version| version.split(['.', '-', '+']).next()?.parse::<u32>().ok());
     surroundings.lacks_float_digits = major.is_none_or(|major| major >= NEW_DIGITS_VERSION);
+    surroundings.lacks_unicode_tables = major != Some(OWN_VERSION);
+    surroundings.interns_strings = true;
+    surroundings.properties.extend(application_properties(java));
     [(Order::Reversed, 0x5555_5555), (Order::Rotated, 0xc000_0000)].map(|(order, salt)| Variation {
         surroundings: Surroundings { salt: Some(salt), ..surroundings.clone() },
         order,
@@ -73,4 +82,13 @@ fn differing_defaults(java: &Java<'_>) -> Vec<(String, String)> {
         properties.push(("file.encoding", "ISO-8859-1".to_owned()));
     }
     properties.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
+}
+
+/// The system properties that the application was given, or has set.
+fn application_properties(java: &Java<'_>) -> Vec<(String, String)> {
+    let table = java.static_field("java.lang.System", "props").and_then(|table| java.target(table));
+    let entries = table.and_then(|table| java.entries(table)).into_iter().flatten();
+    let text = |object| java.text(object, LONGEST_PROPERTY);
+    let properties = entries.filter_map(|entry| Some((text(entry.key?)?, text(entry.value??)?)));
+    properties.filter(|(key, _)| !JDK_PROPERTIES.iter().any(|start| key.starts_with(start))).collect()
 }

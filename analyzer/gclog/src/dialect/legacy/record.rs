@@ -215,9 +215,8 @@ impl Record {
                 .map(|(old, heap)| heap.without(old))
                 .or(self.spaces.young);
         }
-        match self.collector {
-            Some(Collector::Cms) => recorder.run().collector = self.collector,
-            other => other.into_iter().for_each(|collector| recorder.suggest(collector)),
+        if let Some(collector) = self.collector {
+            recorder.generations_of(collector);
         }
         recorder.log.dialect = Dialect::Legacy;
         recorder.attach(recorder.newest(), self.spaces);

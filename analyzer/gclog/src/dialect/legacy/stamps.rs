@@ -46,7 +46,7 @@ fn split(mut text: &[u8]) -> (&[u8], Stamp) {
 /// An uptime has three decimals. Two threads may have written two of them, or a zone and one, with nothing between.
 fn uptime(number: &[u8], before: &[u8]) -> Option<f64> {
     // The seconds of a prefix's `07:20:29.380: ` are no uptime.
-    if matches!(before, [.., b':', b'0'..=b'9', b'0'..=b'9', b':']) {
+    if matches!(before, [.., b'0'..=b'9', b'0'..=b'9', b':', b'0'..=b'9', b'0'..=b'9', b':']) {
         return None;
     }
     let is_separator = |byte: &u8| matches!(byte, b'.' | b',');

@@ -9,7 +9,7 @@ use nom::sequence::delimited;
 
 pub(crate) use self::decorators::{Writer, start_at_end as start_of_decorators};
 use self::details::Details;
-use self::order::Announcements;
+use self::order::{Announcements, Title};
 pub(crate) use self::order::{may_follow, position};
 use super::common::{self, STOPPED, Shenandoah, plain_cause, remark};
 use super::tokens::{duration, final_duration, find, integer, parenthesised, parse_after, size, transition, word};
@@ -146,11 +146,13 @@ impl Unified {
 
     fn pause(&mut self, text: &[u8], id: u32, decorators: &[u8], recorder: &mut Recorder) {
         // With `gc*` each pause is announced first, in words alone.
+        let words = text.iter().take_while(|byte| byte.is_ascii_alphabetic() || **byte == b' ').count();
+        let title = Title::new(id, text[..words].trim_ascii_end());
         if text.ends_with(b")") && !text.contains(&b'>') || !text.iter().any(u8::is_ascii_digit) {
             recorder.recognised = true;
-            return self.announcements.begin(id, recorder);
+            return self.announcements.begin(title, recorder);
         }
-        self.announcements.end(id);
+        self.announcements.end(title);
         let Summary { name, remarks, heap, millis: Some(millis) } = Summary::parse(text) else {
             recorder.recognised = true;
             return recorder.unread();
@@ -179,7 +181,11 @@ impl Unified {
         let event = recorder.event(kind, if kind == Kind::Full { b"Full" } else { name }, stamp, millis);
         (event.cause, event.flags, event.heap) =
             (cause_name, flags | std::mem::take(&mut self.flags), heap.unwrap_or(Occupancy::UNKNOWN));
-        self.last_pause = Some((id, recorder.newest()));
+        let own_name = event.name;
+        if let Some((last_id, index)) = self.last_pause.replace((id, recorder.newest())) {
+            let goes_on_with_cycle = id == last_id && recorder.log.events[index].name != own_name;
+            recorder.pauses_in_sequence += usize::from(id.wrapping_sub(last_id) == 1 || goes_on_with_cycle);
+        }
         if matches!(kind, Kind::Young | Kind::Mixed) {
             recorder.young_pause_id(id);
         }
@@ -204,6 +210,7 @@ impl Unified {
             _ => false,
         };
         let inner = is_nested.then(|| recorder.log.events.remove(index))?;
+        recorder.nested_pauses += 1;
         let failure = if inner.kind == Kind::Full && recorder.run().collector == Some(Collector::Cms) {
             Flags::CONCURRENT_FAILURE
         } else {

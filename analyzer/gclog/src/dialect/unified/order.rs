@@ -1,5 +1,9 @@
 //! What the order of a unified log's lines tells: whose line one is, and whether a pause has lost its end.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
 use super::{decorators, id};
 use crate::gap::{Gap, Loss};
 use crate::recorder::Recorder;
@@ -26,23 +30,38 @@ pub(crate) fn position(line: &[u8]) -> Option<f64> {
     stamp.uptime.or(stamp.date).or(id(message).map(|(_, id)| id.into()))
 }
 
+/// What a pause's first and last lines have in common. The pauses of one cycle share an id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Title {
+    id: u32,
+    name_hash: u64,
+}
+
+impl Title {
+    #[inline]
+    pub fn new(id: u32, name: &[u8]) -> Self {
+        Self { id, name_hash: FxBuildHasher.hash_one(name) }
+    }
+}
+
 /// The pauses that `gc*` has announced, and whose ends have not come.
 #[derive(Debug, Default)]
-pub(super) struct Announcements(Vec<(u32, Gap)>);
+pub(super) struct Announcements(Vec<(Title, Gap)>);
 
 impl Announcements {
     /// One pause may have one other inside it.
     const NESTED: usize = 2;
 
     #[inline]
-    pub fn begin(&mut self, id: u32, recorder: &Recorder) {
-        self.0.push((id, Gap { loss: Loss::Unread, count: 1, event: recorder.log.events.len(), line: recorder.line }));
+    pub fn begin(&mut self, title: Title, recorder: &Recorder) {
+        self.0
+            .push((title, Gap { loss: Loss::Unread, count: 1, event: recorder.log.events.len(), line: recorder.line }));
     }
 
     #[inline]
-    pub fn end(&mut self, id: u32) {
+    pub fn end(&mut self, title: Title) {
         let open = self.0.len().saturating_sub(Self::NESTED);
-        if let Some(index) = self.0[open..].iter().rposition(|(announced, _)| *announced == id) {
+        if let Some(index) = self.0[open..].iter().rposition(|(announced, _)| *announced == title) {
             self.0.remove(open + index);
         }
     }
