@@ -7,9 +7,13 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
-use heapglass::browse::{self, Comparison, Group, Input, Opening, Profile, Query, Subject};
+use heapglass::browse::{self, Comparison, Input, Opening};
+use heapglass::dump::inspect::Profile;
 use heapglass::heap::{CacheOptions, Silent};
-use heapglass::histogram::Grouping;
+use heapglass::java::Subject;
+use heapglass::memory::histogram::Grouping;
+use heapglass::memory::object_set::ObjectSet;
+use heapglass::rows::Query;
 use wait4::Wait4;
 
 const COMMANDS: [&[&str]; 14] = [
@@ -66,10 +70,10 @@ fn lists(dump: &Path, scratch: &Path) -> Result<()> {
     let Input::Dump(dump) = timed("Overview", || Input::open(dump, &opening, &Silent))? else { bail!("it is no dump") };
     let java = dump.java()?;
     let (root, string) = (java.tree().root(), java.classes().named("java.lang.String").next().context("no strings")?);
-    let biggest = heapglass::select::Selection::biggest(&java).context("no objects")?.objects(&java)[0];
+    let biggest = heapglass::memory::accumulation::biggest(&java).context("no objects")?;
     let queries = [
         Query::Dominated(root),
-        Query::ByClass(Group::of(root)),
+        Query::ByClass(ObjectSet::of(root)),
         Query::Histogram(Grouping::Class),
         Query::Instances(string),
         Query::MergedPaths(string),

@@ -1,8 +1,9 @@
 //! Says what holds the memory in a Java heap dump, and what is wrong in a GC log.
 //!
-//! [`heap`] opens the dump. [`java`] reads it as a Java programmer would: strings, collections, threads. Each
-//! question then has a module, with a typed answer and that answer as a [`report`]. [`gclog`] reads a log, and [`gc`]
-//! reports on it. [`browse`] answers a window's questions on both, a step at a time. [`live`] watches running JVMs.
+//! [`heap`] opens the dump. [`java`] reads it as a Java programmer would: strings, collections, threads. [`memory`] says
+//! who holds what, and [`leaks`] gives verdicts. [`dump`] presents their answers as [`rows`] and as a [`report`].
+//! [`gclog`] reads a log, and [`gc`] presents that. [`browse`] has what a window needs besides. [`live`] watches running
+//! JVMs, [`query`] runs SQL and OQL, and [`sharing`] writes what may leave the machine.
 //!
 //! ```no_run
 //! use heapglass::heap::{Heap, Options, Silent};
@@ -18,33 +19,15 @@
 //! # Ok::<(), heapglass::heap::Error>(())
 //! ```
 
-pub use {heapglass_gclog as gclog, heapglass_heap as heap, heapglass_report as report, heapglass_unpack as unpack};
+pub use heapglass_memory::retainers;
+pub use {
+    heapglass_gclog as gclog, heapglass_heap as heap, heapglass_java as java, heapglass_leaks as leaks,
+    heapglass_live as live, heapglass_memory as memory, heapglass_query as query, heapglass_report as report,
+    heapglass_sharing as sharing, heapglass_unpack as unpack,
+};
 
-pub mod analysis;
 pub mod browse;
-pub mod census;
-pub mod classpath;
-pub mod diff;
-pub mod export;
-pub mod gate;
-pub mod gathering;
+pub mod dump;
 pub mod gc;
-pub mod histogram;
-pub mod holdings;
-pub mod inspect;
-pub mod java;
-pub mod leaks;
-pub mod live;
-pub mod overview;
-pub mod paths;
 pub mod program;
-pub mod query;
-pub mod redact;
-pub mod retainers;
-mod rows;
-pub mod select;
-pub mod shares;
-pub mod threads;
-pub mod tree;
-pub mod typed;
-pub mod waste;
+pub mod rows;

@@ -4,12 +4,14 @@
 use std::io::{self, Write};
 use std::sync::{Arc, LazyLock};
 
-use heapglass::analysis::Analysis;
-use heapglass::census::Census;
+use heapglass::dump::analysis::Analysis;
+use heapglass::dump::{threads, waste};
 use heapglass::heap::{Heap, Options, Silent};
 use heapglass::java::Java;
+use heapglass::memory::census::Census;
 use heapglass::query::Database;
-use heapglass::{leaks, redact, threads, waste};
+use heapglass::sharing::redact;
+use heapglass::{leaks, memory};
 
 static FILE: LazyLock<tempfile::NamedTempFile> =
     LazyLock::new(|| tempfile::NamedTempFile::new().expect("a scratch file"));
@@ -25,9 +27,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let analysis =
         Analysis::of(&java, &java, &mut leaks::Options::default(), 20, &Silent).expect("an open heap can be analysed");
     analysis.sections(&java, Vec::new(), true);
-    threads::section(&java, &threads::groups(&java), 20);
+    threads::section(&java, 20);
     Census::of(&java);
-    let found = waste::find(&java, &Silent).expect("an open heap can be swept");
+    let found = memory::waste::find(&java, &Silent).expect("an open heap can be swept");
     assert!(
         found.items.iter().map(|item| item.bytes).sum::<u64>() <= java.live_bytes() + 8 * java.objects().len() as u64
     );

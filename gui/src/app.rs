@@ -6,7 +6,7 @@ use egui::{Context, Id, ThemePreference, Ui};
 use heapglass::browse::Opening;
 
 use crate::command::Command;
-use crate::dump::{Peer, Wish};
+use crate::dump::{Intent, Peer};
 use crate::jobs::{Jobs, Outcome, Task};
 use crate::palette::Palette;
 use crate::save::{Export, SaveDialog};
@@ -34,7 +34,7 @@ pub enum Request {
     CloseTab(usize),
     CancelLoading,
     /// Something for the dump in the current tab.
-    InDump(Wish),
+    InDump(Intent),
     /// Words for the status bar: of success, or of failure.
     Tell(Outcome<String>),
 }
@@ -184,9 +184,9 @@ impl App {
                 let start = Tab::start(self.new_id());
                 self.replace_tab(start);
             }
-            Request::InDump(wish) => {
+            Request::InDump(intent) => {
                 if let Content::Dump(dump) = &mut self.tabs[self.current].content {
-                    dump.grant(wish, &self.shell.jobs);
+                    dump.carry_out(intent, &self.shell.jobs);
                 }
             }
             Request::Tell(notice) => self.notice = Some(notice),
@@ -194,8 +194,10 @@ impl App {
     }
 
     fn run(&mut self, context: &Context, command: Command) {
-        let (count, tab) = (self.tabs.len(), &mut self.tabs[self.current]);
-        let (name, source) = (tab.name(), tab.source.clone());
+        let count = self.tabs.len();
+        let tab = &mut self.tabs[self.current];
+        let name = tab.name();
+        let source = tab.source.clone();
         match (command, tab.document_mut()) {
             (Command::Open | Command::OpenFolder, _) if self.picking.is_some() => {}
             (Command::Open, _) => self.picking = Some(kit::pick(&self.shell.jobs, rfd::FileDialog::pick_files)),
@@ -254,7 +256,8 @@ impl App {
         let tab = &mut self.tabs[self.current];
         chrome::banner(ui, tab.document().map_or(&[], |document| document.warnings()));
         let location = tab.source.as_ref().map(Source::location).unwrap_or_default();
-        let (name, is_jvm) = (tab.name(), matches!(tab.source, Some(Source::Jvm { .. })));
+        let name = tab.name();
+        let is_jvm = matches!(tab.source, Some(Source::Jvm { .. }));
         ui.push_id(tab.id, |ui| match &mut tab.content {
             Content::Start(typed, jvms) => pages::start(ui, typed, jvms, &self.settings.recent, shell),
             Content::Loading(task) => pages::loading(ui, &name, &task.watch, shell),
@@ -268,7 +271,8 @@ impl App {
 
     fn show_dialog(&mut self, context: &Context) {
         let Some(dialog) = &mut self.dialog else { return };
-        let (tab, shell) = (&self.tabs[self.current], &mut self.shell);
+        let tab = &self.tabs[self.current];
+        let shell = &mut self.shell;
         let stays_open = kit::dialog(context, |ui| match dialog {
             Dialog::Palette(palette) => palette.show(ui, tab, shell),
             Dialog::Save(save) => save.show(ui, shell),

@@ -129,7 +129,8 @@ pub fn drop_target(ui: &Ui) {
     if ui.input(|input| input.raw.hovered_files.is_empty()) {
         return;
     }
-    let (colors, rect) = (colors(ui), ui.ctx().content_rect().shrink(16.0));
+    let colors = colors(ui);
+    let rect = ui.ctx().content_rect().shrink(16.0);
     let painter = ui.ctx().layer_painter(egui::LayerId::new(egui::Order::Foreground, egui::Id::unique("drop target")));
     painter.rect(
         rect,

@@ -49,7 +49,8 @@ impl Command {
     }
 
     fn describe(self) -> (&'static str, Option<(Modifiers, Key)>) {
-        let (command, shifted) = (Modifiers::COMMAND, Modifiers::COMMAND | Modifiers::SHIFT);
+        let command = Modifiers::COMMAND;
+        let shifted = Modifiers::COMMAND | Modifiers::SHIFT;
         match self {
             Self::Open => ("Open a file…", Some((command, Key::O))),
             Self::OpenFolder => ("Open a folder of logs…", None),

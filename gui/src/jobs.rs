@@ -59,7 +59,8 @@ impl Jobs {
             warnings: Mutex::default(),
             started: Instant::now(),
         });
-        let (running, context) = (Arc::new(Running(Arc::clone(&watch))), self.context.clone());
+        let running = Arc::new(Running(Arc::clone(&watch)));
+        let context = self.context.clone();
         locked(&self.running).push(Arc::downgrade(&running));
         let (sender, receiver) = mpsc::channel();
         // If no thread is to be had, the task ends as one that panicked does.

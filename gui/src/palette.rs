@@ -5,7 +5,7 @@ use heapglass::browse::{Match, search};
 
 use crate::app::{Request, Shell};
 use crate::command::Command;
-use crate::dump::{self, Wish};
+use crate::dump::{self, Intent};
 use crate::jobs::Derived;
 use crate::kit::{self, text};
 use crate::tab::{Content, Tab};
@@ -79,7 +79,7 @@ impl Palette {
         let command =
             |(label, command): (&str, Command)| Offer(label.to_owned(), command.keys(ui.ctx()), Request::Run(command));
         let found = self.matches.value().into_iter().flatten().take(SHOWN - others.len().min(3) - exact.len());
-        let found = found.map(|it| Offer(it.label.clone(), String::new(), Request::InDump(Wish::Open(it.subject))));
+        let found = found.map(|it| Offer(it.label.clone(), String::new(), Request::InDump(Intent::Open(it.subject))));
         exact.into_iter().map(command).chain(found).chain(others.into_iter().map(command)).take(SHOWN).collect()
     }
 }

@@ -120,7 +120,8 @@ impl SaveDialog {
     }
 
     fn save(&mut self, path: PathBuf, may_replace: bool, shell: &Shell) {
-        let (write, inputs) = (Arc::clone(&self.export.write), self.inputs.clone());
+        let write = Arc::clone(&self.export.write);
+        let inputs = self.inputs.clone();
         self.failure = None;
         self.saving = Some(shell.jobs.start("Saving", move |_| {
             output::check(&path, &inputs)?;

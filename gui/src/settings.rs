@@ -74,7 +74,8 @@ impl Store {
     pub fn keep(&mut self, settings: &Settings, jobs: &Jobs) -> Option<String> {
         let (file, _) = self.file.as_ref().filter(|(_, first)| first != settings || self.written.value().is_some())?;
         let has_ended = self.written.follow(settings, || {
-            let (file, settings) = (file.clone(), settings.clone());
+            let file = file.clone();
+            let settings = settings.clone();
             jobs.start(Jobs::UNSEEN, move |_| {
                 file.parent().map(fs::create_dir_all).transpose()?;
                 Ok(output::replace(&file, &(serde_json::to_string_pretty(&settings)? + "\n"))?)

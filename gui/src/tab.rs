@@ -118,7 +118,8 @@ impl Tab {
     /// If loading has just ended well, gives what went wrong on the way without changing the result.
     pub fn finish_loading(&mut self) -> Option<Vec<String>> {
         let Content::Loading(task) = &self.content else { return None };
-        let (outcome, warnings) = (task.poll()?, task.watch.take_warnings());
+        let outcome = task.poll()?;
+        let warnings = task.watch.take_warnings();
         self.content = outcome.unwrap_or_else(Content::Failed);
         self.document().map(|_| warnings)
     }

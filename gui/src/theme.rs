@@ -126,12 +126,19 @@ fn dress(style: &mut Style, colors: &Colors) {
     style.spacing.interact_size.y = 24.0;
     style.spacing.scroll.dormant_handle_opacity = 0.5;
 
-    let (visuals, line) = (&mut style.visuals, Stroke::new(1.0, colors.line));
-    (visuals.panel_fill, visuals.window_fill, visuals.window_stroke) = (colors.page, colors.card, line);
-    (visuals.extreme_bg_color, visuals.faint_bg_color) = (colors.card, colors.hover);
-    (visuals.hyperlink_color, visuals.weak_text_color) = (colors.accent, Some(colors.quiet));
-    (visuals.warn_fg_color, visuals.error_fg_color) = (colors.warn, colors.bad);
-    (visuals.selection.bg_fill, visuals.selection.stroke) = (colors.selected, Stroke::new(1.0, colors.accent));
+    let visuals = &mut style.visuals;
+    let line = Stroke::new(1.0, colors.line);
+    visuals.panel_fill = colors.page;
+    visuals.window_fill = colors.card;
+    visuals.window_stroke = line;
+    visuals.extreme_bg_color = colors.card;
+    visuals.faint_bg_color = colors.hover;
+    visuals.hyperlink_color = colors.accent;
+    visuals.weak_text_color = Some(colors.quiet);
+    visuals.warn_fg_color = colors.warn;
+    visuals.error_fg_color = colors.bad;
+    visuals.selection.bg_fill = colors.selected;
+    visuals.selection.stroke = Stroke::new(1.0, colors.accent);
     // A blinking cursor would keep an idle window busy.
     visuals.text_cursor.blink = false;
     let widgets = &mut visuals.widgets;
@@ -143,8 +150,11 @@ fn dress(style: &mut Style, colors: &Colors) {
         (&mut widgets.active, colors.selected, Stroke::new(1.0, colors.accent)),
     ];
     for (state, fill, border) in states {
-        (state.weak_bg_fill, state.bg_fill, state.bg_stroke) = (fill, colors.line, border);
-        (state.fg_stroke, state.corner_radius) = (Stroke::new(1.0, colors.text), CornerRadius::same(RADIUS));
+        state.weak_bg_fill = fill;
+        state.bg_fill = colors.line;
+        state.bg_stroke = border;
+        state.fg_stroke = Stroke::new(1.0, colors.text);
+        state.corner_radius = CornerRadius::same(RADIUS);
         state.expansion = 0.0;
     }
 }

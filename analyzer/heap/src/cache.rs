@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::open::{CacheOptions, Options};
+use crate::options::{CacheOptions, Options};
 use crate::source::Input;
 use crate::storage::{Frozen, Storage, system};
 

@@ -15,16 +15,7 @@ use crate::references::{Link, References};
 use crate::roots::Roots;
 use crate::storage::Storage;
 use crate::threads::{Frame, Site, Stacks, Thread};
-use crate::{DominatorTree, Layout, Ownership, Progress};
-
-/// Which of a file's heaps is open.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Snapshot {
-    /// Counted from 1.
-    pub number: u32,
-    /// How many the file holds.
-    pub of: u32,
-}
+use crate::{DominatorTree, Layout, Ownership, Progress, Snapshot};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Facts {

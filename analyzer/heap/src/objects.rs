@@ -12,6 +12,9 @@ use crate::source::Source;
 use crate::storage::mapping::prefetch;
 use crate::storage::{Carries, Frozen};
 
+/// In place of an object, for the top of the tree and the stand-in.
+pub(crate) const NO_OBJECT: ObjectId = ObjectId(u32::MAX);
+
 /// The most objects that a dump may hold: what 32 bits count, less a few values with meanings of their own.
 pub const MAX_OBJECTS: u64 = 4_294_967_000;
 

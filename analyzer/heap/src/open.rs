@@ -1,11 +1,10 @@
 //! Opens a dump: from the cache, or by building its index phase by phase.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use bytemuck::Pod;
 use heapglass_unpack::Location;
-use serde::{Deserialize, Serialize};
 
 use crate::addresses::{Addresses, Directory};
 use crate::cache::{Columns, Entry, Part};
@@ -15,6 +14,7 @@ use crate::error::{Error, Result};
 use crate::graph;
 use crate::heap::{Facts, Heap};
 use crate::objects::{Chunk, ObjectId, Objects};
+use crate::options::{Options, Ownership};
 use crate::paths::{self, Paths};
 use crate::progress::Progress;
 use crate::references::References;
@@ -24,45 +24,6 @@ use crate::sizes::Sizes;
 use crate::source::{self, Input, Source};
 use crate::storage::{Carries, Frozen, Storage, system};
 use crate::tree::{DominatorTree, TreeSummary};
-
-/// Which references make an owner.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Ownership {
-    /// A weak, soft, phantom or final reference never shares ownership of a strongly reachable object.
-    /// What only such references keep is counted under them, and [marked](DominatorTree::is_weak).
-    #[default]
-    Strong,
-    /// Eclipse MAT's rules: every reference owns.
-    All,
-}
-
-/// Where indexes are kept between runs.
-#[derive(Clone, Debug)]
-pub struct CacheOptions {
-    /// Made private to the user if it does not exist.
-    pub folder: PathBuf,
-    /// The most that all indexes may take together.
-    pub limit_bytes: u64,
-}
-
-/// How to open a dump.
-#[derive(Clone, Debug)]
-pub struct Options {
-    /// Which references make an owner.
-    pub ownership: Ownership,
-    /// Which heap to read from a file that holds several, counted from 1.
-    pub snapshot: u32,
-    /// With none, the index is built in the temporary folder and goes with the [`Heap`].
-    pub cache: Option<CacheOptions>,
-    /// The memory to take for columns before turning to scratch files. By default, half of what is to be had.
-    pub memory_budget: Option<u64>,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self { ownership: Ownership::default(), snapshot: 1, cache: None, memory_budget: None }
-    }
-}
 
 impl Heap {
     /// Opens a dump, plain or packed. A damaged one opens as far as it goes: see [`problems`](Self::problems).

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::ObjectId;
-use crate::scan::Declarations;
+use crate::declarations::Declarations;
 
 /// A live thread, platform or virtual.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -12,12 +12,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::dominators::{Reach, Shape};
 use crate::error::Result;
-use crate::objects::ObjectId;
+use crate::objects::{NO_OBJECT, ObjectId};
 use crate::pipeline::in_order;
 use crate::storage::{Carries, Frozen, Storage};
 
-/// In place of an object, for the top and the stand-in.
-pub(crate) const NO_OBJECT: ObjectId = ObjectId(u32::MAX);
 /// The search for a parent skips so many places at a time.
 const BLOCK: usize = 512;
 

@@ -64,16 +64,20 @@ impl Series {
         all: impl IntoIterator<Item = (f64, f64)>,
     ) -> Self {
         let scale = Self::COLUMNS as f64 / (range.1 - range.0).max(f64::MIN_POSITIVE);
-        let (mut points, mut column, mut first) = (Vec::<(f64, f64)>::new(), None, 0);
+        let mut points = Vec::<(f64, f64)>::new();
+        let mut column = None;
+        let mut first = 0;
         for point in all {
             let here = Some(((point.0 - range.0) * scale) as usize).filter(|_| !point.1.is_nan());
             if here.is_none() || here != column {
-                (column, first) = (here, points.len());
+                column = here;
+                first = points.len();
             }
             match &mut points[first..] {
                 [one, other] if point.1 < one.1.min(other.1) || point.1 > one.1.max(other.1) => {
                     let (low, high) = if one.1 < other.1 { (*one, *other) } else { (*other, *one) };
-                    (*one, *other) = (if point.1 < low.1 { high } else { low }, point);
+                    *one = if point.1 < low.1 { high } else { low };
+                    *other = point;
                 }
                 [_, _] => {}
                 _ => points.push(point),

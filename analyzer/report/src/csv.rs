@@ -10,9 +10,10 @@ use crate::{Body, Column, Report, Row, Section, Value, printable};
 type Record = Vec<(&'static str, Value)>;
 
 pub(crate) fn render(report: &Report) -> io::Result<Vec<u8>> {
-    let (mut keys, mut records) = (Vec::new(), Vec::<Record>::new());
+    let mut keys = Vec::new();
+    let mut records = Vec::<Record>::new();
     let listed: Vec<_> =
-        report.sections.iter().filter(|it| matches!(it.body, Body::Table(_) | Body::Findings(_))).collect();
+        report.sections_for_programs().filter(|it| matches!(it.body, Body::Table(_) | Body::Findings(_))).collect();
     let mut out = Vec::new();
     if let [Section { key: Section::GRID, body: Body::Table(table), .. }] = listed[..] {
         // The user names these columns.
@@ -25,7 +26,7 @@ pub(crate) fn render(report: &Report) -> io::Result<Vec<u8>> {
         match &section.body {
             Body::Table(table) => {
                 keys.extend(table.columns.iter().filter_map(|column| column.key));
-                add_rows(&table.rows, &table.columns, 0, &mut records);
+                table.rows.iter().for_each(|row| add_row(row, &table.columns, 0, &mut records));
             }
             Body::Findings(findings) => records.extend(findings.list.iter().map(|finding| {
                 let facts = finding.facts.iter().filter_map(|fact| Some((fact.label.key?, fact.value.clone())));
@@ -74,11 +75,11 @@ pub(crate) fn write_rows(
     out.flush()
 }
 
-fn add_rows(rows: &[Row], columns: &[Column], depth: u64, records: &mut Vec<Record>) {
-    for row in rows {
-        let cells = columns.iter().zip(&row.cells).filter_map(|(column, cell)| Some((column.key?, cell.clone())));
-        records.push(cells.chain([("depth", Value::Count(depth))]).collect());
-        add_rows(&row.children, columns, depth + 1, records);
+fn add_row(row: &Row, columns: &[Column], depth: u64, records: &mut Vec<Record>) {
+    let cells = columns.iter().zip(&row.cells).filter_map(|(column, cell)| Some((column.key?, cell.clone())));
+    records.push(cells.chain([("depth", Value::Count(depth))]).collect());
+    for child in row.children() {
+        add_row(child, columns, depth + 1, records);
     }
 }
 

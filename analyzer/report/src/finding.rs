@@ -1,6 +1,6 @@
 //! What a check has found, in the form that both people and CI systems take.
 
-use crate::{Fact, Table};
+use crate::{Fact, Row, Table};
 
 /// A check that was run, whether or not it found anything.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,6 +56,29 @@ pub struct Findings {
     pub list: Vec<Finding>,
     /// Whether a terminal or a comment should show only the summaries.
     pub brief: bool,
+}
+
+impl Findings {
+    /// The findings as people read them: a path leaves out the start that it shares with one above.
+    pub(crate) fn for_people(&self) -> Vec<Finding> {
+        let paths: Vec<&[Row]> = self.list.iter().map(|finding| finding.path.rows.as_slice()).collect();
+        let mut list = self.list.clone();
+        for (index, finding) in list.iter_mut().enumerate() {
+            if let Some((earlier, steps)) = shared_start(&paths[..index], paths[index]) {
+                let remark = format!("… as for {} above", self.list[earlier].subject);
+                finding.path.rows.splice(..steps, [Row::remark(finding.path.columns.len(), remark)]);
+            }
+        }
+        list
+    }
+}
+
+/// The earlier path that starts most like this one, and how many steps need not be shown again. The step at which
+/// they part is shown, and leaving out a single one saves nothing.
+pub fn shared_start<Step: PartialEq>(earlier: &[&[Step]], path: &[Step]) -> Option<(usize, usize)> {
+    let shared = |other: &&[Step]| other.iter().zip(path).take_while(|(theirs, ours)| theirs == ours).count();
+    let (index, steps) = earlier.iter().map(shared).enumerate().rev().max_by_key(|&(_, steps)| steps)?;
+    (steps > 2).then(|| (index, steps - 1))
 }
 
 /// Marks a name within a sentence, so that formats can set it as code.

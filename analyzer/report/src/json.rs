@@ -9,7 +9,7 @@ const SCHEMA: u32 = 1;
 
 pub(crate) fn render(report: &Report) -> String {
     let mut document = json!({ "schema": SCHEMA, "complete": report.complete, "warnings": report.warnings });
-    for section in &report.sections {
+    for section in report.sections_for_programs() {
         document[section.key] = match &section.body {
             Body::Facts(list) if section.key == Section::TOP => {
                 list.iter()
@@ -46,13 +46,16 @@ fn finding(finding: &Finding) -> Json {
 }
 
 fn rows(list: &[Row], columns: &[Column]) -> Json {
-    let row = |row: &Row| {
-        let keyed =
-            columns.iter().zip(&row.cells).filter_map(|(column, cell)| Some((column.key?.to_owned(), value(cell))));
-        let children = (!row.children.is_empty()).then(|| ("children".to_owned(), rows(&row.children, columns)));
-        Json::Object(keyed.chain(children).collect())
-    };
-    list.iter().map(row).collect()
+    list.iter().map(|each| row(each, columns)).collect()
+}
+
+fn row(row: &Row, columns: &[Column]) -> Json {
+    let keyed = columns.iter().zip(&row.cells).filter_map(|(column, cell)| Some((column.key?, value(cell))));
+    let mut object: Json = keyed.collect();
+    if !row.children().is_empty() {
+        object["children"] = row.children().iter().map(|child| self::row(child, columns)).collect();
+    }
+    object
 }
 
 pub(crate) fn value(value: &Value) -> Json {

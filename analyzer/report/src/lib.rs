@@ -11,6 +11,7 @@ mod json;
 mod junit;
 mod markdown;
 mod model;
+mod row;
 mod sarif;
 mod stream;
 mod text;
@@ -18,11 +19,12 @@ mod value;
 
 pub use chart::{Chart, Mark, Series, Unit};
 pub use csv::write_csv;
-pub use finding::{Finding, Findings, Rule, Status, code, pieces};
-pub use model::{Body, Column, Fact, Label, Report, Row, Section, Share, Table, shown};
+pub use finding::{Finding, Findings, Rule, Status, code, pieces, shared_start};
+pub use model::{Audience, Body, Column, Fact, Label, Report, Section, Share, Table, shown};
+pub use row::{Below, Row};
 pub use stream::Stream;
 pub use text::printable;
-pub use value::Value;
+pub use value::{Value, counted, more};
 
 /// A way to write a report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

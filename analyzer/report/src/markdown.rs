@@ -24,14 +24,15 @@ pub(crate) fn render(report: &Report) -> Result<String, std::fmt::Error> {
             ),
             Body::Table(table) => blocks.extend(md.table(table)),
             Body::Findings(findings) => {
-                blocks.extend(findings.list.iter().flat_map(|it| md.finding(it, findings.brief)));
+                blocks.extend(findings.for_people().iter().flat_map(|it| md.finding(it, findings.brief)));
             }
             Body::Charts(charts) => blocks.extend(charts[0].sparkline().map(|line| md.paragraph([md.code(&line)]))),
             Body::Shares(_) => {}
         }
         blocks.extend(section.note.iter().map(|note| md.paragraph(md.sentence(note))));
     }
-    let (mut options, mut out) = (Options::default(), String::new());
+    let mut options = Options::default();
+    let mut out = String::new();
     options.extension.table = true;
     comrak::format_commonmark(md.node(NodeValue::Document, blocks), &options, &mut out).map(|()| out)
 }
@@ -84,7 +85,8 @@ impl<'a> Builder<'a> {
     }
 
     fn table(self, table: &Table) -> Option<Node<'a>> {
-        let (titles, lines) = (table.titles(), table.lines());
+        let titles = table.titles();
+        let lines = table.lines();
         let align = |is_numeric| if is_numeric { TableAlignment::Right } else { TableAlignment::Left };
         let alignments = numeric_columns(&lines, titles.len()).into_iter().map(align).collect();
         let row = |is_header, cells: Vec<Node<'a>>| {

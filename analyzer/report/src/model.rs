@@ -1,6 +1,6 @@
 //! The shapes that every report is made of.
 
-use crate::{Chart, Finding, Findings, Rule, Status, Value};
+use crate::{Chart, Finding, Findings, Row, Rule, Status, Value};
 
 /// The answer to one command.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +19,10 @@ impl Report {
     /// Whether any finding fails the gate.
     pub fn has_failure(&self) -> bool {
         self.findings().flat_map(|findings| &findings.list).any(|finding| finding.status == Status::Failed)
+    }
+
+    pub(crate) fn sections_for_programs(&self) -> impl Iterator<Item = &Section> {
+        self.sections.iter().filter(|section| section.audience != Audience::People)
     }
 
     fn findings(&self) -> impl Iterator<Item = &Findings> {
@@ -45,6 +49,19 @@ pub struct Section {
     pub body: Body,
     /// A remark for people. An empty section without one is shown only to programs.
     pub note: Option<String>,
+    /// Who gets it.
+    pub audience: Audience,
+}
+
+/// Who a section is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Audience {
+    /// Every format has it.
+    All,
+    /// JSON and CSV leave it out.
+    People,
+    /// Only JSON and CSV have it.
+    Programs,
 }
 
 impl Section {
@@ -56,7 +73,7 @@ impl Section {
 
     /// A section of any shape.
     pub fn new(key: &'static str, title: impl Into<String>, body: Body) -> Self {
-        Self { key, title: title.into(), body, note: None }
+        Self { key, title: title.into(), body, note: None, audience: Audience::All }
     }
 
     /// A section of facts.
@@ -76,6 +93,9 @@ impl Section {
 
     /// Whether people see the section.
     pub fn is_shown(&self) -> bool {
+        if self.audience == Audience::Programs {
+            return false;
+        }
         self.note.is_some()
             || match &self.body {
                 Body::Facts(facts) => shown(facts).next().is_some(),
@@ -170,27 +190,6 @@ pub struct Table {
     pub rows: Vec<Row>,
 }
 
-/// A row, with a value for each column.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Row {
-    /// The values.
-    pub cells: Vec<Value>,
-    /// The rows below it, which are `children` in JSON.
-    pub children: Vec<Row>,
-}
-
-impl Row {
-    /// A row without children.
-    pub fn new(cells: impl Into<Vec<Value>>) -> Self {
-        Self { cells: cells.into(), children: Vec::new() }
-    }
-
-    /// The row with these children.
-    pub fn with_children(self, children: Vec<Row>) -> Self {
-        Self { children, ..self }
-    }
-}
-
 /// A row as people see it.
 pub(crate) struct Line<'a> {
     /// Box-drawing characters that show its place in the tree.
@@ -213,8 +212,8 @@ impl Table {
     fn add_lines<'a>(&self, row: &'a Row, branches: String, trunk: &str, lines: &mut Vec<Line<'a>>) {
         let cells = row.cells.iter().zip(&self.columns).filter(|(_, column)| column.title.is_some());
         lines.push(Line { branches, cells: cells.map(|(cell, _)| cell).collect() });
-        for (index, child) in row.children.iter().enumerate() {
-            let (branch, below) = if index + 1 == row.children.len() { ("└ ", "  ") } else { ("├ ", "│ ") };
+        for (index, child) in row.children().iter().enumerate() {
+            let (branch, below) = if index + 1 == row.children().len() { ("└ ", "  ") } else { ("├ ", "│ ") };
             self.add_lines(child, format!("{trunk}{branch}"), &format!("{trunk}{below}"), lines);
         }
     }

@@ -8,7 +8,8 @@ use crate::{Finding, Report, Status, printable};
 const NOT_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 pub(crate) fn render(report: &Report) -> String {
-    let (mut rules, mut results) = (Vec::new(), Vec::new());
+    let mut rules = Vec::new();
+    let mut results = Vec::new();
     for (rule, findings) in report.findings_by_rule() {
         rules.push(json!({ "id": rule.id, "shortDescription": message(rule.description) }));
         results.extend(findings.into_iter().map(|finding| result(finding, &report.title)));

@@ -33,7 +33,7 @@ pub(crate) fn render(report: &Report) -> String {
             Body::Facts(list) => facts(list),
             Body::Table(rows) => table(rows, QUIET),
             Body::Findings(findings) => {
-                let blocks: Vec<_> = findings.list.iter().map(|each| finding(each, findings.brief)).collect();
+                let blocks: Vec<_> = findings.for_people().iter().map(|each| finding(each, findings.brief)).collect();
                 blocks.join(&String::new())
             }
             Body::Charts(charts) => match charts[0].sparkline() {
@@ -93,11 +93,13 @@ fn facts(facts: &[Fact]) -> Vec<String> {
 }
 
 fn table(table: &Table, titles_style: Style) -> Vec<String> {
-    let (titles, lines) = (table.titles(), table.lines());
+    let titles = table.titles();
+    let lines = table.lines();
     if lines.is_empty() {
         return Vec::new();
     }
-    let (numeric, last) = (numeric_columns(&lines, titles.len()), titles.len() - 1);
+    let numeric = numeric_columns(&lines, titles.len());
+    let last = titles.len() - 1;
     let mut grid = vec![titles.iter().map(|title| printable(title).into_owned()).collect::<Vec<_>>()];
     for line in &lines {
         let mut cells: Vec<String> = line.cells.iter().map(|cell| printable(&cell.to_string()).into_owned()).collect();

@@ -130,3 +130,14 @@ impl<T: Into<Value>> From<Option<T>> for Value {
         value.map_or(Self::None, Into::into)
     }
 }
+
+/// `1 entry`, `2,000 entries`.
+pub fn counted(count: u64, one: &str, many: &str) -> String {
+    format!("{} {}", Value::Count(count), if count == 1 { one } else { many })
+}
+
+/// The note under a list that shows only its first rows.
+pub fn more(shown: usize, all: u64, things: &str) -> Option<String> {
+    (all > shown as u64)
+        .then(|| format!("Showing {} of {} {things}; --top shows more.", Value::Count(shown as u64), Value::Count(all)))
+}

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use heapglass_report::{Column, Value};
 
-use crate::typed;
+use crate::program::units;
 
 /// An order of rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -67,7 +67,7 @@ const OPERATORS: [char; 3] = ['<', '>', '='];
 
 fn is_unit(word: &str) -> bool {
     let amount = format!("1{word}");
-    typed::size(&amount).is_ok() || typed::millis(&amount).is_ok() || word == "%"
+    units::size(&amount).is_ok() || units::millis(&amount).is_ok() || word == "%"
 }
 
 fn column_named(columns: &[Column], name: &str) -> Option<usize> {
@@ -79,14 +79,14 @@ fn column_named(columns: &[Column], name: &str) -> Option<usize> {
 fn amount(text: &str, example: &Value) -> Option<f64> {
     let (sign, text) = text.strip_prefix('-').map_or((1.0, text.trim_start_matches('+')), |rest| (-1.0, rest));
     let amount = match example {
-        Value::Bytes(_) | Value::BytesChange(_) => typed::size(text).ok().map(|bytes| bytes as f64),
+        Value::Bytes(_) | Value::BytesChange(_) => units::size(text).ok().map(|bytes| bytes as f64),
         Value::Count(_) | Value::CountChange(_) => {
             let digits = text.to_lowercase().replace([',', '_'], "").replace('k', "e3").replace('m', "e6");
             digits.parse().ok()
         }
-        Value::Share(_) => typed::percent(text).ok(),
-        Value::Millis(_) => typed::millis(text).ok(),
-        Value::Seconds(_) => typed::seconds(text, 1.0),
+        Value::Share(_) => units::percent(text).ok(),
+        Value::Millis(_) => units::millis(text).ok(),
+        Value::Seconds(_) => units::seconds(text, 1.0),
         _ => None,
     };
     amount.map(|amount| sign * amount)
@@ -102,7 +102,8 @@ impl Term {
         }
         let between = |column: usize| {
             let (low, high) = amounts.split_once("..").unwrap_or((amounts, amounts));
-            let (low, high) = (amount(low, examples.get(column)?)?, amount(high, &examples[column])?);
+            let low = amount(low, examples.get(column)?)?;
+            let high = amount(high, &examples[column])?;
             let (least, most) = match operator {
                 ">" => (high.next_up(), f64::MAX),
                 ">=" => (low, f64::MAX),

@@ -1,13 +1,14 @@
 //! Two open dumps, compared.
 
 use heapglass_heap::ClassId;
-use heapglass_report::{Body, Fact, Row};
+use heapglass_java::{Java, Subject, names};
+use heapglass_memory::census::Census;
+use heapglass_memory::diff::Diff;
+use heapglass_report::Fact;
 use rustc_hash::FxHashMap;
 
-use super::{Item, Listing, Subject};
-use crate::census::Census;
-use crate::diff::Diff;
-use crate::java::{Java, names};
+use crate::dump::diff;
+use crate::rows::Listing;
 
 /// What changed from the earlier of two dumps to the later.
 #[derive(Clone, Debug)]
@@ -27,21 +28,14 @@ impl Comparison {
     pub fn of(own: &Java<'_>, other: &Java<'_>) -> Self {
         let [ours, theirs] = Census::of_both(own, other);
         let is_other_earlier = other.header().timestamp_millis <= own.header().timestamp_millis;
-        let diff = if is_other_earlier { Diff::new(&theirs, &ours) } else { Diff::new(&ours, &theirs) };
-        let [summary, holders, classes] = diff.sections(usize::MAX);
-
-        let by_name: FxHashMap<String, ClassId> =
-            own.classes().iter().map(|(id, it)| (names::stable(&it.name), id)).collect();
-        let mut class_subjects = diff.classes.iter().map(|it| by_name.get(it.name).copied().map(Subject::Class));
-        let mut holder_subjects =
-            diff.holders.iter().map(|it| Some(Subject::of(own, ours.holders.get(it.name)?.object?)));
+        let changes = if is_other_earlier { Diff::new(&theirs, &ours) } else { Diff::new(&ours, &theirs) };
+        let classes: FxHashMap<String, ClassId> =
+            own.classes().iter().map(|(id, class)| (names::stable(&class.name), id)).collect();
         Self {
             is_other_earlier,
-            facts: if let Body::Facts(facts) = summary.body { facts } else { Vec::new() },
-            holders: Listing::of_section(holders, |row: Row| Item::new(row.cells, holder_subjects.next().flatten()))
-                .if_empty("No sizeable collection changed between the two dumps."),
-            classes: Listing::of_section(classes, |row: Row| Item::new(row.cells, class_subjects.next().flatten()))
-                .if_empty("Every class has the same objects and bytes in both dumps."),
+            facts: diff::facts(&changes),
+            holders: diff::holders(&changes, |change| Some(Subject::of(own, ours.holders.get(change.name)?.object?))),
+            classes: diff::classes(&changes, |change| classes.get(change.name).copied().map(Subject::Class)),
         }
     }
 }

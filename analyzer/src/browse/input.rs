@@ -10,10 +10,10 @@ use heapglass_unpack::Location;
 
 use super::Verdict;
 use super::log::OpenLog;
-use crate::java::Java;
-use crate::leaks;
 use crate::program::Watch;
-use crate::query::Database;
+use heapglass_java::Java;
+use heapglass_leaks as leaks;
+use heapglass_query::Database;
 
 /// What a file turned out to be, with its first answer.
 #[derive(Debug)]
@@ -98,11 +98,11 @@ impl Dump {
         let classpath = options
             .classpath
             .as_deref()
-            .map(crate::classpath::ClassPath::open)
+            .map(heapglass_java::classpath::ClassPath::open)
             .transpose()
             .map_err(leaks::Error::from)?;
-        let (heap, mut search) =
-            (Heap::open(path, &options.heap, progress)?, leaks::Options { classpath, ..Default::default() });
+        let heap = Heap::open(path, &options.heap, progress)?;
+        let mut search = leaks::Options { classpath, ..Default::default() };
         progress.begin("Looking for leaks", 0);
         let verdict = Verdict::of(&Java::new(&heap), &mut search, progress)?;
         Ok(Self { verdict, heap: heap.into(), database: OnceLock::new(), watch })

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use heapglass_gclog::{Event, Figures, Kind, Log, Logs, Occupancy, Space, View};
 use heapglass_report::{Chart, Column, Label, Report, Section, Unit, Value, write_csv};
 
-use super::{Arrangement, Card, Listing, Sort, arrange};
+use super::{Arrangement, Card, Sort, arrange};
 use crate::gc::gate::Gate;
 use crate::gc::{self, Analysis, charts, events, warnings};
+use crate::rows::Listing;
 
 /// The columns of [`OpenLog::cells`].
 pub const COLUMNS: [Column; 5] = [
@@ -67,10 +68,11 @@ pub struct Stretch {
 
 impl Stretch {
     fn of(analysis: Analysis<'_>, charts: Vec<Chart>) -> Self {
-        let (view, sections) = (&analysis.view, analysis.sections(Vec::new()));
+        let view = &analysis.view;
+        let sections = analysis.sections(Vec::new());
         let longest = view.pauses().max_by(|a, b| a.millis.total_cmp(&b.millis)).map(|it| number(view.log, it));
-        let tables = sections.iter().cloned().map(Listing::of_table);
-        let tables = tables.filter(|table| !table.items.is_empty()).collect();
+        let tables = sections.iter().map(Listing::of_table);
+        let tables = tables.filter(|table| !table.rows.is_empty()).collect();
         Self { longest, charts, sections, tables, figures: analysis.figures }
     }
 }
@@ -130,7 +132,8 @@ impl OpenLog {
     /// An event in the [`COLUMNS`].
     pub fn cells(&self, event: u32) -> Vec<Value> {
         let event = &self.log.events()[event as usize];
-        let (name, cause) = (self.log.text(event.name), self.log.text(event.cause));
+        let name = self.log.text(event.name);
+        let cause = self.log.text(event.cause);
         let name = match event.kind {
             Kind::Mixed => "Mixed",
             kind if name.is_empty() => kind.name(),
@@ -144,7 +147,8 @@ impl OpenLog {
 
     /// All that is known of an event, by title.
     pub fn details(&self, event: u32) -> Vec<(&'static str, String)> {
-        let (log, event) = (&self.log, &self.log.events()[event as usize]);
+        let log = &self.log;
+        let event = &self.log.events()[event as usize];
         let spaces = Space::ALL.map(|space| (space.name(), log.space(event, space)));
         let sizes = [("heap", event.heap())].into_iter().chain(spaces).filter_map(|(name, sizes)| {
             let capacity = sizes?.capacity().map(|it| format!(" of {}", gc::bytes(it))).unwrap_or_default();

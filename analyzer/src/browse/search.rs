@@ -2,9 +2,8 @@
 
 use heapglass_heap::ClassId;
 
-use super::Subject;
-use crate::java::{Java, names};
-use crate::select::{Selection, select};
+use heapglass_java::select::{Selection, select};
+use heapglass_java::{Java, Subject, names};
 
 /// Something that the text may mean.
 #[derive(Clone, Debug)]

@@ -1,15 +1,15 @@
 //! The first page on a dump or a log: findings whose names are links, and the biggest retainers.
 
 use heapglass_heap::Progress;
-use heapglass_report::{Body, Fact, Report, Section, Status, pieces};
+use heapglass_java::{Java, Subject, names};
+use heapglass_leaks::gate::{FailOn, Gate};
+use heapglass_leaks::{self as leaks, Finding, Kind};
+use heapglass_report::{Body, Fact, Report, Section, Status, pieces, shared_start};
 
-use super::{Chain, Item, Listing, Subject};
-use crate::analysis::Analysis;
-use crate::gate::{FailOn, Gate};
-use crate::java::Java;
-use crate::leaks::{self, Finding, Kind};
-use crate::select::{Selection, select};
-use crate::{overview, retainers};
+use crate::dump::analysis::Analysis;
+use crate::dump::paths::{Chain, Hop};
+use crate::dump::{findings, overview};
+use crate::rows::Listing;
 
 const TOP: usize = 20;
 
@@ -39,11 +39,26 @@ impl Sentence {
         self.0.iter().map(|piece| piece.text.as_str()).collect()
     }
 
-    fn linked(text: &str, resolve: impl Fn(&str) -> Option<Subject>) -> Self {
+    /// A sentence in which the names of these subjects are links.
+    fn linked(text: &str, subjects: &[(String, Subject)]) -> Self {
         let mut sentence = Self::plain(text);
-        sentence.0.iter_mut().filter(|piece| piece.is_name).for_each(|piece| piece.subject = resolve(&piece.text));
+        for piece in sentence.0.iter_mut().filter(|piece| piece.is_name) {
+            piece.subject = subjects.iter().find(|(name, _)| *name == piece.text).map(|&(_, subject)| subject);
+        }
         sentence
     }
+}
+
+/// What a finding is about, under the names that its sentences use.
+fn subjects(java: &Java<'_>, finding: &Finding) -> Vec<(String, Subject)> {
+    let container = java.class_id(finding.object);
+    let mut subjects = vec![(finding.holder.name.clone(), Subject::of(java, finding.object))];
+    subjects.extend(
+        java.classes().named(&finding.class).next().map(|class| (finding.class.clone(), Subject::Class(class))),
+    );
+    subjects.push((names::simple(&java.classes()[container].name).to_owned(), Subject::Class(container)));
+    subjects.extend(finding.example.map(|object| (format!("{:#x}", java.address(object)), Subject::of(java, object))));
+    subjects
 }
 
 /// A finding or a diagnosis, ready to show.
@@ -63,27 +78,24 @@ pub struct Card {
     pub evidence: Vec<Sentence>,
     /// The path to it, for a leak.
     pub chain: Chain,
+    /// How many of its first hops an earlier card shows already.
+    pub shared_hops: usize,
     /// What usually mends it.
     pub fix: Sentence,
 }
 
 impl Card {
     fn of_leak(java: &Java<'_>, finding: &Finding) -> Self {
-        let resolve = |name: &str| match select(java, name) {
-            Ok(Selection::Object(object)) => Some(Subject::of(java, object)),
-            Ok(Selection::Classes(classes)) => classes.first().copied().map(Subject::Class),
-            Ok(Selection::Targets(_)) | Err(_) => {
-                (name == finding.holder.name).then(|| Subject::of(java, finding.object))
-            }
-        };
+        let subjects = subjects(java, finding);
         Self {
             kind: finding.kind.rule().id,
             qualifier: finding.confidence.name().to_owned(),
             is_problem: finding.kind != Kind::Accumulation,
-            summary: Sentence::linked(&finding.summary, resolve),
+            summary: Sentence::linked(&finding.summary, &subjects),
             weight: Some((finding.retained_bytes, finding.retained_bytes as f64 / java.live_bytes().max(1) as f64)),
-            evidence: finding.evidence.iter().map(|it| Sentence::linked(it, resolve)).collect(),
-            chain: Chain::to(java, finding.object),
+            evidence: finding.evidence.iter().map(|it| Sentence::linked(it, &subjects)).collect(),
+            chain: Chain::to(java, finding.object, true),
+            shared_hops: 0,
             fix: Sentence::plain(finding.fix),
         }
     }
@@ -99,6 +111,7 @@ impl Card {
             weight: None,
             evidence: finding.evidence.iter().map(|it| Sentence::plain(it)).collect(),
             chain: Chain::default(),
+            shared_hops: 0,
             fix: Sentence::plain(&finding.fix),
         };
         findings.list.iter().map(card).collect()
@@ -124,26 +137,26 @@ impl Verdict {
     /// Searches for leaks, as `heapglass analyze` does.
     pub fn of(java: &Java<'_>, search: &mut leaks::Options, progress: &dyn Progress) -> Result<Self, leaks::Error> {
         let analysis = Analysis::of(java, java, search, TOP, progress)?;
-        let tables = [
-            retainers::section(java, &analysis.top),
-            retainers::shared_section(java, &analysis.shared),
-            analysis.overview.unreachable_section(java),
-            analysis.keys.section(),
-        ];
-        let tables = tables.into_iter().map(|section| Listing::of_section(section, |row| Item::of_row(java, row)));
-        let Body::Facts(facts) = analysis.overview.section(java).body else { unreachable!("an overview is facts") };
+        let mut cards: Vec<Card> = Vec::new();
+        for finding in &analysis.findings {
+            let card = Card::of_leak(java, finding);
+            let earlier: Vec<&[Hop]> = cards.iter().map(|card| card.chain.hops.as_slice()).collect();
+            let shared_hops = shared_start(&earlier, &card.chain.hops).map_or(0, |(_, hops)| hops);
+            cards.push(Card { shared_hops, ..card });
+        }
         Ok(Self {
             warnings: overview::warnings(java),
-            cards: analysis.findings.iter().map(|finding| Card::of_leak(java, finding)).collect(),
-            tables: tables.filter(|table| !table.items.is_empty()).collect(),
-            facts,
+            cards,
+            tables: analysis.listings(java),
+            facts: overview::facts(&analysis.overview, java),
             analysis,
         })
     }
 
     /// The whole report, with each finding's evidence.
     pub fn report(&self, java: &Java<'_>, title: String) -> Report {
-        let findings = Gate { fail_on: vec![FailOn::Nothing], accepted: None }.sections(java, &self.analysis.findings);
+        let gate = Gate { fail_on: vec![FailOn::Nothing], accepted: None };
+        let findings = findings::sections(&gate, java, &self.analysis.findings);
         let sections = self.analysis.sections(java, findings, true);
         Report { title, warnings: self.warnings.clone(), sections, complete: java.is_complete() }
     }

@@ -137,7 +137,8 @@ impl<'a> Axis<'a> {
     fn rate(&self, name: &str, bytes_of: fn(&Flow<'_>) -> Option<f64>) -> Series {
         let least_seconds = (self.range.1 - self.range.0) * RATE_PART;
         self.joined(name, Mark::Line, |run| {
-            let (mut seconds, mut bytes) = (0.0, None);
+            let mut seconds = 0.0;
+            let mut bytes = None;
             self.view.flows(run).filter_map(move |flow| {
                 seconds += flow.seconds?;
                 bytes = bytes_of(&flow).map(|more| more + bytes.unwrap_or(0.0)).or(bytes);

@@ -57,7 +57,8 @@ pub fn section(before: &Analysis<'_>, after: &Analysis<'_>) -> Section {
         some => some.iter().map(|it| it.problem.rule().id).collect::<Vec<_>>().join(", ").into(),
     };
     let numbers = FIGURES.iter().filter_map(|&(key, title, figure, unit)| {
-        let (old, new) = (figure(before), figure(after));
+        let old = figure(before);
+        let new = figure(after);
         let change = old.zip(new).filter(|&(old, _)| old > 0.0).map(|(old, new)| Value::ShareChange(new / old - 1.0));
         old.or(new)
             .map(|_| Row::new([key.into(), title.into(), old.map(unit).into(), new.map(unit).into(), change.into()]))

@@ -12,7 +12,7 @@ use heapglass_gclog::{Diagnosis, Figures, Flags, Kind, Log, View, diagnose};
 use heapglass_report::Value::{Bytes, Count, Millis, Rate, Seconds, Share};
 use heapglass_report::{Body, Chart, Fact, Label, Section, Value, code};
 
-use crate::rows::counted;
+use heapglass_report::counted;
 
 /// A view of a log with all that is worked out from it.
 #[derive(Clone, Debug)]
@@ -41,8 +41,9 @@ impl<'log> Analysis<'log> {
     }
 
     fn overview(&self) -> Vec<Fact> {
-        let (view, figures, collector) =
-            (&self.view, &self.figures, self.view.collector().map(heapglass_gclog::Collector::names));
+        let view = &self.view;
+        let figures = &self.figures;
+        let collector = self.view.collector().map(heapglass_gclog::Collector::names);
         let restarts = if view.runs.len() > 1 { format!(" in {} runs", view.runs.len()) } else { String::new() };
         let date = |run: Option<&heapglass_gclog::Run>, end: fn((f64, f64)) -> f64| {
             run.and_then(|run| events::date(run, end(run.span?)))

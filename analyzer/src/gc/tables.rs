@@ -20,7 +20,8 @@ fn duration_cells(it: &Durations) -> [Value; 6] {
 }
 
 pub(super) fn sections(analysis: &Analysis<'_>) -> Vec<Section> {
-    let (figures, log) = (&analysis.figures, analysis.view.log);
+    let figures = &analysis.figures;
+    let log = analysis.view.log;
     let by_name = |key, title, wanted: fn(Kind) -> bool| {
         let rows = figures.by_name.iter().filter(|row| wanted(row.0)).map(|&(kind, name, durations)| {
             let name = match (kind, log.text(name)) {

@@ -4,7 +4,7 @@ use heapglass_gclog::{Gap, Log, Logs, Loss};
 use heapglass_report::code;
 
 use super::about;
-use crate::rows::counted;
+use heapglass_report::counted;
 
 /// So many places are given for each kind of gap.
 const NAMED_PLACES: usize = 10;

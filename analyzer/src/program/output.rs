@@ -2,9 +2,10 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use heapglass_gclog::Logs;
+use heapglass_heap::WholeFile;
 
 /// So much of a file is read to tell what it is.
 const SAMPLE_BYTES: u64 = 256 << 10;
@@ -68,70 +69,14 @@ pub fn write<E: From<io::Error>>(
     if path.starts_with("/dev") || path.metadata().is_ok_and(|it| !it.is_file()) {
         return content(&mut create(path)?);
     }
-    let mut out = io::BufWriter::new(Whole::create(path)?);
+    let mut out = io::BufWriter::new(WholeFile::create(path)?);
     content(&mut out)?;
     let whole = out.into_inner().map_err(io::IntoInnerError::into_error)?;
-    Ok(whole.file.sync_all().and_then(|()| whole.finish())?)
+    whole.sync()?;
+    Ok(whole.finish()?)
 }
 
 /// As [`write()`], for a text.
 pub fn replace(path: &Path, text: &str) -> io::Result<()> {
     write(path, |out| out.write_all(text.as_bytes()))
-}
-
-/// The level of compression that a file's name asks for; 0 for none. The lowest is as good as any on dumps.
-pub fn gzip_level(file: &Path) -> u32 {
-    file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gz")).into()
-}
-
-/// A file that gets its name only once it is whole. It has the mode of the one that it replaces, or else 0600.
-#[derive(Debug)]
-pub struct Whole {
-    file: File,
-    path: PathBuf,
-    may_replace: bool,
-}
-
-impl Whole {
-    /// Until it is finished the file has no name, so nothing of it is left if the program is killed.
-    pub fn create(path: &Path) -> io::Result<Self> {
-        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        let file = heapglass_heap::unnamed_file(path.parent().unwrap_or(&path))?;
-        path.metadata().into_iter().try_for_each(|old| file.set_permissions(old.permissions()))?;
-        Ok(Self { file, path, may_replace: true })
-    }
-
-    /// As [`create`](Self::create), for a file that must replace none.
-    pub fn create_new(path: &Path) -> io::Result<Self> {
-        if path == "-" {
-            return Err(io::Error::other("a dump is written to a file, not to standard output"));
-        } else if path.symlink_metadata().is_ok() {
-            return Err(io::Error::new(io::ErrorKind::AlreadyExists, "it exists, and is not overwritten"));
-        }
-        Ok(Self { may_replace: false, ..Self::create(path)? })
-    }
-
-    /// Gives several files their names, in place of a set that had them. At no time are old and new ones side by side.
-    pub fn finish_together(files: Vec<Self>) -> io::Result<()> {
-        files.iter().try_for_each(|whole| whole.file.sync_all())?;
-        for whole in files.iter().filter(|whole| whole.path.exists()) {
-            fs::remove_file(&whole.path)?;
-        }
-        files.into_iter().try_for_each(Self::finish)
-    }
-
-    /// Gives it its name.
-    pub fn finish(self) -> io::Result<()> {
-        heapglass_heap::give_name(&self.file, &self.path, self.may_replace)
-    }
-}
-
-impl Write for Whole {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.file.flush()
-    }
 }

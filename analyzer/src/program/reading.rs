@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueHint};
 use heapglass_heap::{CacheOptions, Options};
 
-use crate::typed::size;
+use crate::program::units::size;
 
 const CACHE_LIMIT: &str = "16GiB";
 

@@ -1,12 +1,15 @@
 //! The library's listings on random heaps, against the dominator tree itself.
 
-use heapglass::browse::{Below, Detail, Group, Item, Query, Region, Subject};
 use heapglass::heap::{Heap, Options, Silent};
 use heapglass::java::Java;
+use heapglass::java::Subject;
+use heapglass::memory::object_set::ObjectSet;
+use heapglass::memory::regions::{Detail, Region};
 use heapglass::report::Value;
+use heapglass::rows::{Below, Query, Row};
 use heapglass_hprof::{DumpBuilder, Type};
 
-use crate::support::built;
+use crate::support::{built, hotspot};
 
 /// Lists, trees and shared objects of three classes, under an array that is wider than a page.
 fn random_heap(seed: u64) -> Heap {
@@ -35,22 +38,22 @@ fn random_heap(seed: u64) -> Heap {
 }
 
 /// The rows below an item, with every page fetched.
-fn below(java: &Java<'_>, below: &Below) -> Vec<Item> {
+fn below(java: &Java<'_>, below: &Below) -> Vec<Row> {
     let items = match below {
         Below::Nothing => Vec::new(),
         Below::Known(items) => items.clone(),
-        Below::Ask(query) => query.ask(java, 0, &Silent).expect("an answer").items,
-        Below::More(query, skip) => query.ask(java, *skip, &Silent).expect("an answer").items,
+        Below::Ask(query) => query.ask(java, 0, &Silent).expect("an answer").rows,
+        Below::More(query, skip) => query.ask(java, *skip, &Silent).expect("an answer").rows,
     };
-    let whole = |item: &Item| {
+    let whole = |item: &Row| {
         if matches!(item.below, Below::More(..)) { self::below(java, &item.below) } else { vec![item.clone()] }
     };
     items.iter().flat_map(|item| whole(item)).collect()
 }
 
 /// Visits every row of a tree, and gives its depth.
-fn walk(java: &Java<'_>, top: &Below, visit: &mut dyn FnMut(&Item)) -> usize {
-    let mut depth_of = |item: &Item| {
+fn walk(java: &Java<'_>, top: &Below, visit: &mut dyn FnMut(&Row)) -> usize {
+    let mut depth_of = |item: &Row| {
         visit(item);
         1 + walk(java, &item.below, visit)
     };
@@ -62,7 +65,7 @@ fn opening_the_whole_tree_meets_every_object_once_and_a_long_list_does_not_nest(
     for heap in (0..4).map(random_heap) {
         let (java, tree, mut met) = (Java::new(&heap), heap.tree(), Vec::new());
         let depth = walk(&java, &Below::Ask(Query::Dominated(tree.root())), &mut |item| {
-            let is_list = matches!(item.below, Below::Ask(Query::Links(_)));
+            let is_list = item.text().contains("linked list of");
             met.extend(
                 item.subject.filter(|_| !is_list).and_then(|subject: Subject| tree.node(subject.object(&java)?)),
             );
@@ -77,7 +80,7 @@ fn opening_the_whole_tree_meets_every_object_once_and_a_long_list_does_not_nest(
 fn the_tree_by_class_counts_every_object_once() {
     for heap in (4..8).map(random_heap) {
         let (java, tree, mut objects) = (Java::new(&heap), heap.tree(), 0);
-        walk(&java, &Below::Ask(Query::ByClass(Group::of(tree.root()))), &mut |item| {
+        walk(&java, &Below::Ask(Query::ByClass(ObjectSet::of(tree.root()))), &mut |item| {
             objects += if let Value::Count(count) = item.cells[2] { count } else { 0 };
         });
         assert_eq!(objects, tree.retained_objects(tree.root()));
@@ -88,20 +91,40 @@ fn the_tree_by_class_counts_every_object_once() {
 fn a_regions_parts_add_up_to_it_and_zooming_keeps_its_size() {
     fn check(java: &Java<'_>, region: &Region) -> usize {
         assert!(region.parts.is_empty() || region.parts.iter().map(|part| part.bytes).sum::<u64>() == region.bytes);
-        if let Some(group) = &region.group {
+        if let Some(group) = &region.set {
             assert_eq!(
                 Region::of(java, group, Detail::Full, &Silent).expect("a region").bytes,
                 region.bytes,
                 "{}",
-                region.label
+                region.name
             );
         }
         1 + region.parts.iter().map(|part| check(java, part)).sum::<usize>()
     }
     for heap in (8..12).map(random_heap) {
         let java = Java::new(&heap);
-        let whole = Region::of(&java, &Group::of(heap.tree().root()), Detail::Full, &Silent).expect("a region");
+        let whole = Region::of(&java, &ObjectSet::of(heap.tree().root()), Detail::Full, &Silent).expect("a region");
         assert_eq!(whole.bytes, java.live_bytes());
         assert!(check(&java, &whole) > 20);
     }
+}
+
+/// The rows of the tree below a static field.
+fn below_static(java: &Java<'_>, class: &str, field: &str) -> Vec<Row> {
+    let object = java.target(java.static_field(class, field).expect("a field")).expect("an object");
+    below(java, &Below::Ask(Query::Dominated(java.tree().node(object).expect("a node"))))
+}
+
+#[test]
+fn a_maps_entries_stand_directly_under_it_with_their_keys() {
+    let heap = Heap::open(&hotspot(&["Faults", "thousand"]), &Options::default(), &Silent).expect("a heap");
+    let java = Java::new(&heap);
+    let rows = below_static(&java, "Faults", "map");
+    let mut texts: Vec<&str> = rows.iter().map(Row::text).collect();
+    let mut wanted: Vec<String> = (0..1000).map(|number| format!("[\"key{number}\"] → {number}")).collect();
+    texts.sort_unstable();
+    wanted.sort_unstable();
+    assert_eq!(texts, wanted);
+    let key = below(&java, &rows[0].below);
+    assert!(key[0].text().starts_with("key → \"key"), "{}", key[0].text());
 }

@@ -69,3 +69,45 @@ fn every_object_of_long_and_shared_structures_gets_its_holder() {
     let query = "SELECT holder(address), count(*) FROM objects WHERE class = 'java.util.LinkedList$Node' GROUP BY 1";
     assert_eq!(json("query", &dump, &[query])["rows"].to_string(), r#"[["Faults.kept",60000]]"#);
 }
+
+#[test]
+fn trees_and_paths_leave_out_the_insides_of_collections_and_show_no_keys() {
+    let dump = hotspot(&["Faults", "nested"]);
+    let item = json("inspect", &dump, &["Faults$Deep"])["instances"][0]["address"].as_str().unwrap().to_owned();
+    let paths = json("paths", &dump, &[&item]);
+    let steps: Vec<&Json> = rows(&paths["paths"][0]["children"]).iter().map(|step| &step["reference"]).collect();
+    assert_eq!(steps[steps.len() - 4..], ["static Faults.kept", "value", "[1]", "entry"]);
+    assert!(run("inspect", &dump, &[&item]).out.contains("[\"CANARY\"] → java.util.ArrayList"));
+    let tree = run("tree", &dump, &["Faults.kept"]).out;
+    assert!(tree.contains("value → java.util.ArrayList") && tree.contains("Faults$Deep"), "{tree}");
+    assert!(!tree.contains("$Node") && !tree.contains("Object[") && !tree.contains("CANARY"), "{tree}");
+}
+
+#[test]
+fn findings_show_the_start_of_their_paths_once_and_json_has_it_in_each() {
+    let dump = hotspot(&["Faults", "twoLeaks"]);
+    let text = run("analyze", &dump, &["--leaks"]).out;
+    assert_eq!(
+        (text.matches("static Faults.kept → java.lang.Object").count(), text.matches("… as for").count()),
+        (1, 1),
+        "{text}"
+    );
+    let report = json("analyze", &dump, &[]);
+    let has_start = |leak: &&Json| rows(&leak["path"]).iter().any(|step| step["reference"] == "static Faults.kept");
+    assert_eq!(rows(&report["leaks"]).iter().filter(has_start).count(), 2);
+}
+
+#[test]
+fn loaders_of_one_class_are_one_row_for_people_and_each_its_own_in_json() {
+    let dump = hotspot(&["Faults", "loaders"]);
+    assert!(run("analyze", &dump, &[]).out.contains("6 × Faults$Plugin"));
+    assert!(run("tree", &dump, &[]).out.contains("6 × Faults$Plugin"));
+    let report = json("analyze", &dump, &[]);
+    assert_eq!(rows(&report["top_objects"]).iter().filter(|row| row["class"] == "Faults$Plugin").count(), 6);
+}
+
+#[test]
+fn a_retainer_that_holds_softly_is_marked() {
+    let report = json("analyze", &hotspot(&["Faults", "soft"]), &[]);
+    assert!(report["top_objects"][0]["description"].as_str().unwrap().ends_with("(mostly not strongly held)"));
+}

@@ -94,7 +94,7 @@ fn a_dump_that_changes_while_it_is_open_gives_no_verdict() {
 #[test]
 fn an_export_that_fails_leaves_all_five_files_of_the_one_before() {
     let folder = scratch("export-twice");
-    let files = || heapglass::export::FILES.map(|file| fs::read(folder.join(file)).unwrap());
+    let files = || heapglass::sharing::export::FILES.map(|file| fs::read(folder.join(file)).unwrap());
     assert_eq!(run("export", &hotspot(&["SelfSaver"]), &["-o", folder.to_str().unwrap()]).code, 0);
     let (before, other) = (files(), hotspot(&["GrowingVector"]));
     run("analyze", &other, &[]);

@@ -36,7 +36,7 @@ fn no_flipped_bit_lets_a_value_into_a_redacted_dump() {
             continue;
         };
         let mut redacted = Vec::new();
-        heapglass::redact::write(&Java::new(&heap), &mut redacted, &Silent).unwrap();
+        heapglass::sharing::redact::write(&Java::new(&heap), &mut redacted, &Silent).unwrap();
         assert!(!has(&redacted, b"ANARY"), "bit {} of byte {}", bit % 8, bit / 8);
         redacted_dumps += 1;
     }

@@ -133,6 +133,44 @@ public class Faults {
         kept = shards;
     }
 
+    static void nested() {
+        List<Object> list = new ArrayList<>(List.of("first", new HashSet<>(Set.of(new Deep()))));
+        kept = Collections.synchronizedMap(new HashMap<>(Map.of("CANARY", list)));
+    }
+
+    static final class Service {
+        final List<byte[]> orders = new ArrayList<>();
+        final List<byte[]> events = new ArrayList<>();
+    }
+
+    static void twoLeaks() {
+        Service service = new Service();
+        for (int i = 0; i < 20_000; i++) {
+            service.orders.add(new byte[1000]);
+            service.events.add(new byte[1000]);
+        }
+        kept = new Object[] {service};
+    }
+
+    static void soft() { kept = new java.lang.ref.SoftReference<>(new byte[20 << 20]); }
+
+    static final class Plugin extends ClassLoader {
+        final byte[] resources = new byte[1 << 20];
+    }
+
+    /** A static field and a thread share the loaders, which puts each at the top of the tree. */
+    static void loaders() throws InterruptedException {
+        List<Object> proxies = new ArrayList<>();
+        for (int i = 0; i < 6; i++) {
+            Plugin loader = new Plugin();
+            proxies.add(loader);
+            proxies.add(java.lang.reflect.Proxy.newProxyInstance(loader, new Class<?>[] {Runnable.class}, (p, m, a) -> null));
+        }
+        kept = proxies;
+        Object[] copy = proxies.toArray();
+        start("sharer", () -> { forever(); System.out.println(copy.length); });
+    }
+
     static void one() { fill(1); }
 
     static void hundred() { fill(100); }

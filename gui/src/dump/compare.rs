@@ -6,7 +6,7 @@ use egui::{Frame, Ui};
 use heapglass::browse::{Comparison, Dump};
 use heapglass::report::{Fact, shown};
 
-use super::desk::Desk;
+use super::explorer::Explorer;
 use super::list::toolbar;
 use crate::command::Command;
 use crate::jobs::Derived;
@@ -40,7 +40,7 @@ pub struct Compare {
 }
 
 impl Compare {
-    pub fn show(&mut self, ui: &mut Ui, peers: &[Peer], desk: &mut Desk<'_>) {
+    pub fn show(&mut self, ui: &mut Ui, peers: &[Peer], explorer: &mut Explorer<'_>) {
         Frame::new().inner_margin(kit::PAGE_MARGIN).show(ui, |ui| {
             ui.heading("Compare");
             let Some(other) = peers.iter().find(|peer| Some(peer.id) == self.other).or(peers.first()) else {
@@ -50,17 +50,17 @@ impl Compare {
                     "Open an earlier or a later dump of the same program, and this shows what grew.",
                 );
                 ui.vertical_centered(|ui| {
-                    desk.shell.run_if(&kit::primary_button(ui, "Open another dump…"), Command::Open);
+                    explorer.shell.run_if(&kit::primary_button(ui, "Open another dump…"), Command::Open);
                 });
                 return;
             };
             if self.compared.value().is_some() && !self.compared.is_for(&other.id) {
                 // Figures of the dump before must not stand under this one's name.
-                desk.shell.jobs.discard(std::mem::take(&mut self.compared));
+                explorer.shell.jobs.discard(std::mem::take(&mut self.compared));
             }
             self.compared.follow(&other.id, || {
                 let other = Arc::clone(&other.dump);
-                desk.ask("Comparing", move |java, _| {
+                explorer.ask("Comparing", move |java, _| {
                     let Comparison { is_other_earlier, facts, holders, classes } = Comparison::of(java, &other.java()?);
                     Ok(Compared { is_other_earlier, facts, trees: [holders, classes].map(Tree::new) })
                 })
@@ -75,8 +75,8 @@ impl Compare {
                 });
             });
             self.table =
-                toolbar(ui, TABLES.into(), self.table, &mut compared.trees[self.table], desk).unwrap_or(self.table);
-            desk.tree(ui, &mut compared.trees[self.table], TABLES[self.table], Fit::Main);
+                toolbar(ui, TABLES.into(), self.table, &mut compared.trees[self.table], explorer).unwrap_or(self.table);
+            explorer.tree(ui, &mut compared.trees[self.table], TABLES[self.table], Fit::Main);
         });
     }
 

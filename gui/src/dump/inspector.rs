@@ -1,10 +1,14 @@
 //! The panel that follows the selection: what it is, why it is alive, what is in it and what refers to it.
 
 use egui::{Align, Frame, Label, Layout, Margin, RichText, ScrollArea, Ui};
-use heapglass::browse::{Chain, Profile, Query, Subject};
+use heapglass::dump::inspect::Profile;
+use heapglass::dump::paths::Chain;
+use heapglass::java::Subject;
+use heapglass::report::shown;
+use heapglass::rows::Query;
 
-use super::desk::{Desk, Wish};
-use super::verb::Verb;
+use super::action::Action;
+use super::explorer::{Explorer, Intent};
 use crate::command::Command;
 use crate::jobs::Derived;
 use crate::kit::icons::{self, Icon};
@@ -31,43 +35,43 @@ impl Inspector {
         self.pinned = None;
     }
 
-    pub fn show(&mut self, ui: &mut Ui, selection: Option<Subject>, desk: &mut Desk<'_>) {
+    pub fn show(&mut self, ui: &mut Ui, selection: Option<Subject>, explorer: &mut Explorer<'_>) {
         ui.take_available_space();
         let Some(subject) = self.pinned.or(selection) else {
             return kit::empty_state(ui, "Nothing is selected.", "Click an object or a class.");
         };
         self.profile
-            .follow(&subject, || desk.ask("Inspecting", move |java, _| Ok((subject, Profile::of(java, subject)))));
+            .follow(&subject, || explorer.ask("Inspecting", move |java, _| Ok((subject, Profile::of(java, subject)))));
         self.chain.follow(&subject, || {
-            desk.ask("Finding the path", move |java, _| {
-                Ok(subject.object(java).map(|it| Chain::to(java, it)).unwrap_or_default())
+            explorer.ask("Finding the path", move |java, _| {
+                Ok(subject.object(java).map(|it| Chain::to(java, it, true)).unwrap_or_default())
             })
         });
         let Some((subject, profile)) = kit::ready(ui, &mut self.profile).cloned() else { return };
         let room = ui.available_height();
         Frame::new()
             .inner_margin(Margin { bottom: 0, ..MARGIN })
-            .show(ui, |ui| self.header(ui, subject, &profile, desk));
+            .show(ui, |ui| self.header(ui, subject, &profile, explorer));
         ScrollArea::vertical()
             .id_salt(subject)
             .max_height(room * 0.52)
             .content_margin(Margin { top: 0, ..MARGIN })
             .show(ui, |ui| {
                 ui.set_width(ui.available_width());
-                summary(ui, subject, &profile, desk);
-                self.path(ui, subject, desk);
+                summary(ui, subject, &profile, explorer);
+                self.path(ui, subject, explorer);
             });
         ui.painter().hline(ui.max_rect().x_range(), ui.cursor().top(), (1.0, colors(ui).line));
-        self.lists(ui, &profile, desk);
+        self.lists(ui, &profile, explorer);
     }
 
-    fn header(&mut self, ui: &mut Ui, subject: Subject, profile: &Profile, desk: &mut Desk<'_>) {
+    fn header(&mut self, ui: &mut Ui, subject: Subject, profile: &Profile, explorer: &mut Explorer<'_>) {
         ui.horizontal(|ui| {
             let address = profile.address.map(|address| format!("{address:#x}")).unwrap_or_default();
             ui.add(Label::new(RichText::new(address).monospace().weak()).selectable(true));
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 ui.spacing_mut().item_spacing.x = 2.0;
-                desk.shell.run_if(&icons::button(ui, Icon::Cross, "Hide the inspector"), Command::SidePanel);
+                explorer.shell.run_if(&icons::button(ui, Icon::Cross, "Hide the inspector"), Command::SidePanel);
                 let pin = ui
                     .selectable_label(self.pinned.is_some(), "Pin")
                     .on_hover_text("Keep this here while the selection moves");
@@ -75,7 +79,7 @@ impl Inspector {
                     self.pinned = self.pinned.xor(Some(subject));
                 }
                 let explore = ui.selectable_label(false, "Explore…");
-                egui::Popup::menu(&explore).show(|ui| desk.menu(ui, subject));
+                egui::Popup::menu(&explore).show(|ui| explorer.menu(ui, subject));
             });
         });
         ui.add(
@@ -85,21 +89,21 @@ impl Inspector {
         );
     }
 
-    fn path(&mut self, ui: &mut Ui, subject: Subject, desk: &mut Desk<'_>) {
+    fn path(&mut self, ui: &mut Ui, subject: Subject, explorer: &mut Explorer<'_>) {
         ui.add_space(10.0);
         ui.horizontal(|ui| {
             ui.label(RichText::new("Path from a root").font(theme::strong(theme::BODY)));
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                for (verb, name) in [(Verb::CopyPath, "Copy"), (Verb::Paths, "All paths")] {
+                for (action, name) in [(Action::CopyPath, "Copy"), (Action::Paths, "All paths")] {
                     if ui.link(RichText::new(name).small()).clicked() {
-                        desk.wish(Wish::Do(verb, subject));
+                        explorer.request(Intent::Do(action, subject));
                     }
                 }
             });
         });
         match self.chain.value() {
             Some(chain) if self.chain.is_for(&subject) || !self.chain.is_slow() => {
-                desk.chain(ui, chain);
+                explorer.chain(ui, chain, 0);
                 if chain.hops.is_empty() {
                     ui.weak("No root that is in the dump reaches it.");
                 }
@@ -108,7 +112,7 @@ impl Inspector {
         }
     }
 
-    fn lists(&mut self, ui: &mut Ui, profile: &Profile, desk: &mut Desk<'_>) {
+    fn lists(&mut self, ui: &mut Ui, profile: &Profile, explorer: &mut Explorer<'_>) {
         let chosen = profile.lists.iter().position(|(title, _)| *title == self.list).unwrap_or_default();
         let switch = Frame::new().inner_margin(Margin { top: 6, ..Margin::symmetric(8, 0) }).show(ui, |ui| {
             ui.horizontal(|ui| kit::switch(ui, profile.lists.iter().map(|(title, _)| *title), chosen)).inner
@@ -117,26 +121,28 @@ impl Inspector {
         if switch.inner.is_some() {
             self.list = title;
         }
-        self.tree.follow(query, || desk.tree_of(query));
+        self.tree.follow(query, || explorer.tree_of(query));
         if !self.tree.is_for(query) && self.tree.is_slow() {
             return kit::empty_state(ui, "Working it out…", "");
         }
         let Some(tree) = kit::ready(ui, &mut self.tree) else { return };
         // These rows are links: the cursor alone must not take the inspector elsewhere.
-        let gesture = ui.push_id(query, |ui| tree.show(ui, title, Fit::Side, desk)).inner;
+        let gesture = ui.push_id(query, |ui| tree.show(ui, title, Fit::Side, explorer)).inner;
         if let Some((subject, Gesture::Click | Gesture::Open)) = gesture {
-            desk.wish(Wish::Inspect(subject));
+            explorer.request(Intent::Inspect(subject));
         }
     }
 }
 
-fn summary(ui: &mut Ui, subject: Subject, profile: &Profile, desk: &mut Desk<'_>) {
+fn summary(ui: &mut Ui, subject: Subject, profile: &Profile, explorer: &mut Explorer<'_>) {
     ui.spacing_mut().interact_size.y = 16.0;
     ui.spacing_mut().item_spacing.y = 10.0;
     ui.add_space(2.0);
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 18.0;
-        profile.figures.iter().for_each(|(title, value)| _ = kit::figure(ui, title, |ui| ui.label(value.to_string())));
+        for (title, value) in shown(&profile.figures) {
+            kit::figure(ui, title, |ui| ui.label(value.to_string()));
+        }
     });
     if let Some(words) = &profile.text {
         Frame::new().fill(colors(ui).page).corner_radius(theme::RADIUS).inner_margin(8).show(ui, |ui| {
@@ -146,15 +152,17 @@ fn summary(ui: &mut Ui, subject: Subject, profile: &Profile, desk: &mut Desk<'_>
                 ui.add(Label::new(RichText::new(lines).monospace()).selectable(true).wrap());
             });
             if ui.link(RichText::new("Copy all of it").small()).clicked() {
-                desk.wish(Wish::Do(Verb::CopyText, subject));
+                explorer.request(Intent::Do(Action::CopyText, subject));
             }
         });
     }
     ui.spacing_mut().item_spacing.y = 4.0;
-    for (title, name, target) in &profile.relations {
+    for (fact, target) in &profile.relations {
+        let Some((title, value)) = shown(std::slice::from_ref(fact)).next() else { continue };
+        let name = value.to_string();
         kit::titled(ui, title, 66.0, |ui| match *target {
-            Some(target) => desk.link(&text::name_link(ui, name, ui.available_width()), target),
-            None => _ = ui.label(name),
+            Some(target) => explorer.link(&text::name_link(ui, &name, ui.available_width()), target),
+            None => _ = ui.label(&name),
         });
     }
 }

@@ -1,9 +1,11 @@
 //! Any query as a view: a title, the ways to see it, a filter, and its tree.
 
 use egui::{Frame, Ui};
-use heapglass::browse::{Query, Sentence, Subject};
+use heapglass::browse::Sentence;
+use heapglass::java::Subject;
+use heapglass::rows::Query;
 
-use super::desk::{Desk, Wish};
+use super::explorer::{Explorer, Intent};
 use super::view::{View, siblings};
 use crate::jobs::Derived;
 use crate::kit::table::{Fit, filter_box};
@@ -15,21 +17,22 @@ use crate::save::Export;
 pub struct List(Derived<(), Tree>);
 
 impl List {
-    pub fn show(&mut self, ui: &mut Ui, query: &Query, focus: &mut Option<Subject>, desk: &mut Desk<'_>) {
-        self.0.follow(&(), || desk.tree_of(query));
+    pub fn show(&mut self, ui: &mut Ui, query: &Query, focus: &mut Option<Subject>, explorer: &mut Explorer<'_>) {
+        self.0.follow(&(), || explorer.tree_of(query));
         Frame::new().inner_margin(kit::PAGE_MARGIN).show(ui, |ui| {
             let Some(tree) = kit::ready(ui, &mut self.0) else { return };
             focus.take().into_iter().for_each(|subject| tree.reveal(subject));
             text::title(ui, &Sentence::plain(&tree.listing.title));
-            if let Some(note) = tree.listing.note.filter(|_| !tree.listing.items.is_empty()) {
+            if let Some(note) = tree.listing.note.filter(|_| !tree.listing.rows.is_empty()) {
                 ui.weak(note);
             }
-            let siblings = siblings(query, desk.dump);
+            let siblings = siblings(query, explorer.dump);
             let chosen = siblings.iter().position(|(_, sibling)| sibling == query).unwrap_or_default();
-            if let Some(number) = toolbar(ui, siblings.iter().map(|(name, _)| *name).collect(), chosen, tree, desk) {
-                desk.wish(Wish::Go(View::List(siblings[number].1.clone()), None));
+            if let Some(number) = toolbar(ui, siblings.iter().map(|(name, _)| *name).collect(), chosen, tree, explorer)
+            {
+                explorer.request(Intent::Go(View::List(siblings[number].1.clone()), None));
             }
-            desk.tree(ui, tree, "Rows", Fit::Main);
+            explorer.tree(ui, tree, "Rows", Fit::Main);
         });
     }
 
@@ -39,19 +42,25 @@ impl List {
 }
 
 /// The line above a tree: a switch if there are choices, and a filter if it can have one. Gives a new choice.
-pub fn toolbar(ui: &mut Ui, choices: Vec<&str>, chosen: usize, tree: &mut Tree, desk: &mut Desk<'_>) -> Option<usize> {
+pub fn toolbar(
+    ui: &mut Ui,
+    choices: Vec<&str>,
+    chosen: usize,
+    tree: &mut Tree,
+    explorer: &mut Explorer<'_>,
+) -> Option<usize> {
     if choices.is_empty() && !tree.is_arrangeable() {
         return None;
     }
     let line = ui.horizontal(|ui| {
         let choice = (!choices.is_empty()).then(|| kit::switch(ui, choices, chosen)).flatten();
         if tree.is_arrangeable() {
-            let has_sizes = tree.listing.columns.iter().any(|column| column.title == Some("Retained"));
+            let has_sizes = tree.listing.columns.iter().any(|column| column.key == Some("retained_bytes"));
             filter_box(
                 ui,
                 &mut tree.filter,
                 if has_sizes { "a name, or retained>1m" } else { "a name" },
-                &mut desk.shell.wants_filter,
+                &mut explorer.shell.wants_filter,
             );
         }
         choice

@@ -1,28 +1,30 @@
 //! A dump's tab: the list of views, the view, and the inspector.
 
+mod action;
 mod compare;
-mod desk;
+mod explorer;
 mod inspector;
 mod leaks;
 mod list;
 mod overview;
 mod query;
 mod treemap;
-mod verb;
 mod view;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use egui::{Button, CentralPanel, Frame, Margin, Panel, RichText, Ui, vec2};
-use heapglass::browse::{Dump, Query, Subject};
+use heapglass::browse::Dump;
+use heapglass::java::Subject;
 use heapglass::report::Format;
+use heapglass::rows::Query;
 
+use self::action::{Action, Effect};
 pub use self::compare::Peer;
-use self::desk::Desk;
-pub use self::desk::{Wish, ask};
+use self::explorer::Explorer;
+pub use self::explorer::{Intent, ask};
 use self::inspector::Inspector;
-use self::verb::{Errand, Verb};
 use self::view::{NAMES, Place, View};
 use crate::app::{Request, Shell};
 use crate::command::Command;
@@ -52,45 +54,46 @@ pub struct DumpTab {
     /// What the view is to scroll to once it can.
     focus: Option<Subject>,
     inspector: Inspector,
-    errand: Option<Task<Errand>>,
+    effect: Option<Task<Effect>>,
 }
 
 impl DumpTab {
     pub fn new(dump: Arc<Dump>) -> Self {
         let leak = dump.verdict.cards.first().and_then(|card| Some(card.chain.hops.last()?.subject));
-        let selection = leak.or_else(|| dump.verdict.tables.first()?.items.iter().find_map(|item| item.subject));
+        let selection = leak.or_else(|| dump.verdict.tables.first()?.rows.iter().find_map(|item| item.subject));
         let history = History::new(Place { view: View::Overview, selection });
-        Self { dump, history, panes: HashMap::new(), focus: None, inspector: Inspector::default(), errand: None }
+        Self { dump, history, panes: HashMap::new(), focus: None, inspector: Inspector::default(), effect: None }
     }
 
     pub fn dump(&self) -> Arc<Dump> {
         Arc::clone(&self.dump)
     }
 
-    pub fn grant(&mut self, wish: Wish, jobs: &Jobs) {
-        match wish {
-            Wish::Select(subject) => self.history.here_mut().selection = Some(subject),
-            Wish::Inspect(subject) => {
+    pub fn carry_out(&mut self, intent: Intent, jobs: &Jobs) {
+        match intent {
+            Intent::Select(subject) => self.history.here_mut().selection = Some(subject),
+            Intent::Inspect(subject) => {
                 self.inspector.unpin();
                 self.history.go(Place { selection: Some(subject), ..self.history.here().clone() });
             }
-            Wish::Open(subject) => self.grant(Wish::Do(Verb::first_for(subject), subject), jobs),
-            Wish::Do(verb, subject) => {
-                self.errand = Some(ask(&self.dump, jobs, "Looking", move |java, _| verb.apply(java, subject)));
+            Intent::Open(subject) => self.carry_out(Intent::Do(Action::first_for(subject), subject), jobs),
+            Intent::Do(action, subject) => {
+                self.effect = Some(ask(&self.dump, jobs, "Looking", move |java, _| action.apply(java, subject)));
             }
-            Wish::Go(view, focus) => self.go(view, focus),
+            Intent::Go(view, focus) => self.go(view, focus),
         }
     }
 
     fn go(&mut self, view: View, focus: Option<Subject>) {
         self.history.go(Place { view, selection: focus.or(self.history.here().selection) });
-        (self.focus, self.errand) = (focus, None);
+        self.focus = focus;
+        self.effect = None;
     }
 
     pub fn show(&mut self, ui: &mut Ui, peers: &[Peer], shell: &mut Shell) {
-        match Task::finished(&mut self.errand) {
-            Some(Ok(Errand::Go(view, subject))) => self.go(view, Some(subject)),
-            Some(Ok(Errand::Copy(text))) => {
+        match Task::finished(&mut self.effect) {
+            Some(Ok(Effect::Go(view, subject))) => self.go(view, Some(subject)),
+            Some(Ok(Effect::Copy(text))) => {
                 ui.ctx().copy_text(text);
                 shell.requests.push(Request::Tell(Ok("Copied.".to_owned())));
             }
@@ -105,20 +108,21 @@ impl DumpTab {
         self.panes.extract_if(is_forgotten).for_each(|pane| shell.jobs.discard(pane));
 
         let Place { view, selection } = self.history.here().clone();
-        let mut desk = Desk { dump: &self.dump, shell };
+        let mut explorer = Explorer { dump: &self.dump, shell };
         let frame = Frame::new().fill(colors(ui).page).inner_margin(Margin::symmetric(8, 10));
         Panel::left("views")
             .frame(frame)
             .exact_size(148.0)
             .resizable(false)
-            .show(ui, |ui| list_of_views(ui, &view, &mut desk));
-        if desk.shell.shows_side_panel {
-            let (frame, room) = (Frame::new().fill(colors(ui).card), ui.available_width());
+            .show(ui, |ui| list_of_views(ui, &view, &mut explorer));
+        if explorer.shell.shows_side_panel {
+            let frame = Frame::new().fill(colors(ui).card);
+            let room = ui.available_width();
             let panel = Panel::right("inspector")
                 .frame(frame)
                 .default_size((room * 0.31).max(300.0))
                 .size_range(280.0..=kit::widest_side_panel(room).max(280.0));
-            panel.show(ui, |ui| self.inspector.show(ui, selection, &mut desk));
+            panel.show(ui, |ui| self.inspector.show(ui, selection, &mut explorer));
         }
         let pane = self.panes.entry(view.clone()).or_insert_with(|| match view {
             View::Overview => Pane::Overview(Box::new(overview::Overview::new(&self.dump))),
@@ -130,12 +134,12 @@ impl DumpTab {
         });
         CentralPanel::no_frame().frame(Frame::new().fill(colors(ui).page)).show(ui, |ui| {
             ui.push_id(&view, |ui| match (pane, &view) {
-                (Pane::Overview(overview), _) => overview.show(ui, &mut desk),
-                (Pane::List(list), View::List(query)) => list.show(ui, query, &mut self.focus, &mut desk),
-                (Pane::Treemap(treemap), View::Treemap(trail)) => treemap.show_view(ui, trail, &mut desk),
-                (Pane::Compare(compare), _) => compare.show(ui, peers, &mut desk),
-                (Pane::Query(console), _) => console.show(ui, &mut desk),
-                _ => leaks::show(ui, self.focus.take(), &mut desk),
+                (Pane::Overview(overview), _) => overview.show(ui, &mut explorer),
+                (Pane::List(list), View::List(query)) => list.show(ui, query, &mut self.focus, &mut explorer),
+                (Pane::Treemap(treemap), View::Treemap(trail)) => treemap.show_view(ui, trail, &mut explorer),
+                (Pane::Compare(compare), _) => compare.show(ui, peers, &mut explorer),
+                (Pane::Query(console), _) => console.show(ui, &mut explorer),
+                _ => leaks::show(ui, self.focus.take(), &mut explorer),
             });
         });
     }
@@ -150,8 +154,9 @@ impl DumpTab {
     }
 }
 
-fn list_of_views(ui: &mut Ui, current: &View, desk: &mut Desk<'_>) {
-    let (colors, cards) = (colors(ui), &desk.dump.verdict.cards);
+fn list_of_views(ui: &mut Ui, current: &View, explorer: &mut Explorer<'_>) {
+    let colors = colors(ui);
+    let cards = &explorer.dump.verdict.cards;
     ui.spacing_mut().item_spacing.y = 2.0;
     for (number, name) in NAMES.into_iter().enumerate() {
         let is_current = current.number() == number;
@@ -165,12 +170,12 @@ fn list_of_views(ui: &mut Ui, current: &View, desk: &mut Desk<'_>) {
             Button::selectable(is_current, words).right_text(badge.unwrap_or_default()).stroke(egui::Stroke::NONE);
         let button = ui.add(button.min_size(vec2(ui.available_width(), 28.0))).accessible_name(name);
         kit::focus_ring(ui, &button);
-        desk.shell.run_if(&button.on_hover_text(Command::View(number).keys(ui.ctx())), Command::View(number));
+        explorer.shell.run_if(&button.on_hover_text(Command::View(number).keys(ui.ctx())), Command::View(number));
     }
     ui.with_layout(egui::Layout::bottom_up(egui::Align::Center).with_cross_justify(true), |ui| {
         ui.spacing_mut().item_spacing.y = 6.0;
-        desk.shell.run_if(&ui.button("Save report…"), Command::SaveHtml);
-        desk.shell.run_if(&ui.button("Save as CSV…"), Command::SaveCsv);
+        explorer.shell.run_if(&ui.button("Save report…"), Command::SaveHtml);
+        explorer.shell.run_if(&ui.button("Save as CSV…"), Command::SaveCsv);
     });
 }
 
@@ -193,7 +198,8 @@ impl Document for DumpTab {
 
     fn step(&mut self, steps: isize) {
         self.history.step(steps);
-        (self.focus, self.errand) = (None, None);
+        self.focus = None;
+        self.effect = None;
     }
 
     fn csv(&self) -> Option<Export> {

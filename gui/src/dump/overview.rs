@@ -4,7 +4,7 @@ use egui::{RichText, ScrollArea, Ui};
 use heapglass::browse::Dump;
 use heapglass::report::Value::{Bytes, Count};
 
-use super::desk::{Desk, Wish};
+use super::explorer::{Explorer, Intent};
 use super::leaks;
 use super::treemap::Treemap;
 use super::view::View;
@@ -27,25 +27,26 @@ impl Overview {
         Self { treemap: Treemap::default(), tables: dump.verdict.tables.iter().cloned().map(Tree::new).collect() }
     }
 
-    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk<'_>) {
+    pub fn show(&mut self, ui: &mut Ui, explorer: &mut Explorer<'_>) {
         ScrollArea::vertical().auto_shrink(false).content_margin(kit::PAGE_MARGIN).show(ui, |ui| {
-            headline(ui, desk.dump);
-            findings(ui, desk);
+            headline(ui, explorer.dump);
+            findings(ui, explorer);
             kit::subheading(ui, "Where the memory is");
-            self.treemap.show_map(ui, &Vec::new(), Some(220.0), desk);
+            self.treemap.show_map(ui, &Vec::new(), Some(220.0), explorer);
             for tree in &mut self.tables {
                 let title = tree.listing.title.clone();
                 kit::subheading(ui, &title);
-                desk.tree(ui, tree, &title, Fit::Inline);
+                explorer.tree(ui, tree, &title, Fit::Inline);
             }
             kit::subheading(ui, "The JVM");
-            kit::card(ui, |ui| kit::facts(ui, &desk.dump.verdict.facts));
+            kit::card(ui, |ui| kit::facts(ui, &explorer.dump.verdict.facts));
         });
     }
 }
 
 fn headline(ui: &mut Ui, dump: &Dump) {
-    let (overview, cards) = (&dump.verdict.analysis.overview, &dump.verdict.cards);
+    let overview = &dump.verdict.analysis.overview;
+    let cards = &dump.verdict.cards;
     let verdict = match cards.iter().filter(|card| card.is_problem).count() {
         0 if !dump.heap().is_complete() => "No leak found in what could be read".to_owned(),
         0 if cards.is_empty() => "No leak found".to_owned(),
@@ -69,23 +70,23 @@ fn headline(ui: &mut Ui, dump: &Dump) {
     ui.add_space(6.0);
 }
 
-fn findings(ui: &mut Ui, desk: &mut Desk<'_>) {
-    let cards = &desk.dump.verdict.cards;
+fn findings(ui: &mut Ui, explorer: &mut Explorer<'_>) {
+    let cards = &explorer.dump.verdict.cards;
     if cards.is_empty() {
-        leaks::all_clear(ui, desk.dump);
+        leaks::all_clear(ui, explorer.dump);
     }
     for card in cards.iter().take(SHOWN_FINDINGS) {
         let mut is_wanted = false;
         kit::toned_card(ui, finding::tone(ui, card), |ui| {
-            finding::headline(ui, card, &mut |link, subject| desk.link(link, subject), |ui| {
+            finding::headline(ui, card, &mut |link, subject| explorer.link(link, subject), |ui| {
                 is_wanted = ui.link("Evidence").clicked();
             });
         });
         if is_wanted {
-            desk.wish(Wish::Go(View::Leaks, leaks::subject(card)));
+            explorer.request(Intent::Go(View::Leaks, leaks::subject(card)));
         }
     }
     if cards.len() > SHOWN_FINDINGS && ui.link(format!("All {} findings", cards.len())).clicked() {
-        desk.wish(Wish::Go(View::Leaks, None));
+        explorer.request(Intent::Go(View::Leaks, None));
     }
 }

@@ -4,11 +4,12 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use egui::{Button, Frame, Key, Modifiers, RichText, ScrollArea, TextEdit, Ui};
-use heapglass::browse::{Listing, Subject};
+use heapglass::browse::answer_listing;
+use heapglass::java::Subject;
 use heapglass::query::{self, EXAMPLES};
 use heapglass::report::Value;
 
-use super::desk::{Desk, Wish};
+use super::explorer::{Explorer, Intent};
 use crate::jobs::Task;
 use crate::kit::table::{Fit, Gesture};
 use crate::kit::tree::Tree;
@@ -39,7 +40,7 @@ pub struct Console {
 }
 
 impl Console {
-    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk<'_>) {
+    pub fn show(&mut self, ui: &mut Ui, explorer: &mut Explorer<'_>) {
         match Task::finished(&mut self.running) {
             Some(Ok(Ok(answered))) => self.answered = Some(answered),
             Some(Ok(Err(error))) => {
@@ -49,7 +50,7 @@ impl Console {
             None => {}
         }
         if let Some(Ok(Some(subject))) = Task::finished(&mut self.linking) {
-            desk.wish(Wish::Select(subject));
+            explorer.request(Intent::Select(subject));
         }
         Frame::new().inner_margin(kit::PAGE_MARGIN).show(ui, |ui| {
             ui.heading("Query");
@@ -65,9 +66,9 @@ impl Console {
                 );
             });
             if ui.horizontal(|ui| self.toolbar(ui)).inner || is_asked {
-                self.run(desk);
+                self.run(explorer);
             }
-            self.outcome(ui, desk);
+            self.outcome(ui, explorer);
         });
     }
 
@@ -79,12 +80,14 @@ impl Console {
         } else if ui.add(Button::new("Cancel").shortcut_text("Esc")).accessible_name("Cancel").clicked()
             || kit::escape_pressed(ui)
         {
-            (self.running, self.failure) = (None, Some(("Cancelled.".to_owned(), None)));
+            self.running = None;
+            self.failure = Some(("Cancelled.".to_owned(), None));
         }
         let mut menu = |ui: &mut Ui, name: &str, entries: Vec<(String, &str)>| {
             egui::Popup::menu(&ui.add_enabled(!entries.is_empty(), Button::new(name))).show(|ui| {
                 for (_, query) in entries.into_iter().filter(|(title, _)| ui.button(title).clicked()) {
-                    (self.text, is_asked) = (query.to_owned(), true);
+                    query.clone_into(&mut self.text);
+                    is_asked = true;
                 }
             });
         };
@@ -96,8 +99,9 @@ impl Console {
         is_asked
     }
 
-    fn run(&mut self, desk: &Desk<'_>) {
-        let (text, dump) = (self.text.clone(), Arc::clone(desk.dump));
+    fn run(&mut self, explorer: &Explorer<'_>) {
+        let text = self.text.clone();
+        let dump = Arc::clone(explorer.dump);
         if text.trim().is_empty() {
             return;
         }
@@ -105,8 +109,8 @@ impl Console {
         self.history.insert(0, text.clone());
         self.history.truncate(REMEMBERED);
         // An old answer must not stand under a new query.
-        desk.shell.jobs.discard((self.answered.take(), self.failure.take()));
-        self.running = Some(desk.ask("Running the query", move |java, progress| {
+        explorer.shell.jobs.discard((self.answered.take(), self.failure.take()));
+        self.running = Some(explorer.ask("Running the query", move |java, progress| {
             let started = Instant::now();
             Ok(dump.database().query(&text, MOST_ROWS, progress).map(|answer| {
                 let cut = if answer.is_cut {
@@ -119,12 +123,12 @@ impl Console {
                     answer.language.name(),
                     Value::Millis(started.elapsed().as_secs_f64() * 1000.0)
                 );
-                Answered { tree: Tree::new(Listing::of_answer(java, answer)), summary }
+                Answered { tree: Tree::new(answer_listing(java, answer)), summary }
             }))
         }));
     }
 
-    fn outcome(&mut self, ui: &mut Ui, desk: &mut Desk<'_>) {
+    fn outcome(&mut self, ui: &mut Ui, explorer: &mut Explorer<'_>) {
         if let Some((cause, pointer)) = &self.failure {
             kit::toned_card(ui, colors(ui).bad, |ui| {
                 ui.label(text::safe(cause));
@@ -133,14 +137,14 @@ impl Console {
                 });
             });
         } else if let Some(Answered { tree, .. }) = &mut self.answered {
-            match (tree.show(ui, "Answer", Fit::Main, desk), tree.clicked_cell()) {
-                (Some((subject, Gesture::Open)), _) => desk.wish(Wish::Open(subject)),
+            match (tree.show(ui, "Answer", Fit::Main, explorer), tree.clicked_cell()) {
+                (Some((subject, Gesture::Open)), _) => explorer.request(Intent::Open(subject)),
                 (Some((_, Gesture::Click)), Some(&Value::Address(address))) => {
                     self.linking = Some(
-                        desk.ask("Looking", move |java, _| Ok(java.find(address).map(|it| Subject::of(java, it)))),
+                        explorer.ask("Looking", move |java, _| Ok(java.find(address).map(|it| Subject::of(java, it)))),
                     );
                 }
-                (Some((subject, _)), _) => desk.wish(Wish::Select(subject)),
+                (Some((subject, _)), _) => explorer.request(Intent::Select(subject)),
                 (None, _) => {}
             }
         } else if self.running.is_none() {

@@ -1,7 +1,10 @@
 //! Where a dump's tab is, as a plain value.
 
-use heapglass::browse::{Dump, Group, Query, Subject};
-use heapglass::histogram::Grouping;
+use heapglass::browse::Dump;
+use heapglass::java::Subject;
+use heapglass::memory::histogram::Grouping;
+use heapglass::memory::object_set::ObjectSet;
+use heapglass::rows::Query;
 
 /// The views in the list at the left.
 pub const NAMES: [&str; 11] = [
@@ -19,7 +22,7 @@ pub const NAMES: [&str; 11] = [
 ];
 
 /// The regions that the treemap was zoomed through, with their names.
-pub type Trail = Vec<(Group, String)>;
+pub type Trail = Vec<(ObjectSet, String)>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum View {
@@ -76,7 +79,7 @@ impl View {
 
 /// The other ways to see what a query shows, itself among them.
 pub fn siblings(query: &Query, dump: &Dump) -> Vec<(&'static str, Query)> {
-    let trees = |node| vec![("By object", Query::Dominated(node)), ("By class", Query::ByClass(Group::of(node)))];
+    let trees = |node| vec![("By object", Query::Dominated(node)), ("By class", Query::ByClass(ObjectSet::of(node)))];
     match *query {
         Query::Dominated(node) => trees(node),
         Query::ByClass(ref group) => trees(group.top()),

@@ -40,8 +40,9 @@ pub fn label(GridMark { value, step_size }: GridMark, unit: Unit) -> String {
         Unit::Seconds if value >= 120.0 || step_size >= 60.0 => {
             let scale = 10f64.powi(decimals as i32);
             let rounded = (value * scale).round() / scale;
-            let (hours, minutes, seconds) =
-                ((rounded / 3600.0).floor(), (rounded / 60.0).floor() % 60.0, rounded % 60.0);
+            let hours = (rounded / 3600.0).floor();
+            let minutes = (rounded / 60.0).floor() % 60.0;
+            let seconds = rounded % 60.0;
             let parts = [
                 (hours > 0.0).then(|| format!("{hours}h")),
                 (step_size < 3600.0 || hours == 0.0).then(|| format!("{minutes}m")),

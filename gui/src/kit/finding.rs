@@ -1,7 +1,9 @@
 //! A leak or a diagnosis, and the path from a root drawn as a chain.
 
 use egui::{Align, Color32, Layout, Response, RichText, Ui, pos2};
-use heapglass::browse::{Card, Chain, Subject};
+use heapglass::browse::Card;
+use heapglass::dump::paths::Chain;
+use heapglass::java::Subject;
 use heapglass::report::Value;
 
 use super::text;
@@ -44,15 +46,22 @@ pub fn evidence(ui: &mut Ui, card: &Card, link: Linker<'_>) {
     }
 }
 
-/// Draws a path as a line with a dot for each object. Gives the local whose frame was clicked.
-pub fn chain(ui: &mut Ui, chain: &Chain, link: Linker<'_>) -> Option<Subject> {
+/// Draws a path as a line with a dot for each object. The first `shared_hops` are drawn further up already.
+/// Gives the local whose frame was clicked.
+pub fn chain(ui: &mut Ui, chain: &Chain, shared_hops: usize, link: Linker<'_>) -> Option<Subject> {
     const GUTTER: f32 = 18.0;
-    let (colors, left) = (colors(ui), ui.cursor().left() + 5.0);
-    let (rail, mut dots, mut frame) = (ui.painter().add(egui::Shape::Noop), Vec::new(), None);
+    let colors = colors(ui);
+    let left = ui.cursor().left() + 5.0;
+    let rail = ui.painter().add(egui::Shape::Noop);
+    let mut dots = Vec::new();
+    let mut frame = None;
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing = egui::vec2(0.0, 2.0);
         ui.spacing_mut().interact_size.y = 14.0;
-        for hop in &chain.hops {
+        if shared_hops > 0 {
+            ui.weak("It starts as a path above does, and then:");
+        }
+        for hop in &chain.hops[shared_hops..] {
             let skipped =
                 hop.skipped.map(|steps| format!("{} more steps, then ", Value::Count(steps))).unwrap_or_default();
             let reference = hop.reference.as_ref().map_or(format!("root: {}", chain.root), |it| skipped + it);

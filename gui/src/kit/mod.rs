@@ -72,7 +72,8 @@ pub fn copy_link(ui: &mut Ui, label: &str, text: impl FnOnce() -> String) -> Res
 
 /// Buttons of which one is chosen. Gives the one that was clicked.
 pub fn switch<'a>(ui: &mut Ui, labels: impl IntoIterator<Item = &'a str>, chosen: usize) -> Option<usize> {
-    let (gap, mut clicked) = (std::mem::replace(&mut ui.spacing_mut().item_spacing.x, 2.0), None);
+    let gap = std::mem::replace(&mut ui.spacing_mut().item_spacing.x, 2.0);
+    let mut clicked = None;
     for (number, label) in labels.into_iter().enumerate() {
         let color = if number == chosen { colors(ui).accent } else { colors(ui).quiet };
         let button = Button::selectable(number == chosen, RichText::new(label).color(color)).stroke(egui::Stroke::NONE);

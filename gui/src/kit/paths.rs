@@ -13,7 +13,8 @@ const QUICKEST_CANCEL: Duration = Duration::from_millis(400);
 /// Runs the system's file dialog. Cancelling it gives no paths.
 pub fn pick(jobs: &Jobs, ask: impl FnOnce(FileDialog) -> Option<Vec<PathBuf>> + Send + 'static) -> Task<Vec<PathBuf>> {
     jobs.start(Jobs::UNSEEN, |_| {
-        let (started, picked) = (Instant::now(), ask(FileDialog::new()));
+        let started = Instant::now();
+        let picked = ask(FileDialog::new());
         anyhow::ensure!(
             picked.is_some() || started.elapsed() > QUICKEST_CANCEL,
             "This desktop has no file dialog. Type the path, or install xdg-desktop-portal or zenity."

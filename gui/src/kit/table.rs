@@ -64,7 +64,8 @@ pub struct TableState {
 
 impl TableState {
     pub fn move_to(&mut self, row: usize) {
-        (self.cursor, self.wanted) = (Some(row), Some(row));
+        self.cursor = Some(row);
+        self.wanted = Some(row);
     }
 }
 
@@ -143,7 +144,8 @@ impl Table<'_> {
             (Some("end_seconds" | "max_ms"), _) => (94.0, 130.0),
             (_, title) => ((title.len() as f32 * 6.5 + 26.0).max(86.0), 190.0),
         };
-        let (last, mut left) = (self.columns.len() - 1, room.span());
+        let last = self.columns.len() - 1;
+        let mut left = room.span();
         let numbers = self.columns[..last].iter().enumerate().filter(|(_, column)| column.title.is_some());
         let mut numbers: Vec<(usize, (f32, f32))> = numbers.map(|(at, column)| (at, width_and_room(column))).collect();
         numbers.iter_mut().take(1).for_each(|(_, (_, text_room))| *text_room = f32::MIN);
@@ -163,10 +165,11 @@ impl Table<'_> {
     }
 
     fn header(&self, ui: &mut Ui, places: &Places, state: &mut TableState) {
-        let (colors, (_, rect)) = (colors(ui), ui.allocate_space(vec2(ui.available_width(), ROW + 2.0)));
+        let colors = colors(ui);
+        let (_, rect) = ui.allocate_space(vec2(ui.available_width(), ROW + 2.0));
         for &(column, place) in places {
-            let (title, cell) =
-                (self.columns[column].title.unwrap_or_default(), Rect::from_x_y_ranges(place, rect.y_range()));
+            let title = self.columns[column].title.unwrap_or_default();
+            let cell = Rect::from_x_y_ranges(place, rect.y_range());
             let sort = state.sort.filter(|sort| sort.column == column);
             let mut color = if sort.is_some() { colors.text } else { colors.quiet };
             if self.is_sortable {
@@ -262,8 +265,8 @@ impl Table<'_> {
     }
 
     fn keys(&self, ui: &Ui, state: &mut TableState, page: usize) -> Option<(usize, Gesture)> {
-        let (last, presses) =
-            (self.count.checked_sub(1)?, |key| ui.input_mut(|it| it.count_and_consume_key(Modifiers::NONE, key)));
+        let last = self.count.checked_sub(1)?;
+        let presses = |key| ui.input_mut(|it| it.count_and_consume_key(Modifiers::NONE, key));
         let forward = presses(Key::ArrowDown) + page * presses(Key::PageDown) + self.count * presses(Key::End);
         let back = presses(Key::ArrowUp) + page * presses(Key::PageUp) + self.count * presses(Key::Home);
         if forward + back > 0 {
@@ -308,7 +311,8 @@ pub fn grid_columns(columns: &[Column], rows: &[&[Value]]) -> Vec<(f32, bool)> {
 
 fn paint_grid_row(ui: &Ui, row: &Response, cells: &[Value], places: &Places, grid: &[(f32, bool)], is_cursor: bool) {
     const LONGEST: usize = 400;
-    let (colors, words) = (colors(ui), |cell: &Value| cell.to_string().chars().take(LONGEST).collect::<String>());
+    let colors = colors(ui);
+    let words = |cell: &Value| cell.to_string().chars().take(LONGEST).collect::<String>();
     for (&(column, place), cell) in places.iter().zip(cells) {
         let (font, color) = if let Value::Address(_) = cell {
             (FontId::monospace(SMALL), colors.accent)
@@ -335,7 +339,9 @@ fn paint(
     (places, grid): (&Places, Option<&[(f32, bool)]>),
     cursor: Option<bool>,
 ) -> Option<Rangef> {
-    let (colors, painter, rect) = (colors(ui), ui.painter(), row.rect);
+    let colors = colors(ui);
+    let painter = ui.painter();
+    let rect = row.rect;
     match cursor {
         Some(true) => _ = painter.rect_filled(rect, 0, colors.selected),
         Some(false) => _ = painter.rect_filled(rect, 0, colors.wash(colors.selected, 0.6)),
@@ -348,7 +354,8 @@ fn paint(
     }
     let (&(last, place), numbers) = places.split_last()?;
     for &(column, place) in numbers {
-        let (value, anchor) = (&line.cells[column], pos2(place.max - PADDING, rect.center().y));
+        let value = &line.cells[column];
+        let anchor = pos2(place.max - PADDING, rect.center().y);
         let (font, color) = match *value {
             Value::Address(_) => (FontId::monospace(SMALL), colors.quiet),
             Value::BytesChange(change) | Value::CountChange(change) if change != 0 => {
@@ -378,7 +385,8 @@ fn paint(
     };
     arrow.into_iter().for_each(|icon| icon.paint(painter, pos2(left + 4.0, rect.center().y), 3.5, colors.quiet));
     let left = if line.fold == Fold::Flat { left } else { left + INDENT + 2.0 };
-    let (words, waiting) = (line.cells[last].to_string(), if line.fold == Fold::Loading { "  (working…)" } else { "" });
+    let words = line.cells[last].to_string();
+    let waiting = if line.fold == Fold::Loading { "  (working…)" } else { "" };
     let color = if line.fold == Fold::More { colors.accent } else { colors.text };
     let galley = text::name_line(ui, &format!("{words}{waiting}"), place.max - PADDING - left, color);
     let is_cut = galley.elided || galley.text().len() < words.len();

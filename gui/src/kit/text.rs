@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use egui::text::{LayoutJob, TextFormat, TextWrapping};
 use egui::{Color32, FontId, Galley, Response, RichText, Ui};
-use heapglass::browse::{Sentence, Subject};
+use heapglass::browse::Sentence;
+use heapglass::java::Subject;
 use heapglass::report::printable;
 
 use crate::theme::{self, BODY, colors};

@@ -65,7 +65,8 @@ impl Tracks {
         ui: &mut Ui,
         &Scene { outlines, charts, heights, whole, range, marked }: &Scene<'_>,
     ) -> Option<Steer> {
-        let (stage, mut steer) = (Stage { whole, range, marked, cursor: self.cursor.take() }, None);
+        let stage = Stage { whole, range, marked, cursor: self.cursor.take() };
+        let mut steer = None;
         for (number, outline) in outlines.iter().filter(|chart| chart.categories.is_empty()).enumerate() {
             let chart = charts.iter().find(|chart| chart.title == outline.title);
             let series = chart.map_or(&[][..], |chart| &chart.series);
@@ -100,8 +101,8 @@ impl Tracks {
         unit: Unit,
         stage: Stage,
     ) -> Option<Steer> {
-        let (x_at, (from, to)) =
-            (|at| transform.value_from_position(at).x.clamp(stage.range.0, stage.range.1), stage.range);
+        let x_at = |at| transform.value_from_position(at).x.clamp(stage.range.0, stage.range.1);
+        let (from, to) = stage.range;
         if let Some((start, end)) = self.drag {
             let edges = Rangef::new(transform.position_from_point_x(start), transform.position_from_point_x(end));
             let band = Rect::from_x_y_ranges(edges.as_positive(), area.rect.y_range());
@@ -169,7 +170,8 @@ impl Stage {
 
     /// A range within the log, and no finer than a log's clock.
     fn bounded(self, from: f64, width: f64) -> Range {
-        let (width, (start, end)) = (width.max(0.01), self.whole);
+        let width = width.max(0.01);
+        let (start, end) = self.whole;
         if width >= (end - start) * 0.9999 {
             return self.whole;
         }
@@ -212,13 +214,15 @@ pub fn space_color(colors: &Colors, name: &str) -> Color32 {
 fn legend(ui: &mut Ui, outline: &Chart, series: &[Series], stage: Stage) {
     let width = stage.range.1 - stage.range.0;
     let value_at_cursor = |name: &str| {
-        let (series, cursor) = (series.iter().find(|it| it.name == name)?, stage.cursor?);
+        let series = series.iter().find(|it| it.name == name)?;
+        let cursor = stage.cursor?;
         let distance = |point: &&(f64, f64)| (point.0 - cursor).abs();
         let nearest =
             series.points.iter().filter(|it| !it.1.is_nan()).min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
         (series.mark != Mark::Dots || distance(&nearest) <= width * NEAR_PART).then(|| outline.y.of(nearest.1))
     };
-    let (colors, mut ui) = (colors(ui), kit::legend(ui));
+    let colors = colors(ui);
+    let mut ui = kit::legend(ui);
     ui.label(RichText::new(&outline.title).font(theme::strong(BODY)));
     for series in &outline.series {
         let size = if series.mark == Mark::Dots { vec2(7.0, 7.0) } else { vec2(12.0, 3.0) };
@@ -233,7 +237,10 @@ fn legend(ui: &mut Ui, outline: &Chart, series: &[Series], stage: Stage) {
 }
 
 fn plot(ui: &mut Ui, rect: Rect, outline: &Chart, series: &[Series], stage: Stage) -> PlotTransform {
-    let (colors, (from, to), x_unit, y_unit) = (colors(ui), stage.range, outline.x.1, outline.y);
+    let colors = colors(ui);
+    let (from, to) = stage.range;
+    let x_unit = outline.x.1;
+    let y_unit = outline.y;
     let highest = series.iter().flat_map(|it| &it.points).map(|point| point.1).fold(0.0, f64::max);
     let top = if highest > 0.0 { highest * 1.08 } else { 1.0 };
     let mut ui = ui.new_child(egui::UiBuilder::new().max_rect(rect).id_salt(&outline.title));

@@ -5,15 +5,17 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use egui::Ui;
-use heapglass::browse::{Below, Item, Listing, Query, Sort, Subject, arrange};
+use heapglass::browse::{Sort, arrange};
+use heapglass::java::Subject;
 use heapglass::report::{Value, write_csv};
+use heapglass::rows::{Below, Listing, Query, Row};
 
 use super::table::{self, Fit, Fold, Gesture, Line, Table, TableState};
 use crate::jobs::{Derived, Jobs, Task};
 use crate::save::Export;
 
 /// Rows that are on their way.
-pub type Load = Task<Vec<Arc<Item>>>;
+pub type Load = Task<Vec<Arc<Row>>>;
 
 /// What a tree needs from the view that it is in.
 pub trait Host {
@@ -39,7 +41,7 @@ impl Host for Jobs {
 
 #[derive(Clone, Debug)]
 struct Branch {
-    item: Arc<Item>,
+    item: Arc<Row>,
     depth: usize,
     is_open: bool,
 }
@@ -62,35 +64,35 @@ pub struct Tree {
     table: TableState,
     /// Holds what was shown before, once its value has been swapped in.
     arranging: Derived<(String, Option<Sort>), Arranged>,
-    loads: Vec<(Arc<Item>, Load)>,
+    loads: Vec<(Arc<Row>, Load)>,
 }
 
-fn add_branches(branches: &mut Vec<Branch>, items: impl IntoIterator<Item = Arc<Item>>, depth: usize) {
-    for item in items {
+fn add_branches(branches: &mut Vec<Branch>, rows: impl IntoIterator<Item = Arc<Row>>, depth: usize) {
+    for item in rows {
         branches.push(Branch { item: Arc::clone(&item), depth, is_open: item.is_open });
         if item.is_open {
-            add_branches(branches, item.known().iter().cloned(), depth + 1);
+            add_branches(branches, item.children().iter().cloned(), depth + 1);
         }
     }
 }
 
-/// The items that pass a filter, in order, and the sums of the listing's columns over them.
-fn arranged(listing: &Listing, items: &[Arc<Item>], filter: &str, sort: Option<Sort>) -> Result<Arranged, String> {
-    let cells = |row: u32| Cow::Borrowed(&items[row as usize].cells[..]);
+/// The rows that pass a filter, in order, and the sums of the listing's columns over them.
+fn arranged(listing: &Listing, rows: &[Arc<Row>], filter: &str, sort: Option<Sort>) -> Result<Arranged, String> {
+    let cells = |row: u32| Cow::Borrowed(&rows[row as usize].cells[..]);
     let arrangement =
-        arrange((0..items.len() as u32).collect(), cells, (&listing.columns, listing.summed), filter, sort)?;
+        arrange((0..rows.len() as u32).collect(), cells, (&listing.columns, listing.summed), filter, sort)?;
     let sums = listing.columns.iter().zip(&arrangement.sums).filter(|(_, sum)| **sum != Value::None);
     let sums = sums.map(|(column, sum)| format!("{sum} {}", column.title.unwrap_or_default().to_lowercase())).collect();
     let mut branches = Vec::new();
-    add_branches(&mut branches, arrangement.order.iter().map(|&row| Arc::clone(&items[row as usize])), 0);
+    add_branches(&mut branches, arrangement.order.iter().map(|&row| Arc::clone(&rows[row as usize])), 0);
     let mut count = arrangement.order.len();
     if !filter.is_empty() {
         // A row that does not pass is shown, after those that do, if one that is known to be below it passes.
         let passed: HashSet<_> = arrangement.order.iter().map(|&row| row as usize).collect();
         for (_, item) in
-            items.iter().enumerate().filter(|(row, item)| !item.known().is_empty() && !passed.contains(row))
+            rows.iter().enumerate().filter(|(row, item)| !item.children().is_empty() && !passed.contains(row))
         {
-            let below = arranged(listing, item.known(), filter, sort)?.branches;
+            let below = arranged(listing, item.children(), filter, sort)?.branches;
             if !below.is_empty() {
                 count += 1;
                 branches.push(Branch { item: Arc::clone(item), depth: 0, is_open: true });
@@ -104,10 +106,10 @@ fn arranged(listing: &Listing, items: &[Arc<Item>], filter: &str, sort: Option<S
 impl Tree {
     /// This takes time in proportion to the rows, so a long listing's tree is made on a worker.
     pub fn new(listing: Listing) -> Self {
-        let shown = arranged(&listing, &listing.items, "", None).expect("no filter, no error");
-        let is_flat = listing.items.iter().all(|item| matches!(item.below, Below::Nothing));
+        let shown = arranged(&listing, &listing.rows, "", None).expect("no filter, no error");
+        let is_flat = listing.rows.iter().all(|item| matches!(item.below, Below::Nothing));
         let (filter, table, arranging, loads) = Default::default();
-        let first_rows: Vec<_> = listing.items.iter().take(200).map(|item| &item.cells[..]).collect();
+        let first_rows: Vec<_> = listing.rows.iter().take(200).map(|item| &item.cells[..]).collect();
         let grid = listing.is_grid.then(|| table::grid_columns(&listing.columns, &first_rows));
         Self { listing: Arc::new(listing), grid, filter, shown, is_flat, table, arranging, loads }
     }
@@ -119,13 +121,13 @@ impl Tree {
 
     /// Whether rows can be sorted and filtered.
     pub fn is_arrangeable(&self) -> bool {
-        self.listing.is_whole() && self.listing.items.len() > 1
+        self.listing.is_whole() && self.listing.rows.len() > 1
     }
 
     /// Moves the cursor to the first row about a subject, opening known rows on the way.
     pub fn reveal(&mut self, subject: Subject) {
-        fn holds(item: &Item, subject: Subject) -> bool {
-            item.subject == Some(subject) || item.known().iter().any(|it| holds(it, subject))
+        fn holds(item: &Row, subject: Subject) -> bool {
+            item.subject == Some(subject) || item.children().iter().any(|it| holds(it, subject))
         }
         let mut from = 0;
         while let Some(row) =
@@ -135,7 +137,7 @@ impl Tree {
             if item.subject == Some(subject) {
                 return self.table.move_to(row);
             } else if !is_open {
-                self.insert(row, item.known());
+                self.insert(row, item.children());
             }
             from = row + 1;
         }
@@ -145,12 +147,12 @@ impl Tree {
     pub fn show(&mut self, ui: &mut Ui, name: &str, fit: Fit, host: &mut dyn Host) -> Option<(Subject, Gesture)> {
         self.catch_up(host);
         let gesture = match fit {
-            Fit::Inline => super::card_frame(ui).show(ui, |ui| self.rows(ui, name, fit, host)).inner,
-            Fit::Main => table::boxed(ui, 20.0, |ui| self.rows(ui, name, fit, host)),
-            Fit::Side => self.rows(ui, name, fit, host),
+            Fit::Inline => super::card_frame(ui).show(ui, |ui| self.table(ui, name, fit, host)).inner,
+            Fit::Main => table::boxed(ui, 20.0, |ui| self.table(ui, name, fit, host)),
+            Fit::Side => self.table(ui, name, fit, host),
         };
         if fit == Fit::Main && self.listing.is_whole() {
-            table::footer(ui, (self.shown.count, self.listing.items.len()), &self.shown.sums);
+            table::footer(ui, (self.shown.count, self.listing.rows.len()), &self.shown.sums);
         }
         let (row, gesture) = gesture?;
         ui.ctx().request_repaint();
@@ -158,10 +160,10 @@ impl Tree {
         Some((self.shown.branches[row].item.subject?, gesture))
     }
 
-    fn rows(&mut self, ui: &mut Ui, name: &str, fit: Fit, host: &mut dyn Host) -> Option<(usize, Gesture)> {
+    fn table(&mut self, ui: &mut Ui, name: &str, fit: Fit, host: &mut dyn Host) -> Option<(usize, Gesture)> {
         let emptiness = match self.arranging.failure() {
             Some(cause) => Some((cause, "For example: HashMap -Node objects>1000")),
-            None if self.listing.items.is_empty() => Some((self.listing.note.unwrap_or("There is nothing here."), "")),
+            None if self.listing.rows.is_empty() => Some((self.listing.note.unwrap_or("There is nothing here."), "")),
             None if self.shown.branches.is_empty() => Some(("No row passes the filter.", "Esc clears it.")),
             None => None,
         };
@@ -169,7 +171,8 @@ impl Tree {
             super::empty_state(ui, cause, remedy);
             return None;
         }
-        let (is_sortable, branches) = (fit != Fit::Side && self.is_arrangeable(), &self.shown.branches);
+        let is_sortable = fit != Fit::Side && self.is_arrangeable();
+        let branches = &self.shown.branches;
         let line = |row: usize| {
             let Branch { item, depth, is_open } = &branches[row];
             let fold = match item.below {
@@ -208,10 +211,10 @@ impl Tree {
         let key = (self.filter.trim().to_owned(), self.table.sort);
         let is_untouched = key == Default::default() && self.arranging.outcome().is_none();
         let start = || {
-            let (listing, (filter, sort)) = (Arc::clone(&self.listing), key.clone());
-            host.jobs().start("Sorting", move |_| {
-                arranged(&listing, &listing.items, &filter, sort).map_err(anyhow::Error::msg)
-            })
+            let listing = Arc::clone(&self.listing);
+            let (filter, sort) = key.clone();
+            host.jobs()
+                .start("Sorting", move |_| arranged(&listing, &listing.rows, &filter, sort).map_err(anyhow::Error::msg))
         };
         if !is_untouched
             && self.arranging.follow(&key, start)
@@ -219,7 +222,8 @@ impl Tree {
         {
             std::mem::swap(&mut self.shown, new);
             host.jobs().discard(std::mem::take(&mut new.branches));
-            (self.table.cursor, self.table.wanted) = (None, Some(0));
+            self.table.cursor = None;
+            self.table.wanted = Some(0);
             self.loads.clear();
         }
 
@@ -230,18 +234,19 @@ impl Tree {
                 continue;
             };
             match outcome {
-                Ok(items) => self.insert(row, &items),
+                Ok(rows) => self.insert(row, &rows),
                 Err(cause) => host.complain(cause),
             }
         }
     }
 
-    /// Puts items below a row, or in its place if it only stood for them.
-    fn insert(&mut self, row: usize, items: &[Arc<Item>]) {
-        let (parent, mut new) = (&mut self.shown.branches[row], Vec::new());
+    /// Puts rows below a row, or in its place if it only stood for them.
+    fn insert(&mut self, row: usize, rows: &[Arc<Row>]) {
+        let parent = &mut self.shown.branches[row];
+        let mut new = Vec::new();
         let start = if matches!(parent.item.below, Below::More(..)) { row } else { row + 1 };
         parent.is_open = true;
-        add_branches(&mut new, items.iter().cloned(), parent.depth + start - row);
+        add_branches(&mut new, rows.iter().cloned(), parent.depth + start - row);
         let added = new.len();
         self.shown.branches.splice(start..=row, new);
         self.table.cursor =
@@ -280,17 +285,19 @@ impl Tree {
             self.table.cursor.map(|cursor| if cursor > row { cursor.saturating_sub(below).max(row) } else { cursor });
     }
 
-    fn open(&mut self, row: usize, item: Arc<Item>, host: &dyn Host) {
+    fn open(&mut self, row: usize, item: Arc<Row>, host: &dyn Host) {
         if self.loads.iter().any(|(loading, _)| Arc::ptr_eq(loading, &item)) {
             return;
         }
         let task = match &item.below {
             Below::Nothing => None,
-            Below::Known(items) if self.table.sort.is_none() => return self.insert(row, items),
-            Below::Known(items) => {
-                let (listing, items, sort) = (Arc::clone(&self.listing), items.clone(), self.table.sort);
+            Below::Known(rows) if self.table.sort.is_none() => return self.insert(row, rows),
+            Below::Known(rows) => {
+                let listing = Arc::clone(&self.listing);
+                let rows = rows.clone();
+                let sort = self.table.sort;
                 Some(host.jobs().start("Sorting", move |_| {
-                    let branches = arranged(&listing, &items, "", sort).map_err(anyhow::Error::msg)?.branches;
+                    let branches = arranged(&listing, &rows, "", sort).map_err(anyhow::Error::msg)?.branches;
                     Ok(branches.into_iter().filter(|branch| branch.depth == 0).map(|branch| branch.item).collect())
                 }))
             }
@@ -302,7 +309,9 @@ impl Tree {
 
     /// The rows as they are shown, with exact values.
     pub fn csv(&self, name: &str) -> Export {
-        let (listing, branches, is_flat) = (Arc::clone(&self.listing), self.shown.branches.clone(), self.is_flat);
+        let listing = Arc::clone(&self.listing);
+        let branches = self.shown.branches.clone();
+        let is_flat = self.is_flat;
         Export::new(format!("{}.csv", name.to_lowercase().replace(' ', "-")), move |out| {
             let keyed = || listing.columns.iter().enumerate().filter_map(|(at, column)| Some((at, column.key?)));
             let keys: Vec<_> = keyed().map(|(_, key)| key).chain((!is_flat).then_some("depth")).collect();

@@ -35,9 +35,10 @@ fn title(ui: &mut Ui, words: &str) {
 /// A vessel that fills from the bottom.
 fn gauge(ui: &mut Ui, space: Space, Usage { used, capacity, .. }: Usage) {
     title(ui, space.name());
-    let (colors, (rect, gauge)) =
-        (colors(ui), ui.allocate_exact_size(vec2(ui.available_width(), HEIGHT), Sense::hover()));
-    let (color, share) = (tracks::space_color(colors, space.name()), used as f64 / capacity.max(1) as f64);
+    let colors = colors(ui);
+    let (rect, gauge) = ui.allocate_exact_size(vec2(ui.available_width(), HEIGHT), Sense::hover());
+    let color = tracks::space_color(colors, space.name());
+    let share = used as f64 / capacity.max(1) as f64;
     let level = rect.with_min_y(rect.bottom() - rect.height() * share.min(1.0) as f32);
     ui.painter().rect_filled(rect, 4, colors.wash(color, 0.08));
     ui.painter().with_clip_rect(level.intersect(ui.clip_rect())).rect_filled(rect, 4, colors.wash(color, 0.55));
@@ -52,10 +53,12 @@ fn gauge(ui: &mut Ui, space: Space, Usage { used, capacity, .. }: Usage) {
 }
 
 fn ages(ui: &mut Ui, sample: &Sample) {
-    let (colors, threshold) = (colors(ui), sample.tenuring_threshold.map_or(u64::MAX, |it| it.0));
+    let colors = colors(ui);
+    let threshold = sample.tenuring_threshold.map_or(u64::MAX, |it| it.0);
     title(ui, "Survivors by age");
     let (_, rect) = ui.allocate_space(vec2(ui.available_width(), HEIGHT));
-    let (step, floor) = (rect.width() / sample.bytes_by_age.len() as f32, rect.bottom() - 14.0);
+    let step = rect.width() / sample.bytes_by_age.len() as f32;
+    let floor = rect.bottom() - 14.0;
     let most = sample.bytes_by_age.iter().copied().max().unwrap_or_default().max(1);
     for (&bytes, age) in sample.bytes_by_age.iter().zip(1u8..) {
         let left = rect.left() + step * f32::from(age - 1);
@@ -75,8 +78,8 @@ fn ages(ui: &mut Ui, sample: &Sample) {
                 colors.quiet,
             );
         }
-        let (bar, words) =
-            (ui.interact(column, ui.scope_id().with(age), Sense::hover()), format!("Age {age}: {}", Bytes(bytes)));
+        let bar = ui.interact(column, ui.scope_id().with(age), Sense::hover());
+        let words = format!("Age {age}: {}", Bytes(bytes));
         bar.widget_info(|| WidgetInfo::labeled(Role::Meter, true, &words));
         bar.on_hover_text(words);
     }

@@ -103,7 +103,8 @@ impl LiveTab {
     }
 
     pub fn show(&mut self, ui: &mut Ui, shell: &mut Shell) {
-        let (now, view) = (self.catch_up(ui, shell), *self.history.here());
+        let now = self.catch_up(ui, shell);
+        let view = *self.history.here();
         CentralPanel::no_frame().frame(Frame::new().fill(colors(ui).page)).show(ui, |ui| {
             Frame::new().inner_margin(Margin { bottom: 0, ..kit::PAGE_MARGIN }).show(ui, |ui| {
                 self.heading(ui, &now, shell);
@@ -124,12 +125,14 @@ impl LiveTab {
     }
 
     fn heading(&mut self, ui: &mut Ui, now: &Now, shell: &Shell) {
-        let (about, is_free) = (self.jvm.about.clone(), self.action.is_none() && !now.has_ended);
+        let about = self.jvm.about.clone();
+        let is_free = self.action.is_none() && !now.has_ended;
         ui.horizontal(|ui| {
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 let dump = ui.add_enabled_ui(is_free, |ui| kit::primary_button(ui, "Take a heap dump")).inner;
                 if dump.on_hover_text("The JVM pauses while it writes").clicked() {
-                    let (jvm, folder) = (Arc::clone(&self.jvm), kit::typed_path(&self.dump_folder));
+                    let jvm = Arc::clone(&self.jvm);
+                    let folder = kit::typed_path(&self.dump_folder);
                     self.action = Some(shell.jobs.start("Dumping the heap", move |progress| {
                         let file = jvm.unused_dump_path(&folder);
                         jvm.dump(&file, &DumpOptions::default(), progress)?;
@@ -161,7 +164,8 @@ impl LiveTab {
                 ui.separator();
                 let chosen = if self.frozen.is_some() { SPANS.len() } else { self.span };
                 if let Some(span) = kit::switch(ui, SPANS.map(|span| span.0), chosen) {
-                    (self.span, self.frozen) = (span, None);
+                    self.span = span;
+                    self.frozen = None;
                 }
             }
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
@@ -195,10 +199,8 @@ impl LiveTab {
         reports::caveat(&self.jvm.about, sample).into_iter().for_each(|caveat| _ = ui.weak(caveat));
         let Some(charts) = self.charts.value().filter(|charts| !charts.is_empty()) else { return };
         // All of them share the window, if it is not too low for that.
-        let (room, first) = (
-            ui.clip_rect().bottom() - ui.cursor().top() - 8.0 - 48.0 * charts.len() as f32,
-            if view == GENERATIONS { 1.0 } else { 2.0 },
-        );
+        let room = ui.clip_rect().bottom() - ui.cursor().top() - 8.0 - 48.0 * charts.len() as f32;
+        let first = if view == GENERATIONS { 1.0 } else { 2.0 };
         let height = (room / (charts.len() as f32 + first - 1.0)).max(56.0);
         let scene = Scene {
             outlines: charts,
@@ -220,7 +222,9 @@ impl LiveTab {
         format: Format,
         sections: impl Fn(&Recorder) -> Vec<Section> + Send + Sync + 'static,
     ) -> Export {
-        let (recorder, title, warnings) = (Arc::clone(&self.recorder), self.jvm.about.title(), self.warnings.clone());
+        let recorder = Arc::clone(&self.recorder);
+        let title = self.jvm.about.title();
+        let warnings = self.warnings.clone();
         Export::new(ending, move |out| {
             let report = Report {
                 title: title.clone(),
@@ -234,7 +238,8 @@ impl LiveTab {
 }
 
 fn key_figures(ui: &mut Ui, sample: &Sample) {
-    let (heap, count) = (sample.heap(), |kind: usize| sample.collections[kind].map(|it| Value::Count(it.count)));
+    let heap = sample.heap();
+    let count = |kind: usize| sample.collections[kind].map(|it| Value::Count(it.count));
     let figures = [
         ("Heap used", heap.map(|it| Value::Bytes(it.used))),
         ("Max heap", heap.and_then(|it| it.max).map(Value::Bytes)),
@@ -287,7 +292,8 @@ impl Document for LiveTab {
     }
 
     fn html(&self, _title: String) -> Export {
-        let (about, threads) = (self.jvm.about.clone(), self.threads.sections());
+        let about = self.jvm.about.clone();
+        let threads = self.threads.sections();
         self.export("report.html", Format::Html, move |recorder| {
             let timeline = recorder.timeline();
             let figures = timeline.samples.first().zip(timeline.samples.last()).map(|(first, last)| {

@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use egui::{RichText, ScrollArea, Ui};
-use heapglass::browse::{Item, Listing};
 use heapglass::live::Jvm;
 use heapglass::report::{Section, Value};
+use heapglass::rows::{Listing, Row};
 
 use crate::app::Shell;
 use crate::jobs::{Outcome, Task};
@@ -23,7 +23,8 @@ struct Taken {
     at: Instant,
     sections: Vec<Section>,
     deadlocks: Listing,
-    hot: Listing,
+    /// Each with its share of one processor.
+    hot: Vec<(f64, String)>,
     stacks: Tree,
 }
 
@@ -43,13 +44,14 @@ impl Threads {
             if ui.add_enabled(self.taking.is_none() && !has_ended, egui::Button::new("Take a thread dump")).clicked() {
                 let jvm = Arc::clone(jvm);
                 self.taking = Some(shell.jobs.start("Asking for the stacks", move |progress| {
-                    let sections = jvm.stacks(SAMPLE, progress)?.sections(usize::MAX);
-                    let [_, deadlocks, hot, stacks] = sections.clone().map(Listing::of_table);
+                    let dump = jvm.stacks(SAMPLE, progress)?;
+                    let sections = dump.sections(usize::MAX);
+                    let [_, deadlocks, _, stacks] = sections.each_ref().map(Listing::of_table);
                     Ok(Taken {
                         at: Instant::now(),
                         sections: sections.into(),
                         deadlocks,
-                        hot,
+                        hot: dump.hot_threads(),
                         stacks: Tree::new(stacks),
                     })
                 }));
@@ -69,8 +71,8 @@ impl Threads {
             return kit::empty_state(ui, "No thread dump yet.", remedy);
         };
         ScrollArea::vertical().max_height(ui.available_height() * 0.55).show(ui, |ui| {
-            taken.deadlocks.items.iter().for_each(|cycle| deadlock(ui, cycle));
-            hot(ui, &taken.hot, taken.deadlocks.items.is_empty());
+            taken.deadlocks.rows.iter().for_each(|cycle| deadlock(ui, cycle));
+            hot(ui, &taken.hot, taken.deadlocks.rows.is_empty());
         });
         taken.stacks.show(ui, "Stacks", Fit::Main, &mut shell.jobs);
     }
@@ -93,7 +95,7 @@ fn line(ui: &mut Ui, words: &str, color: egui::Color32) {
     ui.label(text::name_line(ui, words, ui.available_width(), color));
 }
 
-fn deadlock(ui: &mut Ui, cycle: &Item) {
+fn deadlock(ui: &mut Ui, cycle: &Row) {
     let colors = colors(ui);
     kit::toned_card(ui, colors.bad, |ui| {
         ui.spacing_mut().interact_size.y = 16.0;
@@ -102,18 +104,18 @@ fn deadlock(ui: &mut Ui, cycle: &Item) {
                 .font(theme::strong(BODY))
                 .color(colors.bad),
         );
-        for step in cycle.known() {
+        for step in cycle.children() {
             ui.horizontal(|ui| {
                 line(ui, step.text(), colors.text);
-                step.known().iter().for_each(|place| line(ui, place.text(), colors.quiet));
+                step.children().iter().for_each(|place| line(ui, place.text(), colors.quiet));
             });
         }
     });
 }
 
-fn hot(ui: &mut Ui, hot: &Listing, has_no_deadlock: bool) {
+fn hot(ui: &mut Ui, hot: &[(f64, String)], has_no_deadlock: bool) {
     let colors = colors(ui);
-    if hot.items.is_empty() {
+    if hot.is_empty() {
         let words = if has_no_deadlock { "No deadlock, and no hot thread." } else { "No hot thread." };
         kit::toned_card(ui, colors.good, |ui| _ = ui.label(words));
         return;
@@ -123,11 +125,11 @@ fn hot(ui: &mut Ui, hot: &Listing, has_no_deadlock: bool) {
         ui.label(
             RichText::new("Hot threads, by their share of one processor").font(theme::strong(BODY)).color(colors.warn),
         );
-        for thread in &hot.items {
+        for (share, place) in hot {
             ui.horizontal(|ui| {
-                kit::share_bar(ui, thread.cells[0].number().unwrap_or_default(), 60.0, colors.warn);
-                kit::column(ui, 48.0, |ui| _ = ui.label(thread.cells[0].to_string()));
-                line(ui, thread.text(), colors.text);
+                kit::share_bar(ui, *share, 60.0, colors.warn);
+                kit::column(ui, 48.0, |ui| _ = ui.label(Value::Share(*share).to_string()));
+                line(ui, place, colors.text);
             });
         }
     });

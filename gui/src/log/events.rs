@@ -35,7 +35,8 @@ impl Events {
     }
 
     pub fn select(&mut self, event: u32) {
-        (self.selected, self.is_sought) = (Some(event), true);
+        self.selected = Some(event);
+        self.is_sought = true;
     }
 
     fn choice(&self, range: Range) -> Choice {
@@ -47,7 +48,8 @@ impl Events {
         Frame::new().inner_margin(Margin { top: 12, bottom: 0, ..MARGIN }).show(ui, |ui| self.controls(ui, shell));
         let choice = self.choice(range);
         let has_come = self.rows.follow(&choice, || {
-            let (log, choice) = (Arc::clone(log), choice.clone());
+            let log = Arc::clone(log);
+            let choice = choice.clone();
             shell.jobs.start("Sorting", move |_| log.events(&choice).map_err(anyhow::Error::msg))
         });
         if let Some(rows) = self.rows.value().filter(|_| has_come || (self.is_sought && self.rows.is_for(&choice))) {
@@ -100,7 +102,8 @@ impl Events {
 
     /// The events as they are listed, with all of their columns.
     pub fn csv(&self, log: &Arc<OpenLog>, range: Range) -> Export {
-        let (log, choice) = (Arc::clone(log), self.choice(range));
+        let log = Arc::clone(log);
+        let choice = self.choice(range);
         Export::new("events.csv", move |out| {
             Ok(log.write_csv(&log.events(&choice).map_err(anyhow::Error::msg)?.order, out)?)
         })

@@ -79,7 +79,8 @@ impl LogTab {
         }
         shell.shows_side_panel |= shell.wants_filter;
         if shell.shows_side_panel {
-            let (frame, room) = (Frame::new().fill(colors(ui).card), ui.available_width());
+            let frame = Frame::new().fill(colors(ui).card);
+            let room = ui.available_width();
             let panel = Panel::right("events")
                 .frame(frame)
                 .default_size((room * 0.3).max(350.0))
@@ -147,13 +148,15 @@ impl LogTab {
     }
 
     fn charts(&mut self, ui: &mut Ui, shell: &mut Shell) {
-        let (place, stretch) = (*self.history.here(), self.shown());
+        let place = *self.history.here();
+        let stretch = self.shown();
         summary::diagnoses(ui, &self.log);
         if summary::key_figures(ui, &stretch) {
             stretch.longest.into_iter().for_each(|event| self.select(event, shell));
         }
         let marked = self.events.selected().map(|event| self.log.position(event));
-        let (outlines, charts) = (&self.log.whole.charts, &stretch.charts);
+        let outlines = &self.log.whole.charts;
+        let charts = &stretch.charts;
         let scene = Scene { outlines, charts, heights: &HEIGHTS, whole: self.log.range, range: place.range, marked };
         match self.tracks.show(ui, &scene) {
             Some(Steer::Choose(range)) => self.history.go(Place { range, ..place }),

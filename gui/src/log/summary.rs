@@ -55,7 +55,8 @@ fn diagnosis(ui: &mut Ui, card: &Card) {
 
 /// Returns whether the longest pause was clicked.
 pub fn key_figures(ui: &mut Ui, stretch: &Stretch) -> bool {
-    let (figures, mut is_clicked) = (&stretch.figures, false);
+    let figures = &stretch.figures;
+    let mut is_clicked = false;
     let pauses = Some(figures.pauses).filter(|pauses| pauses.count > 0);
     let all: [(&str, Option<Value>); 7] = [
         ("Longest pause", pauses.map(|it| Millis(it.max_ms))),

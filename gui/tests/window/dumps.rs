@@ -64,7 +64,7 @@ fn the_keyboard_alone_goes_from_the_histogram_to_instances_and_back() {
     window.press(&[Key::ArrowDown]);
     window.send(Event::Copy);
     assert!(
-        window.clipboard.contains("\t11,450\t") && window.clipboard.ends_with("\tOrderCache$Order"),
+        window.clipboard.starts_with("11,450\t") && window.clipboard.ends_with("\tOrderCache$Order"),
         "{}",
         window.clipboard
     );

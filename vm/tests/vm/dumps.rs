@@ -4,11 +4,11 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use heapglass::classpath::ClassPath;
 use heapglass::heap::{Heap, Options, Silent};
-use heapglass::histogram::{Grouping, histogram};
 use heapglass::java::Java;
+use heapglass::java::classpath::ClassPath;
 use heapglass::leaks::{self, Kind};
+use heapglass::memory::histogram::{Grouping, histogram};
 
 use crate::support::{CLASSES, assert_has, folder, in_package, launch, vm};
 

@@ -202,7 +202,8 @@ fn value<'a>(line: &'a [u8], wanted: &[u8], fields: Fields<'_>) -> Option<Cow<'a
         let rest = line[end..].trim_ascii_start();
         if token.is_empty() {
             continue;
-        } else if rest.starts_with(b"=") || (first == b'"' && rest.starts_with(b":")) {
+        }
+        if rest.starts_with(b"=") || (first == b'"' && rest.starts_with(b":")) {
             key = Some(unquoted(token));
         } else if key == Some(wanted) && first == b'"' {
             // Objects within the entry may use the key too, for something shorter.

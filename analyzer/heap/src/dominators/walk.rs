@@ -11,12 +11,11 @@ use super::marks::{HAS_WEAK, Marks, ROOT, SECOND_ROUND, SHARED, VISITED};
 use crate::Ownership;
 use crate::error::Result;
 use crate::graph::{Graph, Rows};
-use crate::objects::ObjectId;
+use crate::objects::{NO_OBJECT, ObjectId};
 use crate::progress::Progress;
 use crate::roots::Roots;
 use crate::storage::mapping::prefetch;
 use crate::storage::{Frozen, Storage, Tape};
-use crate::tree::NO_OBJECT;
 
 /// What is reached after all that the roots hold strongly. It owns nothing of the first round.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,8 +6,8 @@ use heapglass_hprof::{ClassDump, Id, IdSize, Type};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::outline::Declarations;
 use crate::classes::{Class, ClassId, Classes, Field, FieldSlot, Static};
+use crate::declarations::Declarations;
 use crate::objects::ObjectId;
 
 #[derive(Debug)]

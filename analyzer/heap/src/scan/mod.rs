@@ -10,13 +10,12 @@ use heapglass_hprof::{Dump, Header, Root, Segment};
 
 use self::batch::{Batch, KnownClasses};
 use self::class_table::ClassTable;
-pub(crate) use self::outline::Declarations;
 use self::outline::Outline;
 use crate::addresses::AddressesBuilder;
 use crate::classes::ClassId;
 use crate::error::{Error, Problems, Result};
-use crate::heap::Snapshot;
 use crate::objects::{Chunk, MAX_OBJECTS, ObjectId, Objects};
+use crate::options::Snapshot;
 use crate::pipeline::in_order;
 use crate::progress::Progress;
 use crate::sizes::SizeEvidence;

@@ -1,36 +1,12 @@
 //! The walk over a file's top level, which picks one heap's segments and keeps the names and stacks around them.
 
-use std::sync::Arc;
+use heapglass_hprof::{Id, Record, Records, Segment};
 
-use heapglass_hprof::{Frame, Id, LoadClass, Record, Records, Segment, Trace, names};
-use rustc_hash::FxHashMap;
-
+use crate::declarations::Declarations;
 use crate::error::Problems;
 
 /// The size of HotSpot's own segments since JDK 11.
 const CHUNK_BYTES: usize = 1 << 20;
-
-/// What the top level declares for the heap records to use.
-#[derive(Debug, Default)]
-pub(crate) struct Declarations<'data> {
-    symbols: FxHashMap<Id, &'data [u8]>,
-    decoded: FxHashMap<Id, Arc<str>>,
-    pub loads: Vec<LoadClass>,
-    pub frames: Vec<Frame>,
-    pub traces: Vec<Trace>,
-}
-
-impl Declarations<'_> {
-    /// A symbol's text, shared among all who ask for it.
-    pub fn text(&mut self, symbol: Id) -> Option<Arc<str>> {
-        let bytes = *self.symbols.get(&symbol)?;
-        Some(Arc::clone(self.decoded.entry(symbol).or_insert_with(|| names::decode(bytes).into())))
-    }
-
-    pub fn class_name(&self, load: &LoadClass) -> Option<String> {
-        self.symbols.get(&load.name).map(|bytes| names::to_source(&names::decode(bytes)))
-    }
-}
 
 /// Yields the wanted heap in chunks. It reads only as far as it must, so each page is touched when it is needed.
 #[derive(Debug)]

@@ -9,6 +9,7 @@ pub(crate) mod mapping;
 mod sink;
 pub(crate) mod system;
 mod tape;
+pub(crate) mod whole_file;
 
 use std::fs::File;
 use std::io;

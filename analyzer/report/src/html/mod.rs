@@ -49,7 +49,7 @@ fn section(section: &Section) -> Markup {
                     @for (title, value) in shown(facts) { div { dt { (title) } dd { (printable(&value.to_string())) } } }
                 },
                 Body::Table(rows) => (table(rows, true)),
-                Body::Findings(findings) => @for each in &findings.list { (finding(each)) },
+                Body::Findings(findings) => @for each in &findings.for_people() { (finding(each)) },
                 Body::Charts(charts) => {
                     p.note { "Drag over a chart to zoom, and double-click to go back." }
                     @for each in charts { figure { figcaption { (each.title) } div data-chart=(chart_data(each)) {} } }
@@ -80,7 +80,8 @@ fn finding(finding: &Finding) -> Markup {
 
 /// Each top row has a `tbody` with the rows below it, so that sorting keeps them together.
 fn table(table: &Table, sortable: bool) -> Markup {
-    let (titles, lines) = (table.titles(), table.lines());
+    let titles = table.titles();
+    let lines = table.lines();
     let numeric = numeric_columns(&lines, titles.len());
     html! {
         @if !lines.is_empty() {
@@ -134,7 +135,8 @@ fn chart_data(chart: &Chart) -> String {
 fn share(part: &Share, parent_bytes: u64, all_bytes: u64, hue: Option<usize>) -> Markup {
     let width = format!("width:{:.3}%", 100.0 * part.bytes as f64 / parent_bytes.max(1) as f64);
     let style = hue.map_or(width.clone(), |hue| format!("{width};--hue:{hue}"));
-    let (label, bytes) = (printable(&part.label), Value::Bytes(part.bytes));
+    let label = printable(&part.label);
+    let bytes = Value::Bytes(part.bytes);
     let is_wide = part.bytes > all_bytes / 2;
     html! {
         div style=(style) {

@@ -5,23 +5,23 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueHint};
-use heapglass::analysis::Analysis;
-use heapglass::census::Census;
-use heapglass::classpath::ClassPath;
-use heapglass::gate::accepted::Accepted;
-use heapglass::gate::budgets::{self, Budget};
-use heapglass::gate::{FailOn, Gate};
+use heapglass::dump::analysis::Analysis;
+use heapglass::dump::findings;
 use heapglass::heap::{Heap, Options, Ownership};
 use heapglass::java::Java;
+use heapglass::java::classpath::ClassPath;
+use heapglass::leaks::gate::accepted::Accepted;
+use heapglass::leaks::gate::budgets::{self, Budget};
+use heapglass::leaks::gate::{FailOn, Gate};
 use heapglass::leaks::{self, Kind, Thresholds};
+use heapglass::memory::census::Census;
 use heapglass::program::output::replace;
+use heapglass::program::units::{percent, size};
 use heapglass::report::Status;
-use heapglass::typed::{percent, size};
 use heapglass::unpack::Location;
 
-use crate::Outcome;
 use crate::args::{Format, OnDump};
-use crate::job::Job;
+use crate::job::{Job, Outcome};
 
 const LEAKS: &str = "Leaks";
 const GATE: &str = "Gate";
@@ -95,7 +95,8 @@ impl Analyze {
         let is_gate = !gate.fail_on.is_empty() || !budgets.is_empty();
         let mut job = Job::new(&self.common.output, &inputs.map(PathBuf::as_path).collect::<Vec<_>>(), is_gate)?;
 
-        let (dump, options) = (&self.common.dump, self.common.reading.options());
+        let dump = &self.common.dump;
+        let options = self.common.reading.options();
         let strong = Options { ownership: Ownership::Strong, ..options.clone() };
         let classpath = self.classpath.as_deref().map(ClassPath::open).transpose()?;
         let earlier = self.baseline.as_ref().map(|path| job.open(path, &strong)).transpose()?;
@@ -108,7 +109,8 @@ impl Analyze {
         unjudged.into_iter().for_each(|kind| {
             job.warn(format!("--fail-on {} cannot be answered from a redacted dump", kind.rule().id), true);
         });
-        let (java, strong_java) = (Java::new(&heap), reopened.as_ref().map(Java::new));
+        let java = Java::new(&heap);
+        let strong_java = reopened.as_ref().map(Java::new);
         let strong_java = strong_java.as_ref().unwrap_or(&java);
 
         job.check_dumps()?;
@@ -134,7 +136,7 @@ impl Analyze {
             replace(path, &accepted.text()).with_context(|| format!("{}: cannot write it", path.display()))?;
         }
 
-        let mut verdicts = gate.sections(strong_java, findings);
+        let mut verdicts = findings::sections(&gate, strong_java, findings);
         if !budgets.is_empty() {
             verdicts.push(
                 budgets::section(strong_java, &budgets)

@@ -6,12 +6,10 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use heapglass::query::Database;
-use heapglass::waste;
+use heapglass::{dump, memory};
 
-use crate::Outcome;
 use crate::args::{Format, OnDump, Rows};
-use crate::commands::on_dump;
-use crate::job::Job;
+use crate::job::{Job, Outcome, on_dump};
 
 /// The rows of a query that people are shown unless they ask for more.
 const SHOWN_ROWS: usize = 100;
@@ -70,7 +68,7 @@ impl Query {
 impl Waste {
     pub fn run(&self) -> Result<Outcome> {
         on_dump(&self.common, |java, progress| {
-            Ok(waste::sections(java, &waste::find(java, progress)?, self.rows.count(), self.values))
+            Ok(dump::waste::sections(java, &memory::waste::find(java, progress)?, self.rows.count(), self.values))
         })
     }
 }

@@ -9,13 +9,12 @@ use heapglass::gc::gate::Gate;
 use heapglass::gc::{Analysis, charts, compare, events, jvms, warnings};
 use heapglass::gclog::{Log, Logs, Problem, View};
 use heapglass::heap::Progress;
+use heapglass::program::units::{Moment, millis, moment, percent};
 use heapglass::report::Value::Seconds;
 use heapglass::report::write_csv;
-use heapglass::typed::{Moment, millis, moment, percent};
 
-use crate::Outcome;
 use crate::args::{Format, Output};
-use crate::job::Job;
+use crate::job::{Job, Outcome};
 
 const GATE: &str = "Gate";
 
@@ -178,7 +177,8 @@ fn view(log: &Log, from: Option<Moment>, to: Option<Moment>) -> Result<View<'_>>
             log.time_at(seconds).context("it has no dates, so give the range in uptime, such as 90s")
         }
     };
-    let (from, to) = (from.map_or(Ok(f64::MIN), time)?, to.map_or(Ok(f64::MAX), time)?);
+    let from = from.map_or(Ok(f64::MIN), time)?;
+    let to = to.map_or(Ok(f64::MAX), time)?;
     ensure!(from.max(start) < to.min(end), OutOfRange(start, end));
     Ok(log.between(from, to))
 }

@@ -4,16 +4,25 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use heapglass::dump::overview;
 use heapglass::heap::{Heap, Options, Ownership, Progress};
-use heapglass::overview;
+use heapglass::java::Java;
 use heapglass::program::{Watch, file_name, shown_path, signals};
 use heapglass::report::{Label, Report, Section, Value, code};
 use heapglass::unpack::Location;
 
-use crate::Outcome;
-use crate::args::{Format, Output};
+use crate::args::{Format, OnDump, Output};
 use crate::output::Destination;
 use crate::progress::Terminal;
+
+/// How a command that ran to its end went. The discriminant is the exit code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Done = 0,
+    GateFailed = 1,
+    /// The job could not be done, or only in part.
+    Incomplete = 2,
+}
 
 /// One command's way from its dumps to its report.
 pub struct Job<'a> {
@@ -135,6 +144,14 @@ impl<'a> Job<'a> {
             (true, false) => Outcome::Done,
         })
     }
+}
+
+/// The whole of a command that asks one dump one question.
+pub fn on_dump(args: &OnDump, ask: impl FnOnce(&Java<'_>, &dyn Progress) -> Result<Vec<Section>>) -> Result<Outcome> {
+    let mut job = Job::new(&args.output, &[&args.dump], false)?;
+    let heap = job.open(&args.dump, &args.reading.options())?;
+    let sections = ask(&Java::new(&heap), &job.progress).with_context(|| args.dump.display().to_string())?;
+    job.finish(&[&args.dump], sections)
 }
 
 fn title(inputs: &[&Path]) -> String {

@@ -7,12 +7,11 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueHint};
 use heapglass::live::{self, DumpOptions, Jvm, Sample, Stacks, Timeline, reports};
 use heapglass::program::shown_path;
+use heapglass::program::units;
 use heapglass::report::{Section, Stream};
-use heapglass::typed;
 
-use crate::Outcome;
 use crate::args::{Format, Output, Rows};
-use crate::job::{Job, written};
+use crate::job::{Job, Outcome, written};
 
 #[derive(Debug, Args)]
 pub struct Ps {
@@ -56,7 +55,7 @@ pub struct Stack {
     #[arg(value_name = "PID|FILE", value_hint = ValueHint::FilePath)]
     source: PathBuf,
     /// How long to watch for hot threads; 0 not to
-    #[arg(long, value_name = "TIME", default_value = "500ms", value_parser = typed::duration)]
+    #[arg(long, value_name = "TIME", default_value = "500ms", value_parser = units::duration)]
     sample: Duration,
     #[command(flatten)]
     rows: Rows,
@@ -86,7 +85,7 @@ pub struct Dump {
 }
 
 fn period(text: &str) -> Result<Duration, &'static str> {
-    Some(typed::duration(text)?).filter(|it| it.as_millis() >= 10).ok_or("it must be 10ms or more")
+    Some(units::duration(text)?).filter(|it| it.as_millis() >= 10).ok_or("it must be 10ms or more")
 }
 
 /// Asks one JVM something, and reports under its name.
@@ -126,7 +125,9 @@ impl Stat {
         let jvm = Jvm::open_when_started(self.pid).with_context(context)?;
         let caveat = reports::caveat(&jvm.about, &jvm.sample().with_context(context)?);
         caveat.into_iter().for_each(|caveat| crate::output::complain("note", caveat));
-        let (mut stream, mut earlier, mut failure) = (Stream::new(format == Format::Csv), None, None);
+        let mut stream = Stream::new(format == Format::Csv);
+        let mut earlier = None;
+        let mut failure = None;
         job.stream(|out| {
             self.samples(&jvm).map_while(|sample| sample.map_err(|cause| failure = Some(cause)).ok()).try_for_each(
                 |sample| {
@@ -142,7 +143,8 @@ impl Stat {
     /// They keep to their beat however long each takes. The JVM's exit after the first one is their end.
     fn samples(&self, jvm: &Jvm) -> impl Iterator<Item = live::Result<Sample>> {
         let count = self.count.unwrap_or(if self.every.is_some() { u32::MAX } else { 1 });
-        let (period, mut due) = (self.every.unwrap_or(Duration::from_secs(1)), Instant::now());
+        let period = self.every.unwrap_or(Duration::from_secs(1));
+        let mut due = Instant::now();
         (0..count).map_while(move |number| {
             std::thread::sleep(due.saturating_duration_since(Instant::now()));
             due = (due + period).max(Instant::now());
@@ -174,7 +176,8 @@ impl Heap {
 
 impl Stack {
     pub fn run(&self) -> Result<Outcome> {
-        let (file, sections) = (self.source.as_path(), |stacks: Stacks| stacks.sections(self.rows.count()).into());
+        let file = self.source.as_path();
+        let sections = |stacks: Stacks| stacks.sections(self.rows.count()).into();
         if let Some(pid) = file.to_str().and_then(|text| text.parse().ok()) {
             return on_jvm(pid, Jvm::open, &self.output, |jvm, job| {
                 jvm.stacks(self.sample, &job.progress).map(sections)

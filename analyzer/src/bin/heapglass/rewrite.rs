@@ -4,15 +4,15 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueHint};
+use heapglass::heap::{WholeFile, gzip_level};
 use heapglass::java::Java;
 use heapglass::program::file_name;
-use heapglass::program::output::{self, Whole};
-use heapglass::{export, redact};
+use heapglass::program::output;
+use heapglass::sharing::{export, redact};
 use heapglass_hprof::gzip::Deflate;
 
-use crate::Outcome;
 use crate::args::{Format, Output, Reading};
-use crate::job::{Job, written};
+use crate::job::{Job, Outcome, written};
 
 /// What the commands take whose output is no report.
 #[derive(Debug, Args)]
@@ -50,7 +50,8 @@ pub struct Redact {
 
 impl Export {
     pub fn run(&self) -> Result<Outcome> {
-        let (Rewriting { dump, reading, format }, at) = (&self.common, || self.folder.display().to_string());
+        let Rewriting { dump, reading, format } = &self.common;
+        let at = || self.folder.display().to_string();
         let output = Output { format: *format, file: None };
         let mut job = Job::new(&output, &[dump], false)?;
         let heap = job.open(dump, &reading.options())?;
@@ -61,7 +62,8 @@ impl Export {
             .try_for_each(|file| output::check_not_input(&self.folder.join(file), &[dump]))
             .with_context(at)?;
         let name = self.name.clone().unwrap_or_else(|| file_name(dump));
-        let (java, strong) = (Java::new(&heap), Java::new(strong.as_ref().unwrap_or(&heap)));
+        let java = Java::new(&heap);
+        let strong = Java::new(strong.as_ref().unwrap_or(&heap));
         let export = export::write(&java, &strong, &name, &self.folder, &job.progress).with_context(at)?;
         job.check_dumps()?;
         let rows = export.keep().with_context(at)?;
@@ -71,12 +73,13 @@ impl Export {
 
 impl Redact {
     pub fn run(&self) -> Result<Outcome> {
-        let (Rewriting { dump, reading, format }, at) = (&self.common, || self.file.display().to_string());
+        let Rewriting { dump, reading, format } = &self.common;
+        let at = || self.file.display().to_string();
         let output = Output { format: *format, file: None };
         let mut job = Job::new(&output, &[dump], false)?;
-        let mut file = Whole::create_new(&self.file).with_context(at)?;
+        let mut file = WholeFile::create_new(&self.file).with_context(at)?;
         let heap = job.open(dump, &reading.options())?;
-        let out = Deflate::new(&mut file, output::gzip_level(&self.file));
+        let out = Deflate::new(&mut file, gzip_level(&self.file));
         let left_out = redact::write(&Java::new(&heap), out, &job.progress).with_context(at)?;
         if left_out > 0 {
             let message = format!("Records near the damage that may be misread values were left out: {left_out}.");

@@ -1,7 +1,7 @@
 //! Where a treemap's regions go. Area is size, and it also decides how deep the map goes.
 
 use egui::{Rect, Vec2};
-use heapglass::browse::Region;
+use heapglass::memory::regions::Region;
 
 /// A region is divided if both its sides are this long, and drawn if both are the second.
 const DIVIDED_SIDE: f32 = 20.0;
@@ -56,19 +56,23 @@ fn divide(region: &Region, rect: Rect, path: &[usize], cells: &mut Vec<Cell>) {
 /// Fills `free` with rectangles in proportion to `sizes`, which fall. Each row along the shorter side takes them for as
 /// long as that makes its worst one more nearly square (Bruls, Huizing and van Wijk, 2000).
 fn squarify(mut sizes: &[f64], mut free: Rect) -> Vec<Rect> {
-    let (mut rects, mut left) = (Vec::new(), sizes.iter().sum::<f64>());
+    let mut rects = Vec::new();
+    let mut left = sizes.iter().sum::<f64>();
     while let Some(&biggest) = sizes.first().filter(|_| free.is_positive() && left > 0.0) {
         let (along, across) = if free.width() < free.height() { (0, 1) } else { (1, 0) };
-        let (side, depth) = (f64::from(free.size()[along]), f64::from(free.size()[across]));
+        let side = f64::from(free.size()[along]);
+        let depth = f64::from(free.size()[across]);
         let worst_ratio = |sum: f64, smallest: f64| {
             let thickness = depth * sum / left;
             (side * biggest / sum / thickness).max(thickness / (side * smallest / sum))
         };
-        let (mut count, mut sum) = (1, biggest);
+        let mut count = 1;
+        let mut sum = biggest;
         while let Some(&next) =
             sizes.get(count).filter(|&&next| worst_ratio(sum + next, next) <= worst_ratio(sum, sizes[count - 1]))
         {
-            (count, sum) = (count + 1, sum + next);
+            count += 1;
+            sum += next;
         }
         let mut next = free;
         next.max[across] = free.min[across] + (depth * sum / left) as f32;
@@ -77,7 +81,9 @@ fn squarify(mut sizes: &[f64], mut free: Rect) -> Vec<Rect> {
             rects.push(next);
             next.min[along] = next.max[along];
         }
-        (free.min[across], left, sizes) = (next.max[across], left - sum, &sizes[count..]);
+        free.min[across] = next.max[across];
+        left -= sum;
+        sizes = &sizes[count..];
     }
     rects
 }
@@ -96,7 +102,8 @@ mod tests {
                 egui::pos2(10.0, 20.0),
                 egui::vec2(random.u16(50..1500).into(), random.u16(50..900).into()),
             );
-            let (rects, total) = (squarify(&sizes, whole), sizes.iter().sum::<f64>());
+            let rects = squarify(&sizes, whole);
+            let total = sizes.iter().sum::<f64>();
             assert_eq!(rects.len(), sizes.len());
             for (at, (rect, size)) in rects.iter().zip(&sizes).enumerate() {
                 assert!((f64::from(rect.area() / whole.area()) - size / total).abs() < 1e-4);

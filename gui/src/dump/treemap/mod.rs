@@ -8,13 +8,14 @@ use std::sync::Arc;
 use egui::{
     Color32, Frame, Key, Mesh, Modifiers, Rect, Response, RichText, Role, Sense, StrokeKind, Ui, WidgetInfo, vec2,
 };
-use heapglass::browse::{Detail, Group, Region};
 use heapglass::heap::{ClassId, Heap};
 use heapglass::java::names;
+use heapglass::memory::object_set::ObjectSet;
+use heapglass::memory::regions::{Detail, Region};
 use heapglass::report::{Value, write_csv};
 
 use self::layout::{Cell, STRIP};
-use super::desk::{Desk, Wish};
+use super::explorer::{Explorer, Intent};
 use super::view::{Trail, View};
 use crate::jobs::Derived;
 use crate::kit::tree::Host;
@@ -44,22 +45,23 @@ struct Map {
 }
 
 impl Treemap {
-    pub fn show_view(&mut self, ui: &mut Ui, trail: &Trail, desk: &mut Desk<'_>) {
+    pub fn show_view(&mut self, ui: &mut Ui, trail: &Trail, explorer: &mut Explorer<'_>) {
         Frame::new().inner_margin(kit::PAGE_MARGIN).show(ui, |ui| {
             ui.heading("Treemap");
             ui.weak("Area is retained size; colour, the main class. A click zooms in.");
-            ui.horizontal(|ui| breadcrumbs(ui, trail, self.whole.value().map(|whole| whole.bytes), desk));
-            self.show_map(ui, trail, None, desk);
+            ui.horizontal(|ui| breadcrumbs(ui, trail, self.whole.value().map(|whole| whole.bytes), explorer));
+            self.show_map(ui, trail, None, explorer);
         });
     }
 
     /// With a height it is an outline within a page. With none it is the view itself, and takes all the room.
-    pub fn show_map(&mut self, ui: &mut Ui, trail: &Trail, height: Option<f32>, desk: &mut Desk<'_>) {
+    pub fn show_map(&mut self, ui: &mut Ui, trail: &Trail, height: Option<f32>, explorer: &mut Explorer<'_>) {
         self.whole.follow(&(), || {
-            let group =
-                trail.last().map_or_else(|| Group::of(desk.dump.heap().tree().root()), |(group, _)| group.clone());
+            let group = trail
+                .last()
+                .map_or_else(|| ObjectSet::of(explorer.dump.heap().tree().root()), |(group, _)| group.clone());
             let detail = if height.is_some() { Detail::Entries } else { Detail::Full };
-            desk.ask("Mapping", move |java, progress| Ok(Arc::new(Region::of(java, &group, detail, progress)?)))
+            explorer.ask("Mapping", move |java, progress| Ok(Arc::new(Region::of(java, &group, detail, progress)?)))
         });
         let (_, rect) = ui.allocate_space(vec2(ui.available_width(), height.unwrap_or(ui.available_height() - 24.0)));
         let legend = kit::legend(ui);
@@ -82,21 +84,22 @@ impl Treemap {
         if ui.is_rect_visible(rect) {
             self.map.paint(ui, whole, rect);
         }
-        self.map.legend(legend, desk.dump.heap());
-        self.map.interact(ui, &response, whole, trail, desk);
+        self.map.legend(legend, explorer.dump.heap());
+        self.map.interact(ui, &response, whole, trail, explorer);
     }
 
     pub fn csv(&self) -> Option<Export> {
         fn rows(region: &Region, depth: u64) -> Vec<Vec<Value>> {
-            let row = |part: &Region| vec![Value::Bytes(part.bytes), part.label.as_str().into(), Value::Count(depth)];
+            let row = |part: &Region| vec![Value::Bytes(part.bytes), part.label().into(), Value::Count(depth)];
             region.parts.iter().flat_map(|part| [row(part)].into_iter().chain(rows(part, depth + 1))).collect()
         }
-        let (whole, keys) = (Arc::clone(self.whole.value()?), ["retained_bytes", "description", "depth"]);
+        let whole = Arc::clone(self.whole.value()?);
+        let keys = ["retained_bytes", "description", "depth"];
         Some(Export::new("treemap.csv", move |out| Ok(write_csv(&keys, rows(&whole, 0).into_iter(), out)?)))
     }
 }
 
-fn breadcrumbs(ui: &mut Ui, trail: &Trail, bytes: Option<u64>, desk: &mut Desk<'_>) {
+fn breadcrumbs(ui: &mut Ui, trail: &Trail, bytes: Option<u64>, explorer: &mut Explorer<'_>) {
     let names = ["The whole heap"].into_iter().chain(trail.iter().map(|(_, name)| name.as_str()));
     let width = (ui.available_width() - 210.0) / (trail.len().clamp(1, CRUMBS - 1)) as f32 - 30.0;
     ui.spacing_mut().item_spacing.x = 6.0;
@@ -107,7 +110,7 @@ fn breadcrumbs(ui: &mut Ui, trail: &Trail, bytes: Option<u64>, desk: &mut Desk<'
         if depth == trail.len() {
             ui.label(text::line(ui, name, theme::strong(BODY), colors(ui).text, width));
         } else if text::name_link(ui, name, if depth == 0 { 110.0 } else { width }).clicked() {
-            desk.wish(Wish::Go(View::Treemap(trail[..depth].to_vec()), None));
+            explorer.request(Intent::Go(View::Treemap(trail[..depth].to_vec()), None));
         }
     }
     bytes.into_iter().for_each(|bytes| _ = ui.weak(Value::Bytes(bytes).to_string()));
@@ -150,8 +153,10 @@ impl Map {
     }
 
     fn paint(&self, ui: &Ui, whole: &Region, rect: Rect) {
-        let (colors, painter) = (colors(ui), ui.painter().with_clip_rect(rect));
-        let (mut mesh, mut labels) = (Mesh::default(), Vec::new());
+        let colors = colors(ui);
+        let painter = ui.painter().with_clip_rect(rect);
+        let mut mesh = Mesh::default();
+        let mut labels = Vec::new();
         for cell in &self.cells {
             let (Some(region), place) = (cell.regions(whole).last(), cell.rect.translate(rect.min.to_vec2())) else {
                 continue;
@@ -159,7 +164,7 @@ impl Map {
             let size = Value::Bytes(region.bytes).to_string();
             if cell.has_strip {
                 let core = Some(region.core()).filter(|core| !std::ptr::eq(*core, region));
-                let name = core.map_or(region.label.clone(), |core| format!("{}  ›  {}", region.label, core.label));
+                let name = core.map_or(region.label(), |core| format!("{}  ›  {}", region.label(), core.label()));
                 mesh.add_colored_rect(
                     place.with_max_y(place.top() + STRIP).shrink(0.5),
                     colors.wash(colors.quiet, 0.25),
@@ -170,11 +175,10 @@ impl Map {
             } else if cell.is_leaf {
                 mesh.add_colored_rect(place.shrink(0.5), self.color(colors, region.main_class()));
                 let outer = cell.regions(whole).take(cell.path.len() - 1).filter(|it| it.is_application).last();
-                let outer = outer
-                    .filter(|_| region.subject.is_some())
-                    .map(|outer| format!("in {}", without_reference(&outer.label)));
-                let is_roomy = place.width() > 6.5 * region.label.len() as f32;
-                let name = if is_roomy { &region.label } else { without_reference(&region.label) };
+                let outer = outer.filter(|_| region.subject.is_some()).map(|outer| format!("in {}", outer.name));
+                let label = region.label();
+                let is_roomy = place.width() > 6.5 * label.len() as f32;
+                let name = if is_roomy { &label } else { &region.name };
                 let lines = [Some(name.to_owned()), Some(size), outer].into_iter().flatten();
                 let room =
                     if place.width() > 70.0 && place.height() > 36.0 { (place.height() / 17.0) as usize } else { 0 };
@@ -206,11 +210,12 @@ impl Map {
         target
     }
 
-    fn interact(&mut self, ui: &Ui, map: &Response, whole: &Region, trail: &Trail, desk: &mut Desk<'_>) {
+    fn interact(&mut self, ui: &Ui, map: &Response, whole: &Region, trail: &Trail, explorer: &mut Explorer<'_>) {
         let origin = map.rect.min.to_vec2();
         let pointed =
             map.hover_pos().and_then(|at| self.cells.iter().rposition(|cell| cell.rect.contains(at - origin)));
-        let (target, has_keyboard) = (pointed.map(|cell| self.target(whole, cell)), kit::takes_arrows(map));
+        let target = pointed.map(|cell| self.target(whole, cell));
+        let has_keyboard = kit::takes_arrows(map);
         if map.clicked() || map.secondary_clicked() {
             self.cursor = target.or(self.cursor);
         }
@@ -227,7 +232,7 @@ impl Map {
             self.cursor = stops.get(at).copied().or(self.cursor);
         }
         if let Some((_, outer)) = trail.split_last().filter(|_| is_pressed(Key::Backspace)) {
-            desk.wish(Wish::Go(View::Treemap(outer.to_vec()), None));
+            explorer.request(Intent::Go(View::Treemap(outer.to_vec()), None));
         }
         for cell in [target, self.cursor.filter(|_| has_keyboard)].into_iter().flatten() {
             ui.painter().rect_stroke(
@@ -243,18 +248,14 @@ impl Map {
 
         let Some(regions) = self.cursor.map(|cell| self.cells[cell].regions(whole).collect::<Vec<_>>()) else { return };
         let Some((region, subject)) = regions.last().and_then(|region| Some((region, region.subject?))) else { return };
-        map.context_menu(|ui| desk.menu(ui, subject));
-        if map.clicked() && region.group.is_some() {
-            let passed = regions.iter().filter_map(|region| Some((region.group.clone()?, region.label.clone())));
-            desk.wish(Wish::Go(View::Treemap(trail.iter().cloned().chain(passed).collect()), Some(subject)));
+        map.context_menu(|ui| explorer.menu(ui, subject));
+        if map.clicked() && region.set.is_some() {
+            let passed = regions.iter().filter_map(|region| Some((region.set.clone()?, region.label())));
+            explorer.request(Intent::Go(View::Treemap(trail.iter().cloned().chain(passed).collect()), Some(subject)));
         } else if map.clicked() || step.is_some() {
-            desk.wish(Wish::Select(subject));
+            explorer.request(Intent::Select(subject));
         }
     }
-}
-
-fn without_reference(label: &str) -> &str {
-    label.rsplit("→ ").next().unwrap_or(label)
 }
 
 fn describe(ui: &mut Ui, cell: &Cell, whole: &Region) {
@@ -262,7 +263,7 @@ fn describe(ui: &mut Ui, cell: &Cell, whole: &Region) {
         for region in cell.regions(whole) {
             ui.label(RichText::new(Value::Bytes(region.bytes).to_string()).font(theme::strong(BODY)));
             ui.weak(Value::share(region.bytes, whole.bytes).to_string());
-            ui.label(text::name_line(ui, &region.label, 480.0, colors(ui).text));
+            ui.label(text::name_line(ui, &region.label(), 480.0, colors(ui).text));
             ui.end_row();
         }
     });

@@ -1,0 +1,159 @@
+//! The application's class files: folders, jars, wildcards, and the jars inside a Spring Boot jar or a war.
+
+mod facts;
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io::{self, BufReader, Cursor, Read, Seek};
+use std::path::{Path, PathBuf};
+
+use heapglass_classfile::jars_in;
+use percent_encoding::percent_decode_str;
+use zip::ZipArchive;
+use zip::result::ZipError;
+
+pub use self::facts::ClassFacts;
+use self::facts::facts;
+
+/// Where an archive may keep its own classes, and its libraries.
+const CLASS_FOLDERS: [&str; 3] = ["", "BOOT-INF/classes/", "WEB-INF/classes/"];
+const LIBRARY_FOLDERS: [&str; 3] = ["BOOT-INF/lib/", "WEB-INF/lib/", "WEB-INF/lib-provided/"];
+/// No real class file or nested jar comes near these.
+const LARGEST_CLASS: u64 = 64 << 20;
+const LARGEST_NESTED_JAR: u64 = 1 << 30;
+
+/// A part of the class path that cannot be read.
+#[derive(Debug, thiserror::Error)]
+#[error("class path entry {place}: {cause}")]
+pub struct Error {
+    place: String,
+    cause: String,
+}
+
+fn at<E: ToString>(place: impl std::fmt::Display) -> impl FnOnce(E) -> Error {
+    move |cause| Error { place: place.to_string(), cause: cause.to_string() }
+}
+
+trait Input: Read + Seek + Send {}
+impl<T: Read + Seek + Send> Input for T {}
+
+enum Entry {
+    Folder(PathBuf),
+    Archive(String, ZipArchive<Box<dyn Input>>),
+}
+
+/// An open class path.
+#[derive(Default)]
+pub struct ClassPath {
+    entries: Vec<Entry>,
+    opened: Vec<PathBuf>,
+}
+
+impl ClassPath {
+    /// Opens a list as `java -cp` takes it.
+    pub fn open(list: &OsStr) -> Result<Self, Error> {
+        let mut all = Self::default();
+        for path in std::env::split_paths(list).filter(|path| !path.as_os_str().is_empty()) {
+            if !path.ends_with("*") && !path.ends_with("*.jar") {
+                all.add(&path)?;
+                continue;
+            }
+            let jars = jars_in(&path.with_file_name("")).map_err(at(path.display()))?;
+            jars.iter().try_for_each(|jar| all.add(jar))?;
+        }
+        Ok(all)
+    }
+
+    fn add(&mut self, path: &Path) -> Result<(), Error> {
+        let real = fs::canonicalize(path).map_err(at(path.display()))?;
+        if self.opened.contains(&real) {
+            return Ok(());
+        }
+        self.opened.push(real.clone());
+        if real.is_dir() {
+            self.entries.push(Entry::Folder(real));
+            return Ok(());
+        }
+        let name = path.display().to_string();
+        let file = File::open(&real).map_err(at(path.display()))?;
+        let mut archive = ZipArchive::new(Box::new(BufReader::new(file)) as Box<dyn Input>).map_err(at(&name))?;
+        let is_library = |file: &&str| {
+            LIBRARY_FOLDERS.iter().any(|it| file.starts_with(it)) && Path::new(file).extension() == Some("jar".as_ref())
+        };
+        let libraries: Vec<String> =
+            archive.file_names().flatten().filter(|it| is_library(&&**it)).map(String::from).collect();
+        let mut nested = Vec::new();
+        for library in libraries {
+            let place = format!("{name}!/{library}");
+            let bytes = read(&mut archive, &library, LARGEST_NESTED_JAR).map_err(at(&place))?.unwrap_or_default();
+            let inner = ZipArchive::new(Box::new(Cursor::new(bytes)) as Box<dyn Input>).map_err(at(&place))?;
+            nested.push(Entry::Archive(place, inner));
+        }
+        let manifest =
+            read(&mut archive, "META-INF/MANIFEST.MF", LARGEST_CLASS).map_err(at(&name))?.unwrap_or_default();
+        self.entries.push(Entry::Archive(name, archive));
+        self.entries.extend(nested);
+        // As for the JVM, what a manifest lists need not exist.
+        let listed =
+            manifest_class_path(&String::from_utf8_lossy(&manifest)).into_iter().map(|it| real.with_file_name(it));
+        listed.filter(|path| path.exists()).try_for_each(|path| self.add(&path))
+    }
+
+    /// The facts of the first class file for this name, if there is one.
+    pub fn class(&mut self, name: &str) -> Result<Option<ClassFacts>, Error> {
+        self.class_file(name)?.map(|(place, bytes)| facts(&bytes).map_err(at(place))).transpose()
+    }
+
+    /// The first class file for this name, and where it is.
+    pub fn class_file(&mut self, name: &str) -> Result<Option<(String, Vec<u8>)>, Error> {
+        // The name comes from a dump, and must not lead out of a folder.
+        if name.split('.').any(str::is_empty) || name.contains(['/', '\\', ':', '\0']) {
+            return Ok(None);
+        }
+        let file = name.replace('.', "/") + ".class";
+        for entry in &mut self.entries {
+            let (place, found) = match entry {
+                Entry::Folder(folder) => {
+                    let path = folder.join(&file);
+                    (path.display().to_string(), path.is_file().then(|| fs::read(&path)).transpose())
+                }
+                Entry::Archive(name, archive) => {
+                    let mut places =
+                        CLASS_FOLDERS.iter().map(|folder| read(archive, &format!("{folder}{file}"), LARGEST_CLASS));
+                    (format!("{name}!/{file}"), places.find_map(Result::transpose).transpose())
+                }
+            };
+            if let Some(bytes) = found.map_err(at(&place))? {
+                return Ok(Some((place, bytes)));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn read(archive: &mut ZipArchive<Box<dyn Input>>, name: &str, limit: u64) -> io::Result<Option<Vec<u8>>> {
+    let mut bytes = Vec::new();
+    match archive.by_name(name) {
+        Err(ZipError::FileNotFound) => return Ok(None),
+        file => file?.take(limit + 1).read_to_end(&mut bytes)?,
+    };
+    if bytes.len() as u64 > limit {
+        Err(io::Error::other(format!("it is over {} MiB", limit >> 20)))
+    } else {
+        Ok(Some(bytes))
+    }
+}
+
+/// A manifest's lines are folded at 72 bytes, and go on behind a space.
+fn manifest_class_path(manifest: &str) -> Vec<String> {
+    let unfolded = manifest.replace("\r\n", "\n").replace("\n ", "");
+    let value = unfolded
+        .lines()
+        .filter_map(|line| line.split_once(':'))
+        .find(|(name, _)| name.eq_ignore_ascii_case("Class-Path"));
+    value
+        .into_iter()
+        .flat_map(|(_, value)| value.split_whitespace())
+        .map(|url| percent_decode_str(url).decode_utf8_lossy().into_owned())
+        .collect()
+}

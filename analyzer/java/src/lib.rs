@@ -1,0 +1,177 @@
+//! The heap as a Java programmer sees it: strings, boxes, collections, threads, and words for paths through them.
+//!
+//! All knowledge of the JDK's classes is in this crate. It says what is in a heap, and judges nothing.
+
+pub mod classpath;
+pub mod collections;
+pub mod descriptors;
+pub mod finalizers;
+mod hash;
+mod holder;
+pub mod jvm;
+mod loaders;
+mod memo;
+pub mod names;
+pub mod references;
+mod root_path;
+pub mod select;
+mod sites;
+mod strings;
+mod subject;
+pub mod thread_locals;
+pub mod thread_names;
+mod threads;
+mod values;
+
+use std::ops::Deref;
+use std::sync::OnceLock;
+
+use heapglass_heap::{ClassId, Heap, ObjectId};
+
+use self::collections::{Role, SizeSlots};
+pub use self::hash::has_specified_hash;
+pub use self::holder::{Holder, Holders, Origin};
+pub use self::memo::Memo;
+pub use self::root_path::{RootPath, Step};
+use self::strings::TextSlots;
+pub use self::subject::Subject;
+pub use self::threads::JavaThread;
+
+/// A heap, and what is known of the library classes in it. It is cheap to make, and derefs to the [`Heap`].
+#[derive(Debug)]
+pub struct Java<'heap> {
+    heap: &'heap Heap,
+    roles: Vec<Role>,
+    /// By class, looked up on first use.
+    size_slots: Vec<OnceLock<SizeSlots>>,
+    text_slots: Vec<OnceLock<Option<TextSlots>>>,
+    holders: Holders,
+    /// By object, and by the depth that was left for it.
+    hashes: Memo<(ObjectId, u32), Option<i32>>,
+    /// The sizes of collections that keep no count.
+    counts: Memo<ObjectId, Option<u64>>,
+    first_entries: Memo<(ObjectId, bool), Vec<collections::Entry>>,
+}
+
+impl<'heap> Java<'heap> {
+    /// Looks the classes over; no object is read.
+    pub fn new(heap: &'heap Heap) -> Self {
+        let classes = heap.classes();
+        let roles = collections::roles(heap.classes());
+        Self {
+            heap,
+            roles,
+            size_slots: classes.iter().map(|_| OnceLock::new()).collect(),
+            text_slots: classes.iter().map(|_| OnceLock::new()).collect(),
+            holders: Holders::default(),
+            hashes: Memo::default(),
+            counts: Memo::default(),
+            first_entries: Memo::default(),
+        }
+    }
+
+    /// The part that a class plays in collections.
+    #[inline]
+    pub fn role(&self, class: ClassId) -> Role {
+        self.roles[class.index()]
+    }
+
+    /// Whether a class is one that users would look for in their own code or their dependencies: not the JDK's, and
+    /// not a collection library's.
+    pub fn is_application(&self, class: ClassId) -> bool {
+        let class = &self.classes()[class];
+        // Servlets, mail and JAXB share the JDK's prefixes, but not its loaders.
+        let is_borrowed_prefix = || {
+            let is_jdk_loader = |loader| {
+                ["$PlatformClassLoader", "$ExtClassLoader"].iter().any(|it| self.class_of(loader).name.ends_with(it))
+            };
+            names::may_be_library(&class.name) && !class.loader.is_none_or(is_jdk_loader)
+        };
+        !names::is_collection_library(&class.name) && (!names::is_platform(&class.name) || is_borrowed_prefix())
+    }
+
+    /// Whether a class comes from the application's class path, not from the JDK.
+    pub fn is_from_class_path(&self, class: ClassId) -> bool {
+        let class = &self.classes()[class];
+        class.loader.is_some() && class.element.is_none() && !names::is_platform(&class.name)
+    }
+
+    /// Whether `inner` would be freed with `outer`.
+    pub fn owns(&self, outer: ObjectId, inner: ObjectId) -> bool {
+        self.tree()
+            .node(outer)
+            .zip(self.tree().node(inner))
+            .is_some_and(|(outer, inner)| self.tree().dominates(outer, inner))
+    }
+
+    /// A field as the named class sees it, which a subclass may hide with one of its own.
+    pub fn declared_field(&self, object: ObjectId, class: &str, field: &str) -> Option<heapglass_heap::Value> {
+        let classes = self.classes();
+        let class = classes.lineage(self.class_id(object)).find(|&it| classes[it].name == class)?;
+        self.read(object, classes.field(class, field)?)
+    }
+
+    /// Whether a class's instances are class loaders.
+    pub fn is_loader(&self, class: ClassId) -> bool {
+        self.classes().extends(class, "java.lang.ClassLoader")
+    }
+
+    /// The live instances of some of the JDK's classes and their subclasses.
+    pub fn alive_extending(&self, names: &[&str]) -> Vec<ObjectId> {
+        let classes = self.classes();
+        let extends = classes.inherit(|id, &inherited: &bool| inherited || names.contains(&&*classes[id].name));
+        let mut instances = self.instances(|class| extends[class.index()]);
+        instances.retain(|&object| self.is_alive(object));
+        instances
+    }
+
+    /// What an object retains; 0 if it is unreachable.
+    pub fn retained(&self, object: ObjectId) -> u64 {
+        self.tree().node(object).map_or(0, |node| self.tree().retained_bytes(node))
+    }
+
+    /// The `count` objects that retain most; the unreachable ones come last.
+    pub fn biggest(&self, objects: &[ObjectId], count: usize) -> Vec<ObjectId> {
+        let tree = self.tree();
+        let live = tree.biggest(objects.iter().filter_map(|&it| tree.node(it)), count);
+        let dead = objects.iter().copied().filter(|&it| tree.node(it).is_none());
+        live.into_iter().filter_map(|it| tree.object(it)).chain(dead).take(count).collect()
+    }
+
+    /// How an object is reachable, in words.
+    pub fn reachability(&self, object: ObjectId) -> &'static str {
+        let tree = self.tree();
+        match tree.node(object) {
+            None => "unreachable",
+            Some(node) if tree.is_weak(node) => "only through weak, soft, phantom or final references",
+            Some(node) if tree.stand_in().is_some_and(|lost| tree.dominates(lost, node)) => "from no surviving root",
+            Some(_) => "from a root",
+        }
+    }
+
+    /// Whether a surviving root holds the object strongly.
+    pub fn is_alive(&self, object: ObjectId) -> bool {
+        let tree = self.tree();
+        tree.node(object)
+            .is_some_and(|node| !tree.is_weak(node) && tree.stand_in().is_none_or(|lost| !tree.dominates(lost, node)))
+    }
+
+    /// The bytes of all reachable objects.
+    pub fn live_bytes(&self) -> u64 {
+        self.tree().retained_bytes(self.tree().root())
+    }
+
+    /// A static field of the JDK, by the names of its class and itself.
+    pub fn static_field(&self, class: &str, field: &str) -> Option<heapglass_heap::Value> {
+        self.classes().named(class).find_map(|class| self.classes()[class].static_value(field))
+    }
+}
+
+impl Deref for Java<'_> {
+    type Target = Heap;
+
+    #[inline]
+    fn deref(&self) -> &Heap {
+        self.heap
+    }
+}

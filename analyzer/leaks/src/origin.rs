@@ -1,0 +1,34 @@
+//! Where a finding's objects were allocated, in a dump that says.
+
+use heapglass_heap::ObjectId;
+use heapglass_report::code;
+
+use super::Finding;
+use heapglass_java::{Java, names};
+use heapglass_memory::votes::{commonest, voters};
+
+pub(super) fn add(java: &Java<'_>, finding: &mut Finding) {
+    if let Some(site) = usual_site(java, finding) {
+        finding.summary = format!("{} Allocated at {}.", finding.summary, code(&site));
+    }
+}
+
+/// By a sample of the instances that the finding's object owns, if it owns any.
+fn usual_site(java: &Java<'_>, finding: &Finding) -> Option<String> {
+    let tree = java.tree();
+    java.sites().next()?;
+    let is_of_class: Vec<_> =
+        java.classes().iter().map(|(_, class)| names::stable(&class.name) == finding.class).collect();
+    let all = java.reachable_instances(|class| is_of_class[class.index()]);
+    let is_owned = |object: &ObjectId| {
+        tree.node(finding.object).zip(tree.node(*object)).is_some_and(|(owner, it)| tree.dominates(owner, it))
+    };
+    let owned: Vec<_> = all.iter().copied().filter(is_owned).collect();
+    // Of a class as common as the JDK's, other instances say nothing of this leak.
+    let objects = if owned.is_empty() && !names::is_platform(&finding.class) && !finding.class.ends_with("[]") {
+        all
+    } else {
+        owned
+    };
+    commonest(voters(&objects).filter_map(|it| java.allocated_at(it)))
+}

@@ -1,0 +1,62 @@
+//! What a JVM runs, from its command line. The program's arguments are never kept, for they may hold passwords.
+
+use super::system;
+
+pub(super) fn is_archive(path: &str) -> bool {
+    path.rsplit_once('.').is_some_and(|(_, ending)| ["jar", "war"].iter().any(|it| ending.eq_ignore_ascii_case(it)))
+}
+
+/// The counter joins all words with spaces. A jar's path may have some too, but only the command line can tell.
+pub(super) fn first_of_command(command: &str, words: &[String]) -> String {
+    let is_start =
+        |word: &&str| command.strip_prefix(word).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '));
+    let jar = words.windows(2).find(|pair| pair[0] == "-jar").map(|pair| pair[1].as_str());
+    jar.filter(is_start).or(command.split(' ').next()).unwrap_or_default().to_owned()
+}
+
+/// The flags that a JVM takes from these variables.
+pub(super) fn flags_in_environment(value_of: impl Fn(&str) -> Option<String>) -> Vec<String> {
+    let values = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"].into_iter().filter_map(value_of);
+    let words = |value: String| value.split_whitespace().map(|word| word.replace(['"', '\''], "")).collect::<Vec<_>>();
+    values.flat_map(words).collect()
+}
+
+/// The JVM's flags, and what it runs.
+pub(super) fn split_command_line(words: &[String]) -> (Vec<String>, String) {
+    const WITH_VALUE: [&str; 14] = [
+        "-cp",
+        "-classpath",
+        "--class-path",
+        "-p",
+        "--module-path",
+        "--upgrade-module-path",
+        "--add-modules",
+        "--limit-modules",
+        "--add-opens",
+        "--add-exports",
+        "--add-reads",
+        "--patch-module",
+        "--enable-native-access",
+        "--source",
+    ];
+    let mut flags = Vec::new();
+    let mut rest = words.iter().skip(1);
+    let program = words.first().map(|path| path.rsplit('/').next().unwrap_or_default()).unwrap_or_default();
+    // The words of a program that embeds a JVM are its own.
+    while let Some(word) = rest.next().filter(|_| system::LAUNCHERS.contains(&program)) {
+        if WITH_VALUE.contains(&word.as_str()) {
+            rest.next();
+        } else if let Some(module) = word.strip_prefix("--module=") {
+            return (flags, module.to_owned());
+        } else if word.starts_with(['-', '@']) {
+            flags.push(word.clone());
+        } else {
+            return (flags, word.clone());
+        }
+        // The main class may be in that file, and the next word a password.
+        if word.starts_with('@') {
+            break;
+        }
+    }
+    (flags, program.to_owned())
+}

@@ -1,0 +1,244 @@
+//! Processes as `/proc` shows them.
+//!
+//! A process is known for a JVM by what it has mapped, not by files in `/tmp`: those outlive a JVM that was killed.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use heapglass_serviceability::FOLDER;
+use heapglass_serviceability::counters::{FOLDER_PREFIX, MOST_BYTES};
+use procfs::ProcError;
+use procfs::process::{Stat, Status};
+use rustix::fs::{Access, Mode, OFlags};
+
+use super::{Connection, Folder, LAUNCHERS, Process, linux_attach};
+use crate::{Error, Result};
+
+const TMPFS_MAGIC: u64 = 0x0102_1994;
+
+/// What a process's mappings show it to be.
+#[derive(Clone, Debug)]
+enum Kind {
+    /// With its counter file, from `/tmp` on.
+    Counted(PathBuf),
+    /// HotSpot, with no counter file yet.
+    Uncounted,
+    CountersDeleted,
+    OpenJ9,
+    /// Its mappings may not be read, and only its name tells.
+    Forbidden,
+}
+
+#[derive(Debug)]
+pub(super) struct Linux {
+    /// This holds the folder in `/proc` open, which never comes to stand for another process.
+    process: procfs::process::Process,
+    kind: Kind,
+    /// Its pid in its own namespace.
+    pub inner_pid: u32,
+    pub user: u32,
+    pub group: u32,
+}
+
+fn error(cause: ProcError) -> Error {
+    match cause {
+        ProcError::NotFound(_) | ProcError::Incomplete(_) => Error::Exited,
+        ProcError::Io(cause, _) if cause.raw_os_error() == Some(libc::ESRCH) => Error::Exited,
+        other => io::Error::other(other).into(),
+    }
+}
+
+fn inner_id(status: &Status) -> u32 {
+    status.nspid.as_ref().and_then(|ids| ids.last().copied()).unwrap_or(status.pid) as u32
+}
+
+fn from_ticks(ticks: u64) -> Duration {
+    Duration::from_secs_f64(ticks as f64 / procfs::ticks_per_second() as f64)
+}
+
+pub fn jvms() -> Result<Vec<Box<dyn Process>>> {
+    Ok(procfs::process::all_processes().map_err(error)?.flatten().filter_map(|it| Linux::open(it).ok()).collect())
+}
+
+pub fn jvm(pid: u32) -> Result<Box<dyn Process>> {
+    Linux::open(
+        i32::try_from(pid).ok().and_then(|pid| procfs::process::Process::new(pid).ok()).ok_or(Error::NoProcess)?,
+    )
+}
+
+/// None if it is no JVM.
+fn kind(process: &procfs::process::Process, inner_pid: u32) -> procfs::ProcResult<Option<Kind>> {
+    let mut maps = Vec::new();
+    process.open_relative("maps")?.read_to_end(&mut maps)?;
+    let maps = String::from_utf8_lossy(&maps);
+    let own = inner_pid.to_string();
+    // Tools such as `jstat` map the files of others.
+    let counted = |line: &str| {
+        let (user, name) = line.rsplit_once(FOLDER_PREFIX)?.1.split_once('/')?;
+        match name.strip_prefix(&own)? {
+            "" => Some(Kind::Counted(format!("{FOLDER_PREFIX}{user}/{name}").into())),
+            rest => (rest == " (deleted)").then_some(Kind::CountersDeleted),
+        }
+    };
+    // Any program may load `libjvm.so`. It loads `libjava.so` once it is told to run, which the launcher is about to do.
+    let is_launcher = || process.stat().is_ok_and(|stat| LAUNCHERS.contains(&stat.comm.as_str()));
+    let is_hotspot = || maps.contains("/libjvm.so") && (maps.contains("/libjava.so") || is_launcher());
+    let by_library = || {
+        if maps.contains("/libj9vm") {
+            Some(Kind::OpenJ9)
+        } else {
+            (is_hotspot() || maps.contains("/heapglass-vm\n")).then_some(Kind::Uncounted)
+        }
+    };
+    Ok(maps.contains(FOLDER_PREFIX).then(|| maps.lines().find_map(counted)).flatten().or_else(by_library))
+}
+
+impl Linux {
+    fn open(process: procfs::process::Process) -> Result<Box<dyn Process>> {
+        let status = process.status().map_err(error)?;
+        let inner_pid = inner_id(&status);
+        let user = status.euid;
+        let group = status.egid;
+        let kind = match kind(&process, inner_pid) {
+            _ if status.tgid != status.pid => return Err(Error::AThread(status.tgid as u32)),
+            _ if status.state.starts_with('Z') => return Err(Error::Exited),
+            Err(ProcError::PermissionDenied(_)) if LAUNCHERS.contains(&status.name.as_str()) => Kind::Forbidden,
+            Err(ProcError::PermissionDenied(_)) => return Err(Error::Forbidden(user)),
+            kind => kind.map_err(error)?.ok_or(Error::NotAJvm(status.name))?,
+        };
+        Ok(Box::new(Self { process, kind, inner_pid, user, group }))
+    }
+
+    fn stat(&self) -> Result<Stat> {
+        Some(self.process.stat().map_err(error)?).filter(|stat| !matches!(stat.state, 'Z' | 'X')).ok_or(Error::Exited)
+    }
+
+    /// The way from here to a path of the JVM's.
+    pub fn outside(&self, path: impl AsRef<Path>) -> PathBuf {
+        let path = path.as_ref();
+        Path::new(&format!("/proc/{}/root", self.pid())).join(path.strip_prefix("/").unwrap_or(path))
+    }
+
+    /// Whether SIGQUIT would go to the JVM, and not end the process or reach a handler of the program around it.
+    pub fn awaits_quit(&self) -> Result<bool> {
+        let status = self.process.status().map_err(error)?;
+        let has_handler = (status.sigcgt & !status.sigign) >> (libc::SIGQUIT - 1) & 1 == 1;
+        let tasks = self.process.tasks().map_err(error)?.flatten();
+        let names: Vec<String> = tasks.filter_map(|task| Some(task.stat().ok()?.comm)).collect();
+        let has_thread = |wanted: &str| names.iter().any(|name| name == wanted);
+        // HotSpot has this thread exactly if it takes the signal. Before JDK 9 it may name none of its threads, and
+        // then only a counter file or the launcher shows that it runs.
+        let is_sure =
+            matches!(self.kind, Kind::Counted(_) | Kind::CountersDeleted) || LAUNCHERS.contains(&&*status.name);
+        Ok(has_handler && (has_thread("Signal Dispatch") || (is_sure && !has_thread("VM Thread"))))
+    }
+
+    fn check_hotspot(&self) -> Result<()> {
+        match self.kind {
+            Kind::OpenJ9 => Err(Error::OpenJ9),
+            Kind::Forbidden => Err(Error::Forbidden(self.user)),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Process for Linux {
+    fn pid(&self) -> u32 {
+        self.process.pid as u32
+    }
+
+    fn command_line(&self) -> Vec<String> {
+        self.process.cmdline().unwrap_or_default()
+    }
+
+    fn variable(&self, name: &str) -> Option<String> {
+        let environment = self.process.environ().ok()?;
+        environment.get(std::ffi::OsStr::new(name)).map(|value| value.to_string_lossy().into_owned())
+    }
+
+    fn age(&self) -> Duration {
+        let now = <procfs::Uptime as procfs::Current>::current().map(|it| it.uptime_duration()).unwrap_or_default();
+        self.stat().map(|stat| now.saturating_sub(from_ticks(stat.starttime))).unwrap_or_default()
+    }
+
+    fn is_in_container(&self) -> bool {
+        self.inner_pid != self.pid() || same_file::is_same_file(self.outside("/"), "/").is_ok_and(|is_same| !is_same)
+    }
+
+    fn is_own(&self) -> bool {
+        self.user == rustix::process::geteuid().as_raw()
+    }
+
+    fn check_running(&self) -> Result<()> {
+        if matches!(self.stat()?.state, 'T' | 't') { Err(Error::Stopped) } else { Ok(()) }
+    }
+
+    fn cpu_time(&self) -> Result<Duration> {
+        self.stat().map(|stat| from_ticks(stat.utime + stat.stime))
+    }
+
+    fn thread_cpu_times(&self) -> HashMap<u32, Duration> {
+        let time = |task: procfs::process::Task| {
+            Some((inner_id(&task.status().ok()?), task.stat().ok().map(|stat| from_ticks(stat.utime + stat.stime))?))
+        };
+        self.process.tasks().into_iter().flatten().flatten().filter_map(time).collect()
+    }
+
+    fn resident_bytes(&self) -> Result<u64> {
+        Ok(self.stat()?.rss * procfs::page_size())
+    }
+
+    fn counters(&self) -> Result<Option<Vec<u8>>> {
+        self.check_hotspot()?;
+        let name = match &self.kind {
+            Kind::Counted(name) => Some(name.clone()),
+            Kind::CountersDeleted => return Err(Error::CountersDeleted),
+            // It may have been starting.
+            _ => kind(&self.process, self.inner_pid)
+                .map_err(error)?
+                .and_then(|it| if let Kind::Counted(name) = it { Some(name) } else { None }),
+        };
+        let Some(path) = name.map(|name| self.outside(FOLDER).join(name)) else { return self.stat().map(|_| None) };
+        let mut bytes = Vec::with_capacity(64 << 10);
+        match self.open_own_file(&path).and_then(|file| file.take(MOST_BYTES as u64).read_to_end(&mut bytes)) {
+            Ok(_) => self.stat().map(|_| Some(bytes)),
+            Err(cause) => {
+                // A JVM deletes the file just before it exits.
+                std::thread::sleep(Duration::from_millis(500));
+                self.stat()?;
+                Err(if cause.kind() == io::ErrorKind::NotFound {
+                    Error::CountersDeleted
+                } else {
+                    Error::File(path, cause)
+                })
+            }
+        }
+    }
+
+    fn attach(&self, may_signal: &(dyn Fn() -> Result<()> + Sync)) -> Result<Box<dyn Connection>> {
+        self.check_hotspot().and_then(|()| self.check_running())?;
+        Ok(Box::new(linux_attach::as_its_user(self, || linux_attach::attach(self, may_signal))?))
+    }
+
+    fn working_folder(&self) -> Option<PathBuf> {
+        self.process.cwd().ok()
+    }
+
+    fn writable_folder(&self, path: &Path) -> Option<Folder> {
+        let outside = self.outside(path);
+        let access = || Ok(rustix::fs::access(&outside, Access::WRITE_OK | Access::EXEC_OK).map_err(io::Error::from)?);
+        linux_attach::as_its_user(self, access).ok().filter(|()| fs::metadata(&outside).is_ok_and(|it| it.is_dir()))?;
+        Some(Folder { is_in_memory: rustix::fs::statfs(&outside).ok()?.f_type as u64 == TMPFS_MAGIC, outside })
+    }
+
+    fn open_own_file(&self, path: &Path) -> io::Result<File> {
+        let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NOFOLLOW | OFlags::NONBLOCK;
+        let file = File::from(rustix::fs::open(path, flags, Mode::empty())?);
+        let is_own = file.metadata().map(|it| it.is_file() && it.uid() == self.user)?;
+        if is_own { Ok(file) } else { Err(io::Error::other("this is no plain file of the JVM's user")) }
+    }
+}

@@ -1,0 +1,85 @@
+//! What a container is made of, from the dominator tree alone.
+
+use heapglass_heap::{ClassId, Node, ObjectId};
+use rustc_hash::FxHashMap;
+
+use heapglass_java::Java;
+
+/// The members of one class in a container.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ClassMembers {
+    pub count: u64,
+    pub bytes: u64,
+    /// The first, second, fourth, eighth and so on.
+    samples: Vec<ObjectId>,
+}
+
+impl ClassMembers {
+    /// A few members from all over the group.
+    pub fn spread_samples(&self) -> &[ObjectId] {
+        &self.samples[self.samples.len().saturating_sub(6)..]
+    }
+
+    /// One from the middle, away from whatever is special about a structure's ends.
+    pub fn typical(&self) -> ObjectId {
+        self.samples[self.samples.len().saturating_sub(2)]
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Members {
+    /// Those that are big by themselves.
+    pub heavy: Vec<Node>,
+    /// The others.
+    pub light: FxHashMap<ClassId, ClassMembers>,
+    /// How many objects the container's own structure has.
+    pub parts: u64,
+}
+
+impl Members {
+    /// The first objects below `top` that are not its own structure.
+    pub fn of(
+        java: &Java<'_>,
+        top: Node,
+        heavy_bytes: u64,
+        bytes_of: impl Fn(Node) -> u64,
+        is_part: impl Fn(ObjectId, ClassId) -> bool,
+    ) -> Self {
+        let tree = java.tree();
+        let mut members = Self::default();
+        tree.descend(top, |node| {
+            let Some(object) = tree.object(node) else {
+                members.heavy.push(node);
+                return false;
+            };
+            let class = java.class_id(object);
+            if is_part(object, class) {
+                members.parts += 1;
+                return true;
+            }
+            match bytes_of(node) {
+                0 => {}
+                bytes if bytes >= heavy_bytes => members.heavy.push(node),
+                bytes => members.add(object, class, bytes),
+            }
+            false
+        });
+        members
+    }
+
+    #[inline]
+    pub fn add(&mut self, object: ObjectId, class: ClassId, bytes: u64) {
+        let group = self.light.entry(class).or_default();
+        group.count += 1;
+        group.bytes += bytes;
+        if group.count.is_power_of_two() {
+            group.samples.push(object);
+        }
+    }
+
+    /// The class of light members that retains most, among those that `is_eligible` allows.
+    pub fn dominant(&self, is_eligible: impl Fn(&ClassMembers) -> bool) -> Option<(ClassId, &ClassMembers)> {
+        let eligible = self.light.iter().filter(|(_, group)| is_eligible(group));
+        eligible.max_by_key(|&(&class, group)| (group.bytes, class)).map(|(&class, group)| (class, group))
+    }
+}

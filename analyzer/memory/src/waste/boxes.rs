@@ -1,0 +1,46 @@
+//! Numbers in boxes of their own.
+
+use heapglass_heap::{ObjectId, Type};
+use rustc_hash::FxHashSet;
+
+use super::Kind;
+use heapglass_java::Java;
+
+const BOXES: [(&str, Type); 7] = [
+    ("Byte", Type::Byte),
+    ("Character", Type::Char),
+    ("Double", Type::Double),
+    ("Float", Type::Float),
+    ("Integer", Type::Int),
+    ("Long", Type::Long),
+    ("Short", Type::Short),
+];
+
+#[derive(Debug)]
+pub struct Boxes {
+    /// By class.
+    types: Vec<Option<Type>>,
+    /// The JDK keeps those of small numbers in any case.
+    cached: FxHashSet<ObjectId>,
+}
+
+impl Boxes {
+    pub fn new(java: &Java<'_>) -> Self {
+        let ty = |name: &str| BOXES.iter().find(|it| name.strip_prefix("java.lang.") == Some(it.0)).map(|it| it.1);
+        let caches = BOXES
+            .iter()
+            .filter_map(|(name, _)| java.target(java.static_field(&format!("java.lang.{name}${name}Cache"), "cache")?));
+        Self {
+            types: java.classes().iter().map(|(_, class)| ty(&class.name)).collect(),
+            cached: caches.filter_map(|cache| java.entries(cache)).flatten().filter_map(|entry| entry.key).collect(),
+        }
+    }
+
+    /// The box goes, and the number takes the place of the reference to it.
+    #[inline]
+    pub fn judge(&self, java: &Java<'_>, object: ObjectId) -> Option<(Kind, u64)> {
+        let ty = self.types[java.class_id(object).index()].filter(|_| !self.cached.contains(&object))?;
+        let growth = ty.bytes(0).saturating_sub(java.layout().reference_bytes as usize);
+        Some((Kind::BoxedNumbers, java.tree().shallow_bytes(object).saturating_sub(growth as u64)))
+    }
+}

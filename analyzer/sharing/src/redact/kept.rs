@@ -1,0 +1,138 @@
+//! The values that a redacted dump keeps. `docs/sharing.md` lists them, and must say the same.
+
+use std::sync::OnceLock;
+
+use heapglass_heap::{ClassId, Field, FieldSlot, ObjectId, Type};
+use rustc_hash::FxHashSet;
+
+use heapglass_java::collections::limits::{AGE_FIELDS, LIMIT_FIELDS};
+use heapglass_java::collections::{Role, SIZE_FIELDS};
+use heapglass_java::{Java, jvm, names};
+
+/// In the collections of the JDK and of known libraries, beside their sizes and limits.
+const COLLECTION_FIELDS: [&str; 8] =
+    ["head", "tail", "takeIndex", "putIndex", "modCount", "accessOrder", "threshold", "loadFactor"];
+
+/// By the class that declares them.
+const FIELDS: [(&str, &[&str]); 11] = [
+    ("java.lang.AbstractStringBuilder", &["count", "coder"]),
+    ("java.lang.String", &["coder", "count", "offset"]),
+    ("java.lang.Thread", &["threadStatus", "daemon", "priority", "tid"]),
+    ("java.lang.Thread$FieldHolder", &["threadStatus", "daemon", "priority"]),
+    ("java.lang.VirtualThread", &["state"]),
+    ("java.lang.ref.ReferenceQueue", &["queueLength"]),
+    ("java.nio.Buffer", &["capacity"]),
+    ("java.util.concurrent.ConcurrentHashMap$CounterCell", &["value"]),
+    ("jdk.internal.loader.URLClassPath", &["closed"]),
+    ("jdk.internal.vm.StackChunk", &["size"]),
+    ("sun.misc.URLClassPath", &["closed"]),
+];
+
+/// The JVM's layout, its byte order, and whether it finalizes.
+pub(super) fn is_kept_static(class: &str, field: &str) -> bool {
+    match class {
+        "jdk.internal.misc.Unsafe" | "sun.misc.Unsafe" => field.starts_with("ARRAY_") || field == "ADDRESS_SIZE",
+        "java.lang.StringUTF16" => field.ends_with("_BYTE_SHIFT"),
+        "java.lang.ref.Finalizer" => field == "ENABLED",
+        _ => false,
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Kept {
+    /// By class, made on first use.
+    layouts: Vec<OnceLock<Layout>>,
+    hash_tables: Vec<bool>,
+    /// The atomic numbers in which queues keep their sizes.
+    counters: FxHashSet<ObjectId>,
+    /// The array with the text of Java's version.
+    version: Option<ObjectId>,
+}
+
+/// A class's instance fields, in the order of their values.
+#[derive(Debug)]
+pub(super) struct Layout {
+    pub fields: Vec<LaidField>,
+    pub bytes: usize,
+}
+
+#[derive(Debug)]
+pub(super) struct LaidField {
+    pub slot: FieldSlot,
+    pub is_kept: bool,
+}
+
+/// An application's subclass of a collection may mean anything by a field's name.
+fn is_kept(java: &Java<'_>, declarer: ClassId, field: &Field) -> bool {
+    let name = &*field.name;
+    let role = java.role(declarer);
+    let is_library_collection = !role.is_plain() && !java.is_application(declarer);
+    let of_library =
+        || [&COLLECTION_FIELDS[..], &LIMIT_FIELDS, &AGE_FIELDS, SIZE_FIELDS].iter().any(|names| names.contains(&name));
+    (is_library_collection && of_library())
+        || (role == Role::Other
+            && SIZE_FIELDS.iter().find(|it| java.classes().field(declarer, it).is_some()) == Some(&name))
+        || FIELDS.iter().any(|(class, fields)| *class == java.classes()[declarer].name && fields.contains(&name))
+}
+
+impl Kept {
+    pub fn of(java: &Java<'_>) -> Self {
+        let classes = java.classes();
+        let counter = |class: ClassId| {
+            let mut fields = classes.fields(class).filter(|_| java.role(class).is_collection());
+            fields
+                .find(|&(declarer, it)| {
+                    it.slot.ty == Type::Object && SIZE_FIELDS.contains(&&*it.name) && is_kept(java, declarer, it)
+                })
+                .map(|(_, it)| it.slot)
+        };
+        let counters = java.instances(|class| counter(class).is_some()).into_iter().filter_map(|collection| {
+            let counter = java.target(java.read(collection, counter(java.class_id(collection))?)?)?;
+            // A box may be shared with anything.
+            java.class_of(counter).name.starts_with("java.util.concurrent.atomic.").then_some(counter)
+        });
+        let is_hash_table = |name: &str| {
+            matches!(names::package(name), "java.util" | "java.util.concurrent" | "java.lang")
+                && (name.ends_with("$Node[]") || name.ends_with("Entry[]"))
+                && !name.starts_with("java.util.Map$")
+        };
+        Self {
+            layouts: classes.iter().map(|_| OnceLock::new()).collect(),
+            hash_tables: classes.iter().map(|(_, class)| is_hash_table(&class.name)).collect(),
+            counters: counters.collect(),
+            version: version_array(java),
+        }
+    }
+
+    pub fn is_counter(&self, object: ObjectId) -> bool {
+        self.counters.contains(&object)
+    }
+
+    pub fn is_version(&self, object: ObjectId) -> bool {
+        self.version == Some(object)
+    }
+
+    pub fn is_hash_table(&self, class: ClassId) -> bool {
+        self.hash_tables[class.index()]
+    }
+
+    pub fn layout(&self, java: &Java<'_>, class: ClassId) -> &Layout {
+        self.layouts[class.index()].get_or_init(|| {
+            let lay = |(declarer, field)| LaidField { is_kept: is_kept(java, declarer, field), slot: field.slot };
+            let fields: Vec<_> = java.classes().fields(class).map(lay).collect();
+            let id_bytes = java.header().id_size.bytes();
+            Layout { bytes: fields.iter().map(|field| field.slot.ty.bytes(id_bytes)).sum(), fields }
+        })
+    }
+}
+
+/// None unless the array holds a version and nothing else. Up to JDK 6 a string may be a part of a long array, and in a
+/// damaged dump it may be any array.
+fn version_array(java: &Java<'_>) -> Option<ObjectId> {
+    let string = jvm::version_string(java)?;
+    let array = java.follow(string, "value")?;
+    let text = java.text(string, jvm::LONGEST_VERSION)?;
+    let is_version = text.starts_with(|first: char| first.is_ascii_digit())
+        && text.chars().all(|each| each.is_ascii_alphanumeric() || "._+-".contains(each));
+    Some(array).filter(|_| is_version && java.length(array) == Some(text.len()))
+}

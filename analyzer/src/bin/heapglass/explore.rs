@@ -1,0 +1,175 @@
+//! `diff`, `histogram`, `tree`, `inspect`, `paths` and `threads`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::builder::RangedU64ValueParser;
+use clap::{Args, ValueEnum, ValueHint};
+use heapglass::dump::{diff, histogram, inspect, paths, threads, tree};
+use heapglass::java::Java;
+use heapglass::java::select::{Selection, select};
+use heapglass::memory::census::Census;
+use heapglass::memory::histogram::Grouping;
+use heapglass::memory::{self, accumulation};
+
+use crate::args::{OnDump, Output, Reading, Rows};
+use crate::job::{Job, Outcome, on_dump};
+
+#[derive(Debug, Args)]
+pub struct Diff {
+    /// The earlier dump
+    #[arg(value_hint = ValueHint::FilePath)]
+    before: PathBuf,
+    /// The later dump, of the same run or another
+    #[arg(value_hint = ValueHint::FilePath)]
+    after: PathBuf,
+    #[command(flatten)]
+    rows: Rows,
+    #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Debug, Args)]
+pub struct Histogram {
+    #[command(flatten)]
+    common: OnDump,
+    #[command(flatten)]
+    rows: Rows,
+    /// What a row stands for
+    #[arg(long, value_enum, ignore_case = true, default_value_t = By::Class)]
+    by: By,
+}
+
+#[derive(Debug, Args)]
+pub struct Tree {
+    #[command(flatten)]
+    common: OnDump,
+    /// An address, a class (its instances) or Class.field [default: the whole heap]
+    object: Option<String>,
+    /// How many levels to open
+    #[arg(long, value_name = "N", default_value_t = 4, value_parser = RangedU64ValueParser::<usize>::new().range(..=200))]
+    depth: usize,
+    /// How many children of each object to list
+    #[arg(long, value_name = "N", default_value_t = 5)]
+    top: usize,
+}
+
+#[derive(Debug, Args)]
+pub struct Inspect {
+    #[command(flatten)]
+    common: OnDump,
+    /// An address, a class or Class.field [default: where most memory gathers]
+    object: Option<String>,
+    /// How many entries, instances and referrers to list
+    #[arg(long, value_name = "N", default_value_t = 20)]
+    top: usize,
+}
+
+#[derive(Debug, Args)]
+pub struct Paths {
+    #[command(flatten)]
+    common: OnDump,
+    /// An address, a class (its instances) or Class.field [default: where most memory gathers]
+    object: Option<String>,
+    /// How many paths to list; for a class, how many at each fork
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
+    top: usize,
+}
+
+#[derive(Debug, Args)]
+pub struct Threads {
+    #[command(flatten)]
+    common: OnDump,
+    #[command(flatten)]
+    rows: Rows,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+enum By {
+    Class,
+    Package,
+    Loader,
+    Site,
+}
+
+impl From<By> for Grouping {
+    fn from(by: By) -> Self {
+        match by {
+            By::Class => Self::Class,
+            By::Package => Self::Package,
+            By::Loader => Self::Loader,
+            By::Site => Self::Site,
+        }
+    }
+}
+
+impl Diff {
+    pub fn run(&self) -> Result<Outcome> {
+        let dumps = [self.before.as_path(), &self.after];
+        let mut job = Job::new(&self.output, &dumps, false)?;
+        let earlier = job.open(&self.before, &self.reading.options())?;
+        earlier.release();
+        let later = job.open(&self.after, &self.reading.options())?;
+        job.check_dumps()?;
+        let [before, after] = Census::of_both(&Java::new(&earlier), &Java::new(&later));
+        job.finish(&dumps, diff::sections(&memory::diff::Diff::new(&before, &after), self.rows.count()))
+    }
+}
+
+impl Histogram {
+    pub fn run(&self) -> Result<Outcome> {
+        on_dump(&self.common, |java, _| Ok(vec![histogram::section(java, self.by.into(), self.rows.count())]))
+    }
+}
+
+impl Tree {
+    pub fn run(&self) -> Result<Outcome> {
+        on_dump(&self.common, |java, _| {
+            let mut starts = Vec::new();
+            if let Some(text) = &self.object {
+                starts.extend(
+                    select(java, text)?.objects(java).into_iter().filter_map(|object| java.tree().node(object)),
+                );
+                ensure!(!starts.is_empty(), "{text} is unreachable, so it has no place in the tree");
+            }
+            Ok(vec![tree::section(java, starts, tree::Limits { depth: self.depth, width: self.top })])
+        })
+    }
+}
+
+impl Inspect {
+    pub fn run(&self) -> Result<Outcome> {
+        on_dump(&self.common, |java, progress| {
+            Ok(inspect::sections(java, &selected(java, self.object.as_deref())?, self.top, progress)?)
+        })
+    }
+}
+
+impl Paths {
+    pub fn run(&self) -> Result<Outcome> {
+        on_dump(&self.common, |java, progress| {
+            let selection = selected(java, self.object.as_deref())?;
+            let name = match &selection {
+                Selection::Object(object) => return Ok(vec![paths::section(java, *object, self.top, progress)?]),
+                Selection::Classes(classes) => &java.classes()[classes[0]].name,
+                Selection::Targets(_) => self.object.as_deref().unwrap_or_default(),
+            };
+            Ok(vec![paths::merged_section(java, name, &selection.objects(java), self.top, progress)?])
+        })
+    }
+}
+
+impl Threads {
+    pub fn run(&self) -> Result<Outcome> {
+        on_dump(&self.common, |java, _| Ok(vec![threads::section(java, self.rows.count())]))
+    }
+}
+
+fn selected(java: &Java<'_>, text: Option<&str>) -> Result<Selection> {
+    match text {
+        Some(text) => Ok(select(java, text)?),
+        None => accumulation::biggest(java).map(Selection::Object).context("the heap has no reachable object"),
+    }
+}
