@@ -46,6 +46,7 @@ pub fn open_owners(java: &Java<'_>) -> BTreeMap<(&'static str, Target), Vec<Obje
     for (declaring, known_as, read) in OWNERS {
         for &owner in &owners {
             if java.classes().extends(java.class_id(owner), declaring)
+                && !is_closed(java, owner, declaring)
                 && let Some((descriptor, target)) = read(java, owner, declaring)
                 && is_open(java, descriptor)
                 && seen.insert(descriptor)
@@ -59,8 +60,9 @@ pub fn open_owners(java: &Java<'_>) -> BTreeMap<(&'static str, Target), Vec<Obje
 
 /// The last of the JDK's buffers and readers around a stream.
 pub fn outermost_stream(java: &Java<'_>, stream: ObjectId) -> ObjectId {
-    let is_wrapper =
-        |&outer: &ObjectId| ["java.io.", "sun.nio."].iter().any(|it| java.class_of(outer).name.starts_with(it));
+    let is_wrapper = |&outer: &ObjectId| {
+        ["java.io.", "sun.nio."].iter().any(|package| java.class_of(outer).name.starts_with(package))
+    };
     java.path_to_root(stream).skip(1).take(8).take_while(is_wrapper).last().unwrap_or(stream)
 }
 
@@ -80,12 +82,12 @@ fn follow(java: &Java<'_>, owner: ObjectId, class: &str, field: &str) -> Option<
 }
 
 fn file(java: &Java<'_>, owner: ObjectId, class: &str) -> Option<(ObjectId, Target)> {
-    let path = java.text(follow(java, owner, class, "path")?, 1 << 16).filter(|_| !is_closed(java, owner, class))?;
+    let path = java.text(follow(java, owner, class, "path")?, 1 << 16)?;
     Some((follow(java, owner, class, "fd")?, Target::File(path)))
 }
 
 fn socket(java: &Java<'_>, owner: ObjectId, class: &str) -> Option<(ObjectId, Target)> {
-    let outer = follow(java, owner, class, "impl").filter(|_| !is_closed(java, owner, class))?;
+    let outer = follow(java, owner, class, "impl")?;
     let inner = java.follow(outer, "delegate").unwrap_or(outer);
     let closed_state = java.static_field("sun.nio.ch.NioSocketImpl", "ST_CLOSED");
     if closed_state.is_some() && java.field(inner, "state") == closed_state {
@@ -95,18 +97,17 @@ fn socket(java: &Java<'_>, owner: ObjectId, class: &str) -> Option<(ObjectId, Ta
 }
 
 fn socket_channel(java: &Java<'_>, owner: ObjectId, class: &str) -> Option<(ObjectId, Target)> {
-    let remote = java
-        .follow(follow(java, owner, class, "remoteAddress")?, "holder")
-        .filter(|_| !is_closed(java, owner, class))?;
+    let remote = java.follow(follow(java, owner, class, "remoteAddress")?, "holder")?;
     Some((follow(java, owner, class, "fd")?, peer(java, java.follow(remote, "addr")?, java.integer(remote, "port")?)?))
 }
 
 fn peer(java: &Java<'_>, inet_address: ObjectId, port: i64) -> Option<Target> {
-    let address = match java.follow(inet_address, "holder6").and_then(|it| java.record(java.follow(it, "ipaddress")?)) {
-        Some(heapglass_heap::HeapRecord::PrimitiveArray(bytes)) => {
-            bytes.elements().filter_map(Value::integer).collect()
-        }
-        _ => vec![java.integer(java.follow(inet_address, "holder").unwrap_or(inet_address), "address")?],
-    };
+    let address =
+        match java.follow(inet_address, "holder6").and_then(|holder| java.record(java.follow(holder, "ipaddress")?)) {
+            Some(heapglass_heap::HeapRecord::PrimitiveArray(bytes)) => {
+                bytes.elements().filter_map(Value::integer).collect()
+            }
+            _ => vec![java.integer(java.follow(inet_address, "holder").unwrap_or(inet_address), "address")?],
+        };
     Some(Target::Peer { address, port })
 }

@@ -80,7 +80,7 @@ impl Java<'_> {
         if class.element.is_some() {
             return None;
         }
-        // Many such lists may show one array.
+        // Many such lists may share one array, so the hash is cached under the array.
         let array = if class.name == "java.util.Arrays$ArrayList" { self.backing_array(object) } else { None };
         let depth = depth.checked_sub(1)?;
         self.hashes.answer((array.unwrap_or(object), depth), || {
@@ -104,7 +104,7 @@ impl Java<'_> {
             Formula::Date => {
                 let is_settled =
                     self.follow(object, "cdate").is_none_or(|date| self.integer(date, "normalized") == Some(1));
-                self.field(object, "fastTime").filter(|_| is_settled).and_then(box_hash)
+                if is_settled { box_hash(self.field(object, "fastTime")?) } else { None }
             }
             Formula::List => self.hash_entries(object, 1, times_31_plus, depth, steps),
             Formula::Sum => self.hash_entries(object, 0, i32::wrapping_add, depth, steps),
@@ -119,7 +119,7 @@ impl Java<'_> {
         depth: u32,
         steps: &mut u64,
     ) -> Option<i32> {
-        // An empty table may be long too.
+        // Empty slots take time to walk too.
         *steps += self.slot_count(collection) / 16;
         let mut count = 0;
         for entry in self.entries(collection)? {
@@ -129,7 +129,7 @@ impl Java<'_> {
             count += 1;
             *steps += 1;
         }
-        // A collection caught in the middle of a change proves nothing.
+        // If the counts differ, the dump caught the collection in the middle of a change, and the hash is unreliable.
         (self.entry_count(collection) == Some(count)).then_some(hash)
     }
 }

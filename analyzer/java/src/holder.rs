@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Java, names};
 
-/// Along a long path, every so many objects remember what lies behind them.
+/// Along a long root path, the trail is cached at every so many objects.
 const REMEMBERED_STEP: usize = 4;
 
 /// What a path starts from.
@@ -96,8 +96,10 @@ impl Trail {
 
     fn follow(&mut self, java: &Java<'_>, from: ObjectId, to: ObjectId, may_hold: impl Fn(ClassId) -> bool) {
         // An element is no field, and finding its index would take as long as the array is.
-        let is_element = java.class_of(from).element.is_some();
-        let Some(link) = (!is_element).then(|| java.link(from, to)).flatten() else { return };
+        if java.class_of(from).element.is_some() {
+            return;
+        }
+        let Some(link) = java.link(from, to) else { return };
         self.first_link.get_or_insert(link);
         if matches!(link, Link::Field(..)) && java.is_loader(java.class_id(from)) {
             self.origin = Origin::Loader;
@@ -117,8 +119,8 @@ impl Trail {
         let classes = java.classes();
         let field = |link: Option<Link>| java.linked_field(link?);
         let spell = |(class, field): (ClassId, &str)| format!("{}.{field}", names::stable(&classes[class].name));
-        if let Some(own) = field(self.own_field) {
-            return Holder { name: spell(own), class: Some(own.0), origin };
+        if let Some((class, name)) = field(self.own_field) {
+            return Holder { name: spell((class, name)), class: Some(class), origin };
         }
         if java.thread(root).is_some() && !matches!(self.first_field, Some(Link::Static(..))) {
             let frame = self.first_link.and_then(|link| java.linked_frame(root, link));

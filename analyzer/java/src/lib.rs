@@ -83,7 +83,9 @@ impl<'heap> Java<'heap> {
         // Servlets, mail and JAXB share the JDK's prefixes, but not its loaders.
         let is_borrowed_prefix = || {
             let is_jdk_loader = |loader| {
-                ["$PlatformClassLoader", "$ExtClassLoader"].iter().any(|it| self.class_of(loader).name.ends_with(it))
+                ["$PlatformClassLoader", "$ExtClassLoader"]
+                    .iter()
+                    .any(|ending| self.class_of(loader).name.ends_with(ending))
             };
             names::may_be_library(&class.name) && !class.loader.is_none_or(is_jdk_loader)
         };
@@ -107,7 +109,7 @@ impl<'heap> Java<'heap> {
     /// A field as the named class sees it, which a subclass may hide with one of its own.
     pub fn declared_field(&self, object: ObjectId, class: &str, field: &str) -> Option<heapglass_heap::Value> {
         let classes = self.classes();
-        let class = classes.lineage(self.class_id(object)).find(|&it| classes[it].name == class)?;
+        let class = classes.lineage(self.class_id(object)).find(|&ancestor| classes[ancestor].name == class)?;
         self.read(object, classes.field(class, field)?)
     }
 

@@ -28,8 +28,9 @@ pub fn direct_buffers(java: &Java<'_>) -> Vec<Keeper> {
     let classes = java.classes();
     let with_own_memory = |buffer| {
         // A slice refers to the buffer or the segment that has the memory. A cleaner that has run refers to itself.
-        let is_slice =
-            java.follow(buffer, "att").is_some_and(|it| classes.extends(java.class_id(it), "java.nio.Buffer"));
+        let is_slice = java
+            .follow(buffer, "att")
+            .is_some_and(|attachment| classes.extends(java.class_id(attachment), "java.nio.Buffer"));
         let cleaner = java.follow(buffer, "cleaner");
         let is_freed = cleaner.is_some_and(|cleaner| java.follow(cleaner, "next") == Some(cleaner));
         if is_slice || is_freed || java.follow(buffer, "segment").is_some() {

@@ -38,8 +38,10 @@ impl Java<'_> {
         let mut steps = Vec::<Step>::new();
         while let Some(object) = backwards.next() {
             let from = backwards.peek().and_then(|&from| Some((from, self.link(from, object)?)));
-            let same_field =
-                |later: &Step| later.from.zip(from).is_some_and(|(a, b)| a.1 == b.1 && matches!(a.1, Link::Field(..)));
+            let same_field = |later: &Step| match (later.from, from) {
+                (Some((_, later_link)), Some((_, link @ Link::Field(..)))) => later_link == link,
+                _ => false,
+            };
             match steps.last_mut().filter(|later| same_field(later)) {
                 Some(later) => later.times += 1,
                 None => steps.push(Step { object, from, times: 1, place: None }),
@@ -149,8 +151,10 @@ impl RootPath {
                 descent = deeper;
                 continue;
             }
-            let from_inside = descent.zip(step.from).filter(|_| deeper.is_none());
-            let place = from_inside.and_then(|(descent, (part, link))| descent.place(java, part, link));
+            let place = match (descent, step.from) {
+                (Some(descent), Some((part, link))) if deeper.is_none() => descent.place(java, part, link),
+                _ => None,
+            };
             steps.push(Step { place, ..*step });
             descent = Descent::from(java, step.object);
         }
@@ -200,20 +204,18 @@ impl RootPath {
         let declarer = |link| java.linked_field(link).map(|(class, _)| class);
         let mut telling: Vec<_> =
             later.iter().filter(|(_, link)| declarer(*link).is_some_and(|class| java.is_application(class))).collect();
-        if telling.is_empty() {
-            telling.extend(
-                later.last().filter(|(_, link)| declarer(*link).is_none_or(|class| java.role(class).is_plain())),
-            );
+        if telling.is_empty()
+            && let Some(last @ (_, link)) = later.last()
+            && declarer(*link).is_none_or(|class| java.role(class).is_plain())
+        {
+            telling.push(last);
         }
         let skipped = telling.len().saturating_sub(2);
-        let words = telling[skipped..].iter().map(|&&(from, link)| java.link_text(from, link));
-        Some(
-            [start]
-                .into_iter()
-                .chain((skipped > 0).then(|| "…".to_owned()))
-                .chain(words)
-                .collect::<Vec<_>>()
-                .join(" → "),
-        )
+        let mut words = vec![start];
+        if skipped > 0 {
+            words.push("…".to_owned());
+        }
+        words.extend(telling[skipped..].iter().map(|&&(from, link)| java.link_text(from, link)));
+        Some(words.join(" → "))
     }
 }

@@ -46,7 +46,7 @@ pub fn select(java: &Java<'_>, text: &str) -> Result<Selection, Error> {
     let field =
         text.rsplit_once('.').and_then(|(class, field)| Some(in_field(java, &classes(java, class).ok()?, field)));
     match (field, classes(java, text)) {
-        // `Foo.instance` the field is meant sooner than `Foo$Instance` the class.
+        // The field `Foo.instance` takes precedence over the class `Foo$Instance`.
         (Some(Ok(selection)), _) => Ok(selection),
         (Some(Err(error)), Err(Error::NoClass { .. })) => Err(error),
         (_, classes) => classes.map(Selection::Classes),
@@ -107,7 +107,7 @@ pub fn in_field(java: &Java<'_>, classes: &[ClassId], wanted: &str) -> Result<Se
         // A subclass may hide the field behind one of the same name.
         let slots = all.inherit(|id, &above| if classes.contains(&id) { all.field(id, wanted) } else { above });
         let instances = java.reachable_instances(|id| slots[id.index()].is_some());
-        let target = |it| java.target(java.read(it, slots[java.class_id(it).index()]?)?);
+        let target = |instance| java.target(java.read(instance, slots[java.class_id(instance).index()]?)?);
         (slot.ty, instances.into_iter().filter_map(target).collect())
     } else {
         let values = static_values(java, classes, wanted).map_err(|_| {
@@ -132,7 +132,8 @@ pub fn in_field(java: &Java<'_>, classes: &[ClassId], wanted: &str) -> Result<Se
 
 /// The name that was most likely meant, if any is close.
 pub fn nearest<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> Option<String> {
-    let (wanted, limit) = (wanted.to_lowercase(), wanted.len() / 3 + 1);
+    let limit = wanted.len() / 3 + 1;
+    let wanted = wanted.to_lowercase();
     let close = names.filter(|name| name.len().abs_diff(wanted.len()) <= limit);
     let distances = close.map(|name| (strsim::damerau_levenshtein(&wanted, &name.to_lowercase()), name));
     distances.min().filter(|(distance, _)| *distance <= limit).map(|(_, name)| name.to_owned())
@@ -144,12 +145,14 @@ impl Selection {
         match self {
             Self::Object(object) => vec![*object],
             Self::Targets(objects) => objects.clone(),
-            Self::Classes(classes) => match java.reachable_instances(|class| classes.contains(&class)) {
-                instances if instances.is_empty() => {
+            Self::Classes(classes) => {
+                let instances = java.reachable_instances(|class| classes.contains(&class));
+                if instances.is_empty() {
                     classes.iter().filter_map(|&class| java.classes()[class].object).collect()
+                } else {
+                    instances
                 }
-                instances => instances,
-            },
+            }
         }
     }
 }

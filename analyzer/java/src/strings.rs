@@ -39,20 +39,15 @@ impl Java<'_> {
     fn find_text_slots(&self, class: ClassId) -> Option<TextSlots> {
         const WITH_TEXT: [&str; 4] =
             ["java.lang.String", "java.lang.StringBuilder", "java.lang.StringBuffer", "char[]"];
-        WITH_TEXT.contains(&&*self.classes()[class].name).then(|| {
-            let [value, coder, offset, count] =
-                ["value", "coder", "offset", "count"].map(|name| self.classes().field(class, name));
-            let high_byte_shift =
-                self.static_field("java.lang.StringUTF16", "HI_BYTE_SHIFT").and_then(heapglass_heap::Value::integer);
-            TextSlots {
-                value,
-                coder,
-                offset,
-                count,
-                is_little_endian: high_byte_shift != Some(8),
-                is_redacted: self.is_redacted(),
-            }
-        })
+        if !WITH_TEXT.contains(&&*self.classes()[class].name) {
+            return None;
+        }
+        let [value, coder, offset, count] =
+            ["value", "coder", "offset", "count"].map(|name| self.classes().field(class, name));
+        let high_byte_shift =
+            self.static_field("java.lang.StringUTF16", "HI_BYTE_SHIFT").and_then(heapglass_heap::Value::integer);
+        let is_little_endian = high_byte_shift != Some(8);
+        Some(TextSlots { value, coder, offset, count, is_little_endian, is_redacted: self.is_redacted() })
     }
 
     fn encoded(&self, object: ObjectId) -> Option<Encoded<'_>> {
@@ -68,8 +63,7 @@ impl Java<'_> {
         let width = if wide_bytes || array.element == Type::Char { 2 } else { 1 };
         let rest = array.bytes.get(number(slots.offset).unwrap_or(0).saturating_mul(width)..).unwrap_or_default();
         let bytes = &rest[..rest.len().min(number(slots.count).unwrap_or(usize::MAX).saturating_mul(width))];
-        let is_blanked =
-            slots.is_redacted && bytes.first().is_some_and(|_| bytes.iter().take(2).all(|&byte| byte == 0));
+        let is_blanked = slots.is_redacted && !bytes.is_empty() && bytes.iter().take(2).all(|&byte| byte == 0);
         Some(Encoded { bytes, width, is_little_endian: wide_bytes && slots.is_little_endian, is_blanked })
     }
 
@@ -90,12 +84,12 @@ impl Java<'_> {
             return String::from_utf8(encoded.bytes.to_vec()).ok();
         }
         let units = encoded.units();
-        let ellipsis = (units.len() > limit).then_some('…');
-        Some(
-            char::decode_utf16(units.take(limit))
-                .map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER))
-                .chain(ellipsis)
-                .collect(),
-        )
+        let is_cut = units.len() > limit;
+        let mut text: String =
+            char::decode_utf16(units.take(limit)).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect();
+        if is_cut {
+            text.push('…');
+        }
+        Some(text)
     }
 }

@@ -5,7 +5,7 @@ use heapglass_heap::{Node, ObjectId};
 use crate::Java;
 
 const TABLE: &str = "java.lang.ThreadLocal$ThreadLocalMap";
-/// A value that only its thread keeps has the thread's table among so many of the last steps of its path.
+/// If only its thread holds a value, the thread's table is within so many steps of it on its root path.
 const NEAR_STEPS: usize = 16;
 
 /// One thread's value of one `ThreadLocal`.

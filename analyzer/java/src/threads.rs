@@ -25,16 +25,17 @@ pub struct JavaThread<'heap> {
 impl Java<'_> {
     /// Whether a thread is one of a pool's, and waits for work.
     pub fn is_idle_in_pool(&self, thread: ObjectId) -> bool {
-        let mut frames = self.thread(thread).into_iter().flat_map(|thread| self.frames(thread));
-        frames.any(|frame| matches!(&*frame.method, "getTask" | "awaitWork"))
+        let Some(thread) = self.thread(thread) else { return false };
+        self.frames(thread).any(|frame| matches!(&*frame.method, "getTask" | "awaitWork"))
     }
 
     /// Every live thread.
     pub fn java_threads(&self) -> Vec<JavaThread<'_>> {
         let is_virtual = |object| self.class_of(object).name == VIRTUAL_THREAD;
         let mut unlisted = self.reachable_instances(|class| self.classes()[class].name == VIRTUAL_THREAD);
-        unlisted.retain(|&it| {
-            self.thread(it).is_none() && self.integer(it, "state").is_some_and(|state| !NOT_RUNNING.contains(&state))
+        unlisted.retain(|&thread| {
+            self.thread(thread).is_none()
+                && self.integer(thread, "state").is_some_and(|state| !NOT_RUNNING.contains(&state))
         });
         let listed = self.threads().iter().map(|thread| (thread.object, Some(thread)));
         let all = listed.chain(unlisted.into_iter().map(|object| (object, None)));

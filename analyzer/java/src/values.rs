@@ -52,29 +52,38 @@ impl Java<'_> {
     pub fn preview(&self, value: Value, text_limit: usize) -> String {
         let Some(object) = self.target(value) else { return primitive(value) };
         let shown = |object: Option<ObjectId>| {
-            object.map_or("null".to_owned(), |it| self.scalar(it, 24).unwrap_or_else(|| self.short_label(it)))
+            let Some(object) = object else { return "null".to_owned() };
+            self.scalar(object, 24).unwrap_or_else(|| self.short_label(object))
         };
-        let (mut items, is_map): (Vec<String>, _) = if let Some(scalar) = self.scalar(object, text_limit) {
+        if let Some(scalar) = self.scalar(object, text_limit) {
             return scalar;
-        } else if let Some(HeapRecord::PrimitiveArray(array)) = self.record(object) {
-            (array.elements().take(PREVIEWED + 1).map(primitive).collect(), false)
+        }
+        let mut is_map = false;
+        let mut items: Vec<String> = if let Some(HeapRecord::PrimitiveArray(array)) = self.record(object) {
+            array.elements().take(PREVIEWED + 1).map(primitive).collect()
         } else {
             let entries = self.first_entries.answer(self.unwrap(object), || {
-                (self.entries(object).into_iter().flatten().take(PREVIEWED + 1).collect(), self.slot_count(object))
+                let first = self.entries(object).into_iter().flatten().take(PREVIEWED + 1).collect();
+                (first, self.slot_count(object))
             });
             let item = |entry: &super::collections::Entry| match entry.value {
                 Some(value) => format!("{}={}", shown(entry.key), shown(value)),
                 None => shown(entry.key),
             };
-            (entries.iter().map(item).collect(), entries.iter().any(|entry| entry.value.is_some()))
+            is_map = entries.iter().any(|entry| entry.value.is_some());
+            entries.iter().map(item).collect()
         };
         if let Some(last) = items.get_mut(PREVIEWED) {
             "…".clone_into(last);
         }
-        match (self.label(object), items.join(", ")) {
-            (label, items) if items.is_empty() => label,
-            (label, items) if is_map => format!("{label} {{{items}}}"),
-            (label, items) => format!("{label} [{items}]"),
+        let label = self.label(object);
+        let items = items.join(", ");
+        if items.is_empty() {
+            label
+        } else if is_map {
+            format!("{label} {{{items}}}")
+        } else {
+            format!("{label} [{items}]")
         }
     }
 
@@ -97,7 +106,7 @@ impl Java<'_> {
         let string = classes.named("java.lang.String").next().and_then(|string| classes[string].fields.first());
         let mut fields: Vec<_> = classes.fields(class).collect();
         if string.is_some_and(|field| &*field.name != "value") {
-            fields.chunk_by_mut(|a, b| a.0 == b.0).for_each(<[_]>::reverse);
+            fields.chunk_by_mut(|(owner, _), (next_owner, _)| owner == next_owner).for_each(<[_]>::reverse);
         }
         fields.into_iter().map(named).collect()
     }
@@ -109,7 +118,7 @@ impl Java<'_> {
 
     /// The value of a box such as `Integer`.
     pub fn unbox(&self, object: ObjectId) -> Option<Value> {
-        BOXES.contains(&&*self.class_of(object).name).then(|| self.field(object, "value")).flatten()
+        if BOXES.contains(&&*self.class_of(object).name) { self.field(object, "value") } else { None }
     }
 
     fn scalar(&self, object: ObjectId, text_limit: usize) -> Option<String> {

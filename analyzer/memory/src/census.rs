@@ -4,13 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use heapglass_heap::ObjectId;
+use heapglass_java::{Java, names, select};
 
 use crate::accumulation::{AccumulationPoint, Container, Finder};
 use crate::histogram::{Grouping, histogram};
 use crate::holdings::{Holding, holdings};
 use crate::thread_locals;
-use heapglass_java::select;
-use heapglass_java::{Java, names};
 
 /// How much there is of something.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -122,7 +121,9 @@ impl Census {
                 continue;
             }
             let known_bytes = known.map_or(0, |held| held.amount.retained_bytes);
-            if let Some(holding) = measure(java, name, theirs.containers).filter(|it| it.bytes() > known_bytes) {
+            if let Some(holding) =
+                measure(java, name, theirs.containers).filter(|holding| holding.bytes() > known_bytes)
+            {
                 let mut held = Held::of(java, &holding);
                 if held.amount.count == 0 {
                     held.amount.count = count_few(java, name, &theirs.class);
@@ -173,8 +174,10 @@ fn measure(java: &Java<'_>, name: &str, count: usize) -> Option<Holding> {
 fn count_few(java: &Java<'_>, name: &str, class: &str) -> u64 {
     let tree = java.tree();
     let count = |start: ObjectId| {
-        let below = tree.node(start).into_iter().flat_map(|node| tree.subtree(node)).filter_map(|it| tree.object(it));
-        java.entry_count(start).unwrap_or_else(|| below.filter(|&it| java.class_of(it).name == class).count() as u64)
+        let below =
+            tree.node(start).into_iter().flat_map(|node| tree.subtree(node)).filter_map(|node| tree.object(node));
+        java.entry_count(start)
+            .unwrap_or_else(|| below.filter(|&object| java.class_of(object).name == class).count() as u64)
     };
     starts(java, name).into_iter().map(count).sum()
 }
@@ -185,7 +188,9 @@ fn behind(java: &Java<'_>, mut objects: Vec<ObjectId>) -> Vec<ObjectId> {
     const NEAREST: usize = 1000;
     let most = objects.len() + NEAREST;
     let mut next = 0;
-    while let Some(&from) = objects.get(next).filter(|_| objects.len() < most) {
+    while objects.len() < most
+        && let Some(&from) = objects.get(next)
+    {
         java.for_each_reference(from, |_, to| {
             if objects.len() < most && java.path_to_root(to).nth(1) == Some(from) {
                 objects.push(to);
@@ -201,7 +206,7 @@ fn starts(java: &Java<'_>, name: &str) -> Vec<ObjectId> {
     if name.starts_with("thread ") {
         let threads = java.threads().iter().map(|thread| thread.object);
         return threads
-            .filter(|&it| names::without_numbers(&format!("thread {}", java.thread_name(it))) == name)
+            .filter(|&thread| names::without_numbers(&format!("thread {}", java.thread_name(thread))) == name)
             .collect();
     }
     let Some((class, field)) = name.rsplit_once('.') else { return Vec::new() };

@@ -3,9 +3,8 @@
 use std::cmp::Reverse;
 
 use heapglass_heap::{ClassId, GroupTotals, Node, ObjectId};
-use rustc_hash::FxHashMap;
-
 use heapglass_java::{Java, names};
+use rustc_hash::FxHashMap;
 
 /// The name of the default package.
 pub const NO_PACKAGE: &str = "(no package)";
@@ -44,7 +43,9 @@ pub struct Bucket {
 pub fn histogram(java: &Java<'_>, top: Node, grouping: Grouping) -> Vec<Bucket> {
     let (mut groups, totals) =
         if grouping == Grouping::Site { by_site(java, top) } else { by_class(java, top, grouping) };
-    groups.iter_mut().zip(totals).for_each(|(group, totals)| group.totals = totals);
+    for (group, totals) in groups.iter_mut().zip(totals) {
+        group.totals = totals;
+    }
     groups.retain(|group| group.totals.objects > 0);
     groups.sort_by(|a, b| {
         (Reverse(a.totals.shallow_bytes), &a.name, a.loader).cmp(&(Reverse(b.totals.shallow_bytes), &b.name, b.loader))
@@ -83,7 +84,7 @@ fn by_class(java: &Java<'_>, top: Node, grouping: Grouping) -> (Vec<Bucket>, Vec
             Grouping::Package if names::package(&class.name).is_empty() => (None, NO_PACKAGE, None),
             Grouping::Package => (None, names::package(&class.name), None),
             Grouping::Loader => {
-                (None, class.loader.map_or("(boot loader)", |it| &java.class_of(it).name), class.loader)
+                (None, class.loader.map_or("(boot loader)", |loader| &java.class_of(loader).name), class.loader)
             }
         };
         *numbers.entry((key, name.to_owned(), loader)).or_insert_with(|| {
@@ -96,15 +97,24 @@ fn by_class(java: &Java<'_>, top: Node, grouping: Grouping) -> (Vec<Bucket>, Vec
     // A class object, with its statics, goes with the package and loader of the class that it stands for.
     let mut exceptions = FxHashMap::default();
     let mut has_exceptions = vec![false; by_class.len()];
-    for (id, class) in java.classes().iter().filter(|_| matches!(grouping, Grouping::Package | Grouping::Loader)) {
-        for object in class.object.into_iter().chain(class.loader.filter(|_| grouping == Grouping::Loader)) {
-            exceptions.insert(object, by_class[id.index()]);
-            has_exceptions[java.class_id(object).index()] = true;
+    if matches!(grouping, Grouping::Package | Grouping::Loader) {
+        for (id, class) in java.classes().iter() {
+            let loader = if grouping == Grouping::Loader { class.loader } else { None };
+            for object in [class.object, loader].into_iter().flatten() {
+                exceptions.insert(object, by_class[id.index()]);
+                has_exceptions[java.class_id(object).index()] = true;
+            }
         }
     }
     let totals = java.tree().totals_by(top, groups.len(), |object| {
         let class = java.class_id(object).index();
-        has_exceptions[class].then(|| exceptions.get(&object).copied()).flatten().unwrap_or(by_class[class])
+        if has_exceptions[class]
+            && let Some(&group) = exceptions.get(&object)
+        {
+            group
+        } else {
+            by_class[class]
+        }
     });
     (groups, totals)
 }

@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::accumulation::{AccumulationPoint, Container, Finder};
 use heapglass_java::{Holder, Java, names};
+
+use crate::accumulation::{AccumulationPoint, Container, Finder};
 
 /// What one holder holds.
 #[derive(Clone, Debug)]
@@ -28,7 +29,8 @@ impl Holding {
 
     /// The entries of the accumulation points that are like the biggest.
     pub fn entries(&self) -> u64 {
-        self.points.iter().filter(|it| it.member_class() == self.main().member_class()).map(|it| it.entries).sum()
+        let alike = self.points.iter().filter(|point| point.member_class() == self.main().member_class());
+        alike.map(|point| point.entries).sum()
     }
 
     /// The class of key, value or element that retains most; failing that, of the container.
@@ -48,12 +50,12 @@ impl Holding {
 pub fn holdings(java: &Java<'_>, least_bytes: u64) -> Vec<Holding> {
     let mut by_holder = BTreeMap::<_, Holding>::new();
     for point in (Finder { java, least_bytes: least_bytes.max(1), strong_only: true }).below(java.tree().root()) {
-        // No one holder has a crowd, and the path to one of its objects would accuse that object's.
+        // A crowd has several holders, so the root path of one of its objects would blame the wrong one.
         if point.container == Container::Crowd && java.tree().stand_in().is_none() {
             continue;
         }
         let holder = java.holder(point.object);
-        // A pool's threads differ only in their numbers, and hold alike.
+        // A pool's threads differ only in their numbers, so they count as one holder.
         let key = (names::without_numbers(&holder.name), holder.class.is_some());
         by_holder.entry(key).or_insert(Holding { holder, points: Vec::new() }).points.push(point);
     }

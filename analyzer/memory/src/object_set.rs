@@ -3,11 +3,10 @@
 use std::cmp::Reverse;
 
 use heapglass_heap::{ClassId, Node};
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
-
 use heapglass_java::Java;
 use heapglass_java::collections::Descent;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 /// A node, or the objects that some classes lead to from it. It is a short recipe, however many they are.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -57,7 +56,7 @@ impl ObjectSet {
 
     /// The members' class, unless it is one node.
     pub fn class(&self) -> Option<ClassId> {
-        self.steps.last().map(|step| step.0)
+        self.steps.last().map(|&(class, _)| class)
     }
 
     /// The members' children of a class that retain less than so many bytes.

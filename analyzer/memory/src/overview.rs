@@ -1,7 +1,6 @@
 //! The facts of a dump as a whole.
 
 use heapglass_heap::ClassId;
-
 use heapglass_java::{Java, jvm, names};
 
 /// The totals of a heap, and what is known of its JVM.
@@ -32,8 +31,9 @@ impl Overview {
     pub fn of(java: &Java<'_>) -> Self {
         let tree = java.tree();
         let threads = java.java_threads();
-        let is_reachable =
-            |(_, class): &(ClassId, &heapglass_heap::Class)| class.object.and_then(|it| tree.node(it)).is_some();
+        let is_reachable = |(_, class): &(ClassId, &heapglass_heap::Class)| {
+            class.object.and_then(|object| tree.node(object)).is_some()
+        };
         let out_of_memory = java.out_of_memory_thread().map(|thread| {
             let frame = java
                 .frames(thread)

@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 
 use heapglass_heap::{ClassId, Error, Node, ObjectId, Progress};
+use heapglass_java::{Java, Subject, names};
 use heapglass_report::Value::Count;
 use rayon::prelude::*;
 
 use crate::object_set::ObjectSet;
-use heapglass_java::{Java, Subject, names};
 
 /// An object stands alone if it has this part of the whole, and a crowd if it has the second.
 const SINGLE_PART: u64 = 400;
@@ -93,14 +93,18 @@ impl Survey<'_> {
         let single_bytes = self.whole.div_ceil(SINGLE_PART);
         region.is_application =
             region.class.is_some_and(|class| java.is_application(class) && java.classes()[class].element.is_none());
-        region.set.take_if(|_| members.iter().all(|&member| tree.children(member).next().is_none()));
+        if members.iter().all(|&member| tree.children(member).next().is_none()) {
+            region.set = None;
+        }
         let are_entries = members.len() > 1;
         let is_divided = depth > 0 && region.bytes >= single_bytes && !(are_entries && self.detail == Detail::Entries);
-        let Some(set) = region.set.as_ref().filter(|_| is_divided) else {
+        if !is_divided {
             return Ok(region);
-        };
-        let owner = tree.object(members[0]).filter(|_| members.len() == 1);
-        let class = tree.object(members[0]).map(|it| java.class_id(it));
+        }
+        let Some(set) = &region.set else { return Ok(region) };
+        let first = tree.object(members[0]);
+        let owner = if are_entries { None } else { first };
+        let class = first.map(|object| java.class_id(object));
         let parts = ObjectSet::split(java, &members, single_bytes);
         drop(members);
 
@@ -120,8 +124,8 @@ impl Survey<'_> {
         let divided = inner.into_par_iter().map(|(region, members)| self.divided(region, members, depth - 1));
         region.parts = divided.collect::<Result<_, _>>()?;
 
-        let (sliver_count, sliver_bytes) =
-            slivers.iter().fold((0, 0), |(count, bytes), it| (count + it.members.len() as u64, bytes + it.bytes));
+        let sliver_count: u64 = slivers.iter().map(|crowd| crowd.members.len() as u64).sum();
+        let sliver_bytes: u64 = slivers.iter().map(|crowd| crowd.bytes).sum();
         let own_bytes = region.bytes - sliver_bytes - region.parts.iter().map(|part| part.bytes).sum::<u64>();
         let name = format!("{} smaller objects", Count(sliver_count));
         let slivers = Region { name, bytes: sliver_bytes, ..Region::default() };
@@ -140,7 +144,10 @@ impl Survey<'_> {
         let java = self.java;
         let tree = self.java.tree();
         let objects: Vec<_> = nodes.iter().filter_map(|&node| tree.object(node)).collect();
-        let links = owner.filter(|_| !objects.is_empty()).map(|it| java.links(it, &objects)).unwrap_or_default();
+        let links = match owner {
+            Some(owner) if !objects.is_empty() => java.links(owner, &objects),
+            _ => Vec::new(),
+        };
         let single = |(at, (&node, &object)): (usize, (&Node, &ObjectId))| {
             let link = links.get(at).copied().flatten();
             let region = Region {

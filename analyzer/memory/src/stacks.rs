@@ -24,10 +24,10 @@ pub fn groups<'heap>(java: &'heap Java<'_>) -> Vec<StackGroup<'heap>> {
         threads.sort_by_cached_key(|thread| Reverse(java.retained(thread.object)));
         StackGroup { retained_bytes: threads.iter().map(|thread| java.retained(thread.object)).sum(), threads }
     };
-    let (mut groups, thrower): (Vec<_>, _) =
-        (by_stack.into_values().map(group).collect(), java.out_of_memory_thread().map(|it| it.object));
+    let mut groups: Vec<_> = by_stack.into_values().map(group).collect();
+    let thrower = java.out_of_memory_thread().map(|thread| thread.object);
     groups.sort_by_cached_key(|group| {
-        Reverse((group.threads.iter().any(|it| Some(it.object) == thrower), group.retained_bytes))
+        Reverse((group.threads.iter().any(|thread| Some(thread.object) == thrower), group.retained_bytes))
     });
     groups
 }

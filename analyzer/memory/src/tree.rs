@@ -79,7 +79,9 @@ impl Level {
         let mut grouped = Vec::new();
         for alike in loaders.into_values().filter(|alike| alike.len() > 1) {
             let mut group = Child { node: alike[0], kind: Kind::Loaders(alike.len() as u64), bytes: 0, objects: 0 };
-            alike.iter().for_each(|&loader| group.add(Child::object(java, loader)));
+            for &loader in &alike {
+                group.add(Child::object(java, loader));
+            }
             ranking.add(group);
             grouped.extend(alike);
         }
@@ -94,7 +96,9 @@ impl Level {
     /// The `count` biggest of some nodes.
     pub fn of(java: &Java<'_>, nodes: &[Node], count: usize) -> Self {
         let mut ranking = Ranking::new(java.tree(), count);
-        nodes.iter().for_each(|&node| ranking.add(Child::object(java, node)));
+        for &node in nodes {
+            ranking.add(Child::object(java, node));
+        }
         ranking.finish()
     }
 }
@@ -148,7 +152,8 @@ pub fn next_link(java: &Java<'_>, link: Node) -> Option<Node> {
     let class_of = |node| java.tree().object(node).map(|object| java.class_id(object));
     let class = class_of(link).filter(|&class| class != ClassId::CLASS && java.role(class).is_plain())?;
     let mut alike = java.tree().children(link).filter(|&child| class_of(child) == Some(class));
-    alike.next().filter(|_| alike.next().is_none())
+    let first = alike.next()?;
+    if alike.next().is_some() { None } else { Some(first) }
 }
 
 /// Whether a hand-made list starts at a node.
@@ -174,14 +179,15 @@ impl<'a> Ranking<'a> {
     fn add(&mut self, child: Child) {
         let mut loser = (Reverse(child.bytes), self.tree.object(child.node), child);
         if self.kept.len() < self.count {
-            return self.kept.push(loser);
+            self.kept.push(loser);
+            return;
         }
         if let Some(mut least) = self.kept.peek_mut().filter(|least| loser < **least) {
             std::mem::swap(&mut *least, &mut loser);
         }
         self.level.others += 1;
-        let (Reverse(bytes), ..) = loser;
-        self.level.other_bytes += bytes;
+        let (.., left_out) = loser;
+        self.level.other_bytes += left_out.bytes;
     }
 
     fn finish(self) -> Level {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use heapglass_heap::ObjectId;
 
-/// So many are asked at most.
+/// The largest size of a sample.
 const VOTERS: usize = 200;
 
 /// An even sample of some objects.
@@ -15,6 +15,8 @@ pub fn voters(objects: &[ObjectId]) -> impl Iterator<Item = ObjectId> {
 /// The item that occurs most often.
 pub fn commonest<T: Ord>(items: impl IntoIterator<Item = T>) -> Option<T> {
     let mut counts = BTreeMap::<T, u64>::new();
-    items.into_iter().for_each(|item| *counts.entry(item).or_default() += 1);
+    for item in items {
+        *counts.entry(item).or_default() += 1;
+    }
     counts.into_iter().max_by_key(|(_, count)| *count).map(|(item, _)| item)
 }

@@ -18,11 +18,16 @@ pub(super) fn facts(bytes: &[u8]) -> Result<ClassFacts, heapglass_classfile::Err
     let class = ClassFile::parse(bytes, None, false)?;
     let is_of_instances = |member: &&Member| !member.is(flags::STATIC);
     let method = |name, descriptor| {
-        class.methods.iter().filter(is_of_instances).find(|it| &*it.name == name && &*it.descriptor == descriptor)
+        class
+            .methods
+            .iter()
+            .filter(is_of_instances)
+            .find(|method| &*method.name == name && &*method.descriptor == descriptor)
     };
     Ok(ClassFacts {
         fields: class.fields.iter().filter(is_of_instances).map(|field| field.name.to_string()).collect(),
-        finalizer: method("finalize", "()V").map(|it| it.code.as_ref().is_none_or(|code| *code.bytes != *RETURN)),
+        finalizer: method("finalize", "()V")
+            .map(|finalize| finalize.code.as_ref().is_none_or(|code| *code.bytes != *RETURN)),
         removes_eldest: method("removeEldestEntry", "(Ljava/util/Map$Entry;)Z").is_some(),
     })
 }

@@ -77,11 +77,12 @@ impl ClassPath {
         let name = path.display().to_string();
         let file = File::open(&real).map_err(at(path.display()))?;
         let mut archive = ZipArchive::new(Box::new(BufReader::new(file)) as Box<dyn Input>).map_err(at(&name))?;
-        let is_library = |file: &&str| {
-            LIBRARY_FOLDERS.iter().any(|it| file.starts_with(it)) && Path::new(file).extension() == Some("jar".as_ref())
+        let is_library = |file: &str| {
+            LIBRARY_FOLDERS.iter().any(|folder| file.starts_with(folder))
+                && Path::new(file).extension() == Some("jar".as_ref())
         };
         let libraries: Vec<String> =
-            archive.file_names().flatten().filter(|it| is_library(&&**it)).map(String::from).collect();
+            archive.file_names().flatten().filter(|file| is_library(file)).map(String::from).collect();
         let mut nested = Vec::new();
         for library in libraries {
             let place = format!("{name}!/{library}");
@@ -94,9 +95,13 @@ impl ClassPath {
         self.entries.push(Entry::Archive(name, archive));
         self.entries.extend(nested);
         // As for the JVM, what a manifest lists need not exist.
-        let listed =
-            manifest_class_path(&String::from_utf8_lossy(&manifest)).into_iter().map(|it| real.with_file_name(it));
-        listed.filter(|path| path.exists()).try_for_each(|path| self.add(&path))
+        for listed in manifest_class_path(&String::from_utf8_lossy(&manifest)) {
+            let path = real.with_file_name(listed);
+            if path.exists() {
+                self.add(&path)?;
+            }
+        }
+        Ok(())
     }
 
     /// The facts of the first class file for this name, if there is one.
@@ -151,9 +156,6 @@ fn manifest_class_path(manifest: &str) -> Vec<String> {
         .lines()
         .filter_map(|line| line.split_once(':'))
         .find(|(name, _)| name.eq_ignore_ascii_case("Class-Path"));
-    value
-        .into_iter()
-        .flat_map(|(_, value)| value.split_whitespace())
-        .map(|url| percent_decode_str(url).decode_utf8_lossy().into_owned())
-        .collect()
+    let Some((_, urls)) = value else { return Vec::new() };
+    urls.split_whitespace().map(|url| percent_decode_str(url).decode_utf8_lossy().into_owned()).collect()
 }

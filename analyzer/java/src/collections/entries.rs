@@ -1,6 +1,6 @@
 //! Walks the entries of the JDK's collections.
 
-use std::iter::{from_fn, successors};
+use std::iter::{empty, from_fn, successors};
 
 use heapglass_heap::{HeapRecord, ObjectId};
 
@@ -36,9 +36,10 @@ impl Java<'_> {
         let slots = || self.backing_array(inner).into_iter().flat_map(|array| self.slots(array));
         // The two-element collections leave a field that they do not use null, or put one marker in it.
         let fields = |names: Names| {
-            let unused = self.static_field("java.util.ImmutableCollections", "EMPTY").and_then(|it| self.target(it));
+            let unused =
+                self.static_field("java.util.ImmutableCollections", "EMPTY").and_then(|marker| self.target(marker));
             let held = names.iter().map(move |name| self.follow(inner, name));
-            held.filter(move |&it| names.len() == 1 || (it.is_some() && it != unused))
+            held.filter(move |&object| names.len() == 1 || (object.is_some() && object != unused))
         };
         let entries: Entries<'_> = match self.role(self.class_id(inner)) {
             _ if matches!(self.record(inner)?, HeapRecord::ObjectArray(_)) => Box::new(self.slots(inner).map(element)),
@@ -83,7 +84,8 @@ impl Java<'_> {
 
     /// The nodes that are filed in the table of one of the JDK's hash maps. Any other object has none.
     pub fn table_nodes(&self, map: ObjectId) -> impl Iterator<Item = ObjectId> {
-        let table = self.follow_any(map, TABLE).filter(|_| matches!(self.role(self.class_id(map)), Role::Known(_)));
+        let is_known = matches!(self.role(self.class_id(map)), Role::Known(_));
+        let table = if is_known { self.follow_any(map, TABLE) } else { None };
         let bins = table.into_iter().flat_map(|table| self.slots(table).enumerate());
         bins.filter_map(|(index, bin)| Some(self.bin(bin?, index, 0))).flatten()
     }
@@ -96,19 +98,21 @@ impl Java<'_> {
             return Box::new(slots.flatten().flat_map(|node| self.linked(Some(node), &["next"])));
         } else if name.ends_with("$ForwardingNode") {
             return Box::new(self.moved_bin(first, index, moves));
+        } else if name.ends_with("$ReservationNode") {
+            // A ConcurrentHashMap reserves a bin with a node that has no key.
+            return Box::new(empty());
         }
         // A thread-local table is open-addressed, and its entries' `next` is the reference queue's.
         let next: Names = if name.starts_with("java.lang.ThreadLocal") { &[] } else { &["next"] };
         let first = if name.ends_with("$TreeBin") { self.follow(first, "first") } else { Some(first) };
-        // A ConcurrentHashMap reserves a bin with a node that has no key.
-        Box::new(self.linked(first.filter(|_| !name.ends_with("$ReservationNode")), next))
+        Box::new(self.linked(first, next))
     }
 
     /// While a `ConcurrentHashMap` is resized, a bin that is done stands in two slots of a table twice as long.
     fn moved_bin(&self, forwarder: ObjectId, index: usize, moves: u32) -> impl Iterator<Item = ObjectId> {
         let record = self.follow(forwarder, "nextTable").and_then(|table| self.record(table));
         let table = match record {
-            // The map's own table is replaced before the next resize starts, so only damage leads on and on.
+            // The map's own table is replaced before the next resize starts, so more moves mean a damaged dump.
             Some(HeapRecord::ObjectArray(table)) if moves < 2 => Some(table),
             _ => None,
         };
@@ -124,7 +128,7 @@ impl Java<'_> {
         let is_concurrent = self
             .classes()
             .lineage(self.class_id(collection))
-            .any(|it| self.classes()[it].name.starts_with("java.util.concurrent."));
+            .any(|class| self.classes()[class].name.starts_with("java.util.concurrent."));
         let start = self.follow_any(collection, first);
         let nodes = self
             .linked(start, next)
@@ -140,7 +144,7 @@ impl Java<'_> {
         let mut landmark = first;
         let mut steps = 0u64;
         successors(first, move |&node| {
-            let following = self.follow_any(node, next).filter(|&it| Some(it) != landmark && it != node)?;
+            let following = self.follow_any(node, next).filter(|&target| Some(target) != landmark && target != node)?;
             steps += 1;
             if steps.is_power_of_two() {
                 landmark = Some(following);

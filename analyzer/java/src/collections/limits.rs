@@ -42,17 +42,19 @@ pub fn looks_evicting(java: &Java<'_>, map: ObjectId) -> bool {
 
 fn has_library_limit(java: &Java<'_>, collection: ObjectId) -> bool {
     let is_limited_kind = |name: &str| name.contains("cache") || name.contains("Blocking") || name.contains("LRU");
-    let mut lineage = java.classes().lineage(java.class_id(collection)).filter(|&it| !java.is_application(it));
+    let mut lineage = java.classes().lineage(java.class_id(collection)).filter(|&class| !java.is_application(class));
     let limits = || LIMIT_FIELDS.iter().filter_map(|name| java.integer(collection, name));
     let is_limit = |limit: i64| limit >= 0 && limit != i64::from(i32::MAX) && limit < i64::MAX / 2;
     let expires = || AGE_FIELDS.iter().any(|name| java.integer(collection, name) > Some(0));
-    lineage.any(|it| is_limited_kind(&java.classes()[it].name)) && (limits().any(is_limit) || expires())
+    lineage.any(|class| is_limited_kind(&java.classes()[class].name)) && (limits().any(is_limit) || expires())
 }
 
 /// A `WeakHashMap` drops the entries of dead keys when it is next used.
 fn is_expiring(java: &Java<'_>, map: ObjectId) -> bool {
-    let entries = java.entries(map).filter(|_| is_weak_map(java, map));
-    let dead: Vec<bool> =
-        entries.into_iter().flatten().take(SAMPLED).map(|it| it.key.is_none_or(|key| !java.is_alive(key))).collect();
+    if !is_weak_map(java, map) {
+        return false;
+    }
+    let Some(entries) = java.entries(map) else { return false };
+    let dead: Vec<bool> = entries.take(SAMPLED).map(|entry| entry.key.is_none_or(|key| !java.is_alive(key))).collect();
     dead.iter().filter(|&&is_dead| is_dead).count() * 2 > dead.len()
 }

@@ -111,7 +111,8 @@ impl Java<'_> {
 
     /// How long a collection's array is, however few entries it has.
     pub(super) fn slot_count(&self, collection: ObjectId) -> u64 {
-        self.backing_array(self.unwrap(collection).0).and_then(|array| self.length(array)).unwrap_or(0) as u64
+        let (inner, _) = self.unwrap(collection);
+        self.backing_array(inner).and_then(|array| self.length(array)).unwrap_or(0) as u64
     }
 
     /// The number in an object's `size` field, or whatever it calls that.
@@ -128,8 +129,11 @@ impl Java<'_> {
     fn find_size_slots(&self, own: ClassId) -> SizeSlots {
         // An application's subclass may have a field of such a name with another meaning.
         let classes = self.classes();
-        let class = classes.lineage(own).find(|&class| self.role(class).is_plain() || !self.is_application(class));
-        let class = class.filter(|_| matches!(self.role(own), Role::Known(_))).unwrap_or(own);
+        let declares_size = |&class: &ClassId| self.role(class).is_plain() || !self.is_application(class);
+        let class = match self.role(own) {
+            Role::Known(_) => classes.lineage(own).find(declares_size).unwrap_or(own),
+            _ => own,
+        };
         [SIZE_FIELDS.iter().find_map(|name| classes.field(class, name)), classes.field(class, "counterCells")]
     }
 
@@ -157,7 +161,9 @@ impl Java<'_> {
     /// A collection, and each one or part inside it to which it hands its work.
     pub fn layers(&self, collection: ObjectId) -> Vec<ObjectId> {
         let mut layers = vec![collection];
-        while let Some(&outer) = layers.last().filter(|_| layers.len() < DEEPEST) {
+        while layers.len() < DEEPEST
+            && let Some(&outer) = layers.last()
+        {
             let inner = match self.role(self.class_id(outer)) {
                 Role::Known(_) => self.wrapped(outer),
                 Role::Other | Role::Part => self.main_part(outer),

@@ -94,7 +94,8 @@ pub(super) fn shape_of(class: &heapglass_heap::Class) -> Option<Shape> {
             Some(Shape::Wraps(&["map"]))
         }
         name => {
-            name.strip_prefix("java.util.").and_then(|name| SHAPES.iter().find(|row| row.0 == name)).map(|row| row.1)
+            let name = name.strip_prefix("java.util.")?;
+            SHAPES.iter().find(|(listed, _)| *listed == name).map(|&(_, shape)| shape)
         }
     }
 }

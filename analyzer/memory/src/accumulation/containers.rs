@@ -3,11 +3,11 @@
 use std::cell::Cell;
 
 use heapglass_heap::{ClassId, Node, ObjectId, Type};
+use heapglass_java::collections::Role;
+use heapglass_java::names;
 
 use super::members::Members;
 use super::{AccumulationPoint, Container, Finder};
-use heapglass_java::collections::Role;
-use heapglass_java::names;
 
 /// So many objects of a class that lead to each other are a structure, not a few wrappers.
 pub(super) const MANY: u64 = 16;
@@ -57,11 +57,11 @@ impl Finder<'_> {
             segments.filter_map(|segment| segment.key).map(|segment| java.stated_size(segment)).sum::<Option<u64>>()
         };
         let counted = if is_nested { &layers[..1] } else { &layers[..] };
-        let stated = counted.iter().find_map(|&it| java.entry_count(it));
-        (
-            stated.or_else(|| in_segments().or_else(|| java.stated_size(core)).filter(|_| !is_nested)).unwrap_or(0),
-            members,
-        )
+        let mut stated = counted.iter().find_map(|&layer| java.entry_count(layer));
+        if stated.is_none() && !is_nested {
+            stated = in_segments().or_else(|| java.stated_size(core));
+        }
+        (stated.unwrap_or(0), members)
     }
 
     /// The structure that starts at a node, if it has many objects of its own class below it.
@@ -69,7 +69,7 @@ impl Finder<'_> {
         const NEAR: usize = 64;
         let java = self.java;
         let tree = self.java.tree();
-        let is_own_kind = |node| tree.object(node).is_some_and(|it| java.class_id(it) == class);
+        let is_own_kind = |node| tree.object(node).is_some_and(|object| java.class_id(object) == class);
         // Its own kind must be close by: behind a field, or behind a list of children.
         let is_near = tree.subtree(node).skip(1).take(NEAR).chain(tree.children(node).take(NEAR)).any(is_own_kind);
         if class == ClassId::CLASS || !is_near {

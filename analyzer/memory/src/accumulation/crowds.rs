@@ -38,7 +38,13 @@ impl Finder<'_> {
             let is_placed = match self.usual_holder(top, group, has_entries) {
                 Some(holder) => self.credit(holder, class, group, found).is_some(),
                 None if has_entries || bytes < self.least_bytes => false,
-                None => self.crowd(class, group).map(|crowd| found.push(crowd)).is_some(),
+                None => match self.crowd(class, group) {
+                    Some(crowd) => {
+                        found.push(crowd);
+                        true
+                    }
+                    None => false,
+                },
             };
             if is_placed {
                 members.light.remove(&class);
@@ -56,10 +62,11 @@ impl Finder<'_> {
         found: &mut Vec<AccumulationPoint>,
     ) -> Option<()> {
         let tree = self.java.tree();
-        let node = self.java.tree().node(holder)?;
+        let node = tree.node(holder)?;
         if found.iter().all(|it| it.object != holder) {
             let (own, _) = self.container(node, holder)?;
-            let inside: u64 = found.iter().filter(|it| tree.dominates(node, it.node)).map(|it| it.bytes).sum();
+            let inside: u64 =
+                found.iter().filter(|point| tree.dominates(node, point.node)).map(|point| point.bytes).sum();
             found.push(AccumulationPoint { bytes: own.bytes.saturating_sub(inside), ..own });
         }
         let point = found.iter_mut().find(|it| it.object == holder)?;
@@ -75,7 +82,7 @@ impl Finder<'_> {
     fn crowd(&self, class: ClassId, group: &ClassMembers) -> Option<AccumulationPoint> {
         let java = self.java;
         let typical = group.typical();
-        let first = java.path_to_root(typical).take_while(|&it| java.class_id(it) == class).skip(1).last();
+        let first = java.path_to_root(typical).take_while(|&step| java.class_id(step) == class).skip(1).last();
         let (object, container) = first.map_or((typical, Container::Crowd), |first| (first, Container::Linked));
         Some(AccumulationPoint {
             bytes: group.bytes,
@@ -90,18 +97,22 @@ impl Finder<'_> {
         let java = self.java;
         let mut votes = FxHashMap::<ObjectId, usize>::default();
         let samples = group.spread_samples();
-        let is_below =
-            |&it: &ObjectId| java.tree().node(it).is_some_and(|node| node != top && java.tree().dominates(top, node));
-        let is_long =
-            |it| java.entry_count(it).or_else(|| Some(java.length(it)? as u64)).map(|size| size * 8 >= group.count);
-        let role = |it| java.role(java.class_id(it));
+        let is_below = |&object: &ObjectId| {
+            java.tree().node(object).is_some_and(|node| node != top && java.tree().dominates(top, node))
+        };
+        let is_long = |object| {
+            java.entry_count(object).or_else(|| Some(java.length(object)? as u64)).map(|size| size * 8 >= group.count)
+        };
+        let role = |object| java.role(java.class_id(object));
         for &sample in samples {
             let mut path = java.path_to_root(sample).skip(1).take(FURTHEST).take_while(is_below).peekable();
-            let Some(mut holder) = path.find(|&it| is_long(it) == Some(true)) else { continue };
-            while let Some(outer) = path.next_if(|&it| !role(it).is_plain() && is_long(it) != Some(false)) {
-                holder = if role(outer).is_collection() { outer } else { holder };
+            let Some(mut holder) = path.find(|&step| is_long(step) == Some(true)) else { continue };
+            while let Some(outer) = path.next_if(|&step| !role(step).is_plain() && is_long(step) != Some(false)) {
+                if role(outer).is_collection() {
+                    holder = outer;
+                }
             }
-            if !behind_member || path.any(|it| role(it).is_plain() && !self.is_array(java.class_id(it))) {
+            if !behind_member || path.any(|step| role(step).is_plain() && !self.is_array(java.class_id(step))) {
                 *votes.entry(holder).or_default() += 1;
             }
         }

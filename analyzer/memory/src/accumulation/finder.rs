@@ -3,16 +3,16 @@
 use std::cmp::Reverse;
 
 use heapglass_heap::{ClassId, HeapRecord, Node, ObjectId};
+use heapglass_java::Java;
 use rustc_hash::FxHashMap;
 
 use super::containers::MANY;
 use super::members::Members;
 use super::{AccumulationPoint, Container};
-use heapglass_java::Java;
 
 /// Deeper than this, what is left is a chain of containers. A linked structure is one step, however long.
 const DEEPEST: usize = 100;
-/// So many members of one class, none with more than its part, are what their container is for.
+/// So many members of one class, none retaining more than one in so many of the bytes, are ordinary entries.
 const ALIKE: u64 = 4;
 
 /// The search for accumulation points of at least `least_bytes`.
@@ -76,9 +76,8 @@ impl Finder<'_> {
         let is_own_kind = |other| java.class_id(other) == java.class_id(object);
         let chain = |entries| vec![AccumulationPoint { entries, ..self.point(node, object, Container::Linked) }];
         if depth >= DEEPEST {
-            return chain(
-                tree.subtree(node).filter_map(|it| tree.object(it)).filter(|&it| is_own_kind(it)).count() as u64
-            );
+            let objects = tree.subtree(node).filter_map(|below| tree.object(below));
+            return chain(objects.filter(|&other| is_own_kind(other)).count() as u64);
         }
         let found = match self.container(node, object) {
             Some(container) => self.explore_container(container, depth),
@@ -120,7 +119,9 @@ impl Finder<'_> {
             .collect();
         let mut counts: FxHashMap<ClassId, u64> =
             members.light.iter().map(|(&class, group)| (class, group.count)).collect();
-        heavy.iter().for_each(|&(_, object)| *counts.entry(java.class_id(object)).or_default() += 1);
+        for &(_, object) in &heavy {
+            *counts.entry(java.class_id(object)).or_default() += 1;
+        }
         for (node, object) in heavy {
             let class = java.class_id(object);
             let bytes = self.bytes(node);
@@ -150,7 +151,7 @@ impl Finder<'_> {
     }
 
     fn name_members(&self, own: &mut AccumulationPoint, members: &Members) {
-        // A collection has a key and a value for each entry. Far fewer or more of a class are not those.
+        // A class with far fewer or far more members than the collection has entries is not its key or value class.
         let is_counted = own.container == Container::Collection && own.entries > 0;
         let likely = members
             .dominant(|group| !is_counted || (group.count * 100 >= own.entries && group.count <= 2 * own.entries));

@@ -1,9 +1,8 @@
 //! What a container is made of, from the dominator tree alone.
 
 use heapglass_heap::{ClassId, Node, ObjectId};
-use rustc_hash::FxHashMap;
-
 use heapglass_java::Java;
+use rustc_hash::FxHashMap;
 
 /// The members of one class in a container.
 #[derive(Clone, Debug, Default)]

@@ -8,11 +8,10 @@ mod finder;
 mod members;
 
 use heapglass_heap::{ClassId, Node, ObjectId};
-use heapglass_report::Value::Count;
+use heapglass_java::{Java, names};
+use heapglass_report::{Value::Count, counted};
 
 pub use self::finder::Finder;
-use heapglass_java::{Java, names};
-use heapglass_report::counted;
 
 /// What kind of thing holds the memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

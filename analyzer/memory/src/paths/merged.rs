@@ -1,10 +1,9 @@
 //! The best paths to many objects, merged by the fields that they go through.
 
 use heapglass_heap::{ClassId, Error, Link, ObjectId, Progress, Type};
-use rustc_hash::FxHashMap;
-
 use heapglass_java::Java;
 use heapglass_java::collections::Role;
+use rustc_hash::FxHashMap;
 
 /// Past this many hops, a path counts as its first ones.
 const DEEPEST: usize = 40;
@@ -54,24 +53,31 @@ impl MergedPaths {
         let mut merged = Self { branches: vec![top], numbers: FxHashMap::default() };
         let mut branch_of = java.scratch_column()?;
         let mut new = Vec::new();
-        let (branch_of, tree): (&mut [u32], _) = (&mut branch_of, java.tree());
+        let branch_of: &mut [u32] = &mut branch_of;
+        let tree = java.tree();
         for (done, &object) in objects.iter().enumerate() {
             if done.is_multiple_of(1 << 16) {
                 progress.step(done as u64)?;
             }
             let mut from = None;
-            new.extend(java.path_to_root(object).take_while(|&it| {
-                from = Some(it).filter(|it| branch_of[it.index()] != 0);
-                from.is_none()
-            }));
+            for step in java.path_to_root(object) {
+                if branch_of[step.index()] != 0 {
+                    from = Some(step);
+                    break;
+                }
+                new.push(step);
+            }
             while let Some(next) = new.pop() {
                 let above = from.map_or(0, |from| branch_of[from.index()] as usize);
                 let hop = hop(java, from, next, java.class_id(object));
                 branch_of[next.index()] = hop.map_or(above, |hop| merged.follow(above, hop, (next, from))) as u32;
                 from = Some(next);
             }
-            let end = from
-                .map_or_else(|| merged.follow(0, Hop::Lost, (object, None)), |_| branch_of[object.index()] as usize);
+            let end = if from.is_some() {
+                branch_of[object.index()] as usize
+            } else {
+                merged.follow(0, Hop::Lost, (object, None))
+            };
             merged.branches[end].objects += 1;
             merged.branches[end].bytes += tree.shallow_bytes(object);
         }
@@ -88,11 +94,15 @@ impl MergedPaths {
             let above =
                 std::iter::successors(Some(parent), |&at| Some(self.branches[at].parent)).take_while(|&at| at != 0);
             let is_field = matches!(hop, Hop::Through(..));
-            let repeated = above.clone().find(|&at| self.branches[at].hop == hop && (is_field || at == parent));
-            repeated.or((above.count() >= DEEPEST).then_some(parent)).unwrap_or_else(|| {
-                self.branches.push(Branch { hop, parent, example, objects: 0, bytes: 0 });
-                self.branches.len() - 1
-            })
+            if let Some(repeated) = above.clone().find(|&at| self.branches[at].hop == hop && (is_field || at == parent))
+            {
+                return repeated;
+            }
+            if above.count() >= DEEPEST {
+                return parent;
+            }
+            self.branches.push(Branch { hop, parent, example, objects: 0, bytes: 0 });
+            self.branches.len() - 1
         })
     }
 

@@ -3,7 +3,6 @@
 pub mod merged;
 
 use heapglass_heap::{Error, ObjectId, Progress};
-
 use heapglass_java::{Java, RootPath};
 
 /// So many referrers are compared, by so much of their paths. One object may have millions, at any depth.
@@ -12,22 +11,22 @@ const COMPARED_STEPS: usize = 500;
 
 /// Up to `count` paths to an object, each through a different referrer: the best first, then by length.
 pub fn paths(java: &Java<'_>, object: ObjectId, count: usize, progress: &dyn Progress) -> Result<Vec<RootPath>, Error> {
-    let Some(node) = java.tree().node(object).filter(|_| java.path_to_root(object).next().is_some()) else {
-        return Ok(Vec::new());
-    };
     let tree = java.tree();
+    let Some(node) = tree.node(object) else { return Ok(Vec::new()) };
+    if java.path_to_root(object).next().is_none() {
+        return Ok(Vec::new());
+    }
     let best = java.path_to_root(object).nth(1);
     let mut others = if count > 1 { java.referrers(object, progress)? } else { Vec::new() };
-    others.retain(|&it| Some(it) != best && tree.node(it).is_some_and(|referrer| !tree.dominates(node, referrer)));
+    others.retain(|&other| {
+        Some(other) != best && tree.node(other).is_some_and(|referrer| !tree.dominates(node, referrer))
+    });
     others.truncate(COMPARED_REFERRERS);
     others.sort_by_cached_key(|&referrer| java.path_to_root(referrer).take(COMPARED_STEPS).count());
     let is_a_way_in = |&referrer: &ObjectId| {
-        java.path_to_root(referrer).next().is_some() && java.path_to_root(referrer).all(|it| it != object)
+        java.path_to_root(referrer).next().is_some() && java.path_to_root(referrer).all(|step| step != object)
     };
     let through = |referrer| java.root_path_along([object].into_iter().chain(java.path_to_root(referrer)));
-    Ok([java.root_path(object)]
-        .into_iter()
-        .chain(others.into_iter().filter(is_a_way_in).map(through))
-        .take(count)
-        .collect())
+    let other_paths = others.into_iter().filter(is_a_way_in).map(through);
+    Ok([java.root_path(object)].into_iter().chain(other_paths).take(count).collect())
 }

@@ -1,12 +1,12 @@
 //! Arrays that hold nothing, or little.
 
 use heapglass_heap::{HeapRecord, ObjectId, Type};
+use heapglass_java::Java;
+use heapglass_java::collections::{Role, Shape};
 
 use super::collections::Collections;
 use super::duplicates::Strings;
 use super::{Kind, cut_from_array};
-use heapglass_java::Java;
-use heapglass_java::collections::{Role, Shape};
 
 /// Fewer unused bytes than these are not worth a change.
 const LEAST_BYTES: u64 = 32;
@@ -43,6 +43,7 @@ pub fn judge(java: &Java<'_>, object: ObjectId, record: &HeapRecord<'_>) -> Opti
 
 fn trailing_zeros(bytes: &[u8]) -> usize {
     const BLOCK: usize = 64;
-    let whole = bytes.as_rchunks::<BLOCK>().1.iter().rev().take_while(|&block| *block == [0; BLOCK]).count() * BLOCK;
+    let (_, blocks) = bytes.as_rchunks::<BLOCK>();
+    let whole = blocks.iter().rev().take_while(|&block| *block == [0; BLOCK]).count() * BLOCK;
     whole + bytes[..bytes.len() - whole].iter().rev().take_while(|&&byte| byte == 0).count()
 }

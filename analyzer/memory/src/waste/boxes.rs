@@ -1,10 +1,10 @@
 //! Numbers in boxes of their own.
 
 use heapglass_heap::{ObjectId, Type};
+use heapglass_java::Java;
 use rustc_hash::FxHashSet;
 
 use super::Kind;
-use heapglass_java::Java;
 
 const BOXES: [(&str, Type); 7] = [
     ("Byte", Type::Byte),
@@ -26,7 +26,10 @@ pub struct Boxes {
 
 impl Boxes {
     pub fn new(java: &Java<'_>) -> Self {
-        let ty = |name: &str| BOXES.iter().find(|it| name.strip_prefix("java.lang.") == Some(it.0)).map(|it| it.1);
+        let ty = |name: &str| {
+            let simple = name.strip_prefix("java.lang.")?;
+            BOXES.iter().find(|(listed, _)| *listed == simple).map(|&(_, ty)| ty)
+        };
         let caches = BOXES
             .iter()
             .filter_map(|(name, _)| java.target(java.static_field(&format!("java.lang.{name}${name}Cache"), "cache")?));
@@ -39,7 +42,10 @@ impl Boxes {
     /// The box goes, and the number takes the place of the reference to it.
     #[inline]
     pub fn judge(&self, java: &Java<'_>, object: ObjectId) -> Option<(Kind, u64)> {
-        let ty = self.types[java.class_id(object).index()].filter(|_| !self.cached.contains(&object))?;
+        let ty = self.types[java.class_id(object).index()]?;
+        if self.cached.contains(&object) {
+            return None;
+        }
         let growth = ty.bytes(0).saturating_sub(java.layout().reference_bytes as usize);
         Some((Kind::BoxedNumbers, java.tree().shallow_bytes(object).saturating_sub(growth as u64)))
     }

@@ -1,10 +1,10 @@
 //! Classes that several loaders have each loaded.
 
+use heapglass_java::Java;
 use rustc_hash::FxHashSet;
 
 use super::owners::Owners;
 use super::{Kind, Ledger};
-use heapglass_java::Java;
 
 /// Each copy but the first is charged to its loader's owner, with its class object and static fields.
 pub fn judge(java: &Java<'_>, owners: &Owners<'_>, ledger: &mut Ledger) {

@@ -1,10 +1,10 @@
 //! The JDK's growing collections that have no entry, one entry, or much more room than entries.
 
 use heapglass_heap::{ClassId, FieldSlot, ObjectId};
-
-use super::{Kind, aligned, cut_from_array};
 use heapglass_java::Java;
 use heapglass_java::collections::Role;
+
+use super::{Kind, aligned, cut_from_array};
 
 /// The slots that so many entries need.
 type Need = fn(u64) -> u64;
@@ -47,7 +47,8 @@ pub struct Collections(Vec<Option<Plan>>);
 impl Collections {
     pub fn new(java: &Java<'_>) -> Self {
         let plan = |id, name: &str| {
-            let &(_, is_map, array) = GROWING.iter().find(|it| name.strip_prefix("java.util.") == Some(it.0))?;
+            let name = name.strip_prefix("java.util.")?;
+            let &(_, is_map, array) = GROWING.iter().find(|(listed, ..)| *listed == name)?;
             Some(Plan { is_map, array: array.and_then(|(field, need)| Some((java.classes().field(id, field)?, need))) })
         };
         Self(java.classes().iter().map(|(id, class)| plan(id, &class.name)).collect())
@@ -66,17 +67,16 @@ impl Collections {
         let array = plan.array.and_then(|(slot, _)| java.target(java.read(object, slot)?));
         if entries > 1 {
             let slots = java.length(array?)? as u64;
-            let needed = plan.array?.1(entries.min(u32::MAX.into()));
+            let (_, need) = plan.array?;
+            let needed = need(entries.min(u32::MAX.into()));
             return (slots >= 2 * needed)
                 .then(|| (Kind::OversizedCollections, cut_from_array(java, (slots - needed) * reference)));
         }
-        let set = java.path_to_root(object).nth(1).filter(|&it| java.is_set_of(it, object));
+        let set = java.path_to_root(object).nth(1).filter(|&holder| java.is_set_of(holder, object));
         let bytes = structure_bytes(java, object, array) + set.map_or(0, |set| java.tree().shallow_bytes(set));
         // `List.of` and `Set.of` have two fields, and `Map.of` four.
-        let least = aligned(
-            java,
-            u64::from(layout.header_bytes) + reference * if plan.is_map && set.is_none() { 4 } else { 2 },
-        );
+        let fields = if plan.is_map && set.is_none() { 4 } else { 2 };
+        let least = aligned(java, u64::from(layout.header_bytes) + reference * fields);
         Some(if entries == 0 {
             (Kind::EmptyCollections, bytes)
         } else {
@@ -88,14 +88,15 @@ impl Collections {
 /// The collection with the array and the nodes that only it has, and without their content.
 fn structure_bytes(java: &Java<'_>, collection: ObjectId, array: Option<ObjectId>) -> u64 {
     let tree = java.tree();
-    let mut bytes = java.tree().shallow_bytes(collection);
-    tree.node(collection).into_iter().for_each(|top| {
-        tree.descend(top, |node| {
-            let is_part =
-                tree.object(node).is_some_and(|it| Some(it) == array || java.role(java.class_id(it)) == Role::Part);
-            bytes += if is_part { tree.own_bytes(node) } else { 0 };
-            is_part
-        });
+    let mut bytes = tree.shallow_bytes(collection);
+    let Some(top) = tree.node(collection) else { return bytes };
+    tree.descend(top, |node| {
+        let Some(object) = tree.object(node) else { return false };
+        let is_part = Some(object) == array || java.role(java.class_id(object)) == Role::Part;
+        if is_part {
+            bytes += tree.own_bytes(node);
+        }
+        is_part
     });
     bytes
 }

@@ -15,12 +15,12 @@ mod owners;
 use std::cmp::Reverse;
 
 use heapglass_heap::{Error, HeapRecord, ObjectId, Progress};
+use heapglass_java::Java;
 use rustc_hash::FxHashMap;
 
 use self::duplicates::Copies;
 use self::null_fields::NullFields;
 use self::owners::{Owner, Owners};
-use heapglass_java::Java;
 
 /// The ways to waste memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -107,11 +107,9 @@ struct Ledger(FxHashMap<(Kind, Owner), Tally>);
 impl Ledger {
     fn add(&mut self, key: (Kind, Owner), more: Tally) {
         let add = |sum: &mut Tally| {
-            *sum = Tally {
-                count: sum.count + more.count,
-                bytes: sum.bytes + more.bytes,
-                example: sum.example.max(more.example),
-            }
+            sum.count += more.count;
+            sum.bytes += more.bytes;
+            sum.example = sum.example.max(more.example);
         };
         self.0.entry(key).and_modify(add).or_insert(more);
     }
@@ -121,7 +119,9 @@ impl Ledger {
     }
 
     fn merge(mut self, other: Self) -> Self {
-        other.0.into_iter().for_each(|(key, tally)| self.add(key, tally));
+        for (key, tally) in other.0 {
+            self.add(key, tally);
+        }
         self
     }
 }
@@ -150,19 +150,20 @@ pub fn find(java: &Java<'_>, progress: &dyn Progress) -> Result<Waste, Error> {
     null_fields.judge(java, &owners, &counts, &mut ledger);
     classes::judge(java, &owners, &mut ledger);
 
-    let item = |((kind, owner), Tally { count, bytes, example }): ((Kind, Owner), Tally)| Item {
-        kind,
-        owner: owners.name(owner),
-        count,
-        bytes,
-        example: example.1.0,
+    let item = |((kind, owner), tally): ((Kind, Owner), Tally)| {
+        let (_, Reverse(example)) = tally.example;
+        Item { kind, owner: owners.name(owner), count: tally.count, bytes: tally.bytes, example }
     };
     let mut items: Vec<_> = ledger.0.into_iter().map(item).filter(|item| item.bytes > 0).collect();
     // Several loaders' classes of one name are one owner.
     items.sort_by(|a, b| (a.kind, &a.owner, b.bytes, a.example).cmp(&(b.kind, &b.owner, a.bytes, b.example)));
     items.dedup_by(|next, kept| {
-        let is_same = (next.kind, &next.owner) == (kept.kind, &kept.owner);
-        is_same.then(|| (kept.count, kept.bytes) = (kept.count + next.count, kept.bytes + next.bytes)).is_some()
+        let is_same = next.kind == kept.kind && next.owner == kept.owner;
+        if is_same {
+            kept.count += next.count;
+            kept.bytes += next.bytes;
+        }
+        is_same
     });
     items.sort_by_key(|item| Reverse(item.bytes));
     Ok(Waste { items, buffers: outside::buffers(java, &owners), references: outside::references(java, &owners) })
@@ -179,17 +180,26 @@ fn judge_objects(java: &Java<'_>, owners: &Owners<'_>, progress: &dyn Progress) 
         for (object, record) in stretch.reachable() {
             let found = match record {
                 HeapRecord::Instance(instance) => {
-                    copies.strings.extend(has_values.then(|| strings.print(java, object, instance.values)).flatten());
+                    if has_values && let Some(print) = strings.print(java, object, instance.values) {
+                        copies.strings.push(print);
+                    }
                     boxes.judge(java, object).or_else(|| collections.judge(java, object))
                 }
                 HeapRecord::PrimitiveArray(_) if !has_values => None,
                 _ if arrays::is_answered_for(java, &strings, &collections, object) => None,
-                _ => arrays::judge(java, object, &record).or_else(|| {
-                    copies.arrays.extend(duplicates::print_array(java, object, &record));
-                    None
-                }),
+                _ => {
+                    let found = arrays::judge(java, object, &record);
+                    if found.is_none()
+                        && let Some(print) = duplicates::print_array(java, object, &record)
+                    {
+                        copies.arrays.push(print);
+                    }
+                    found
+                }
             };
-            found.into_iter().for_each(|(kind, bytes)| ledger.charge(kind, owners.of(object), object, bytes));
+            if let Some((kind, bytes)) = found {
+                ledger.charge(kind, owners.of(object), object, bytes);
+            }
         }
         (ledger, copies)
     };
@@ -203,7 +213,7 @@ fn judge_objects(java: &Java<'_>, owners: &Owners<'_>, progress: &dyn Progress) 
     Ok((ledger, copies))
 }
 
-/// What the JVM makes of so many bytes.
+/// A size, rounded up to the JVM's object alignment.
 fn aligned(java: &Java<'_>, bytes: u64) -> u64 {
     bytes.next_multiple_of(java.layout().alignment.into())
 }

@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use heapglass_heap::ObjectId;
+use heapglass_java::{Java, references};
 
 use super::owners::Owners;
-use heapglass_java::{Java, references};
 
 /// Buffers or references of one kind under one owner.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,12 +35,12 @@ fn add_up<O: Ord>(
         *sum += bytes;
         *biggest = (bytes, object).max(*biggest);
     }
-    let held = sums.into_iter().map(|((kind, owner), (count, bytes, biggest))| Held {
+    let held = sums.into_iter().map(|((kind, owner), (count, bytes, (_, biggest)))| Held {
         kind,
         owner: name(owner),
         count,
         bytes,
-        example: Some(biggest.1),
+        example: Some(biggest),
     });
     let mut held: Vec<_> = held.filter(|it| it.bytes > 0).collect();
     held.sort_by_key(|it| Reverse(it.bytes));
@@ -52,25 +52,26 @@ pub(super) fn buffers(java: &Java<'_>, owners: &Owners<'_>) -> Vec<Held> {
         let owner = java.is_alive(buffer.object).then(|| owners.of(buffer.object));
         (buffer.kind, owner, buffer.bytes, buffer.object)
     });
-    let mut held = add_up(buffers, |owner| owner.map_or("(not strongly reachable)".to_owned(), |it| owners.name(it)));
+    let mut held = add_up(buffers, |owner| match owner {
+        Some(owner) => owners.name(owner),
+        None => "(not strongly reachable)".to_owned(),
+    });
     // Every JVM has its counters and its file of classes in such buffers.
-    held.retain(|it| it.kind != "native" || !it.owner.starts_with("jdk.internal."));
+    held.retain(|buffers| buffers.kind != "native" || !buffers.owner.starts_with("jdk.internal."));
     held
 }
 
 pub(super) fn references(java: &Java<'_>, owners: &Owners<'_>) -> Vec<Held> {
     let tree = java.tree();
-    let kept =
-        references::sole_keepers(java).into_iter().map(|it| (it.kind, owners.of(it.object), it.bytes, it.object));
+    let kept = references::sole_keepers(java)
+        .into_iter()
+        .map(|keeper| (keeper.kind, owners.of(keeper.object), keeper.bytes, keeper.object));
     let mut held = add_up(kept, |owner| owners.name(owner));
     let rest =
         (java.live_bytes() - tree.strong_bytes(tree.root())).saturating_sub(held.iter().map(|it| it.bytes).sum());
-    held.extend((rest > 0).then(|| Held {
-        kind: "several",
-        owner: "(what references keep together)".to_owned(),
-        count: 0,
-        bytes: rest,
-        example: None,
-    }));
+    if rest > 0 {
+        let owner = "(what references keep together)".to_owned();
+        held.push(Held { kind: "several", owner, count: 0, bytes: rest, example: None });
+    }
     held
 }

@@ -3,7 +3,6 @@
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use heapglass_heap::{ClassId, Link, ObjectId};
-
 use heapglass_java::{Java, names};
 
 /// A field, by its number among those of all classes, or one of the two below.
@@ -20,13 +19,22 @@ impl Owner {
     }
 }
 
+/// Whether a class's fields can be owners.
+#[derive(Clone, Copy, Debug, Default)]
+struct OwnFields {
+    /// The class is the application's.
+    declares: bool,
+    /// It or a superclass is, or its instances are class objects, which have static fields.
+    has: bool,
+}
+
 #[derive(Debug)]
 pub struct Owners<'a> {
     java: &'a Java<'a>,
     /// By class: the number of its first field. Its static fields follow the others.
     firsts: Vec<(u32, ClassId)>,
-    /// By class: whether it is the application's, and whether it or a superclass is.
-    own: Vec<(bool, bool)>,
+    /// By class.
+    own: Vec<OwnFields>,
     /// By object.
     known: Vec<AtomicU32>,
 }
@@ -38,41 +46,44 @@ pub fn count(java: &Java<'_>) -> usize {
 
 impl<'a> Owners<'a> {
     pub fn new(java: &'a Java<'a>) -> Self {
-        let firsts = java.classes().iter().scan(JVM.0 + 1, |next, (id, class)| {
-            Some((std::mem::replace(next, *next + (class.fields.len() + class.statics.len()) as u32), id))
-        });
-        let own = java.classes().inherit(|id, above: &(bool, bool)| {
+        let mut firsts = Vec::new();
+        let mut next = JVM.0 + 1;
+        for (id, class) in java.classes().iter() {
+            firsts.push((next, id));
+            next += (class.fields.len() + class.statics.len()) as u32;
+        }
+        let own = java.classes().inherit(|id, above: &OwnFields| {
             let class = &java.classes()[id];
-            let is_own = class.element.is_none() && java.is_application(id) && !class.is_hidden();
-            (is_own, is_own || above.1 || id == ClassId::CLASS)
+            let declares = class.element.is_none() && java.is_application(id) && !class.is_hidden();
+            OwnFields { declares, has: declares || above.has || id == ClassId::CLASS }
         });
-        Self { java, firsts: firsts.collect(), own, known: java.objects().map(|_| AtomicU32::new(UNKNOWN)).collect() }
+        Self { java, firsts, own, known: java.objects().map(|_| AtomicU32::new(UNKNOWN)).collect() }
     }
 
     /// Whether any reference of this object's can make an owner.
     #[inline]
     pub fn has_own_fields(&self, object: ObjectId) -> bool {
-        self.own[self.java.class_id(object).index()].1
+        self.own[self.java.class_id(object).index()].has
     }
 
     /// A field of the application's, or any static one.
     #[inline]
     pub fn field(&self, link: Link) -> Option<Owner> {
-        match link {
-            Link::Field(class, index) if self.own[class.index()].0 => {
-                Some(Owner(self.firsts[class.index()].0 + u32::from(index)))
-            }
-            Link::Static(class, index) => Some(Owner(
-                self.firsts[class.index()].0 + self.java.classes()[class].fields.len() as u32 + u32::from(index),
-            )),
-            _ => None,
-        }
+        let (class, index) = match link {
+            Link::Field(class, index) if self.own[class.index()].declares => (class, u32::from(index)),
+            Link::Static(class, index) => (class, self.java.classes()[class].fields.len() as u32 + u32::from(index)),
+            _ => return None,
+        };
+        let (first, _) = self.firsts[class.index()];
+        Some(Owner(first + index))
     }
 
-    /// Hears of a reference. All must have been noted before [`of`](Self::of) is asked.
+    /// Notes a reference. All must have been noted before [`of`](Self::of) is asked.
     #[inline]
     pub fn note(&self, from: ObjectId, link: Link, target: ObjectId) {
-        if let Some(owner) = self.field(link).filter(|_| self.java.path_to_root(target).nth(1) == Some(from)) {
+        if let Some(owner) = self.field(link)
+            && self.java.path_to_root(target).nth(1) == Some(from)
+        {
             self.known[target.index()].store(owner.0, Relaxed);
         }
     }
@@ -86,11 +97,14 @@ impl<'a> Owners<'a> {
             .inspect(|&step| last = Some(step))
             .map(|step| self.known[step.index()].load(Relaxed))
             .find(|&it| it != UNKNOWN);
-        let owner = found.map_or_else(
-            || if last.is_some_and(|root| self.java.thread(root).is_some()) { THREADS } else { JVM },
-            Owner,
-        );
-        path().take_while(|&step| Some(step) != last).for_each(|step| self.known[step.index()].store(owner.0, Relaxed));
+        let owner = match found {
+            Some(number) => Owner(number),
+            None if last.is_some_and(|root| self.java.thread(root).is_some()) => THREADS,
+            None => JVM,
+        };
+        for step in path().take_while(|&step| Some(step) != last) {
+            self.known[step.index()].store(owner.0, Relaxed);
+        }
         owner
     }
 
