@@ -3,7 +3,8 @@
 use super::system;
 
 pub(super) fn is_archive(path: &str) -> bool {
-    path.rsplit_once('.').is_some_and(|(_, ending)| ["jar", "war"].iter().any(|it| ending.eq_ignore_ascii_case(it)))
+    path.rsplit_once('.')
+        .is_some_and(|(_, ending)| ["jar", "war"].iter().any(|known| ending.eq_ignore_ascii_case(known)))
 }
 
 /// The counter joins all words with spaces. A jar's path may have some too, but only the command line can tell.
@@ -42,8 +43,11 @@ pub(super) fn split_command_line(words: &[String]) -> (Vec<String>, String) {
     let mut flags = Vec::new();
     let mut rest = words.iter().skip(1);
     let program = words.first().map(|path| path.rsplit('/').next().unwrap_or_default()).unwrap_or_default();
-    // The words of a program that embeds a JVM are its own.
-    while let Some(word) = rest.next().filter(|_| system::LAUNCHERS.contains(&program)) {
+    // A program that embeds a JVM has its own arguments, which are no JVM flags.
+    if !system::LAUNCHERS.contains(&program) {
+        return (flags, program.to_owned());
+    }
+    while let Some(word) = rest.next() {
         if WITH_VALUE.contains(&word.as_str()) {
             rest.next();
         } else if let Some(module) = word.strip_prefix("--module=") {

@@ -78,30 +78,34 @@ impl Jvm {
     pub fn unused_dump_path(&self, folder: &Path) -> PathBuf {
         let name: String =
             self.about.short_name().chars().filter(|&c| c.is_alphanumeric() || c == '-').take(60).collect();
-        let paths = (1..u32::MAX).map(|number| folder.join(format!("{name}-{}-{number}.hprof", self.about.pid)));
-        paths.into_iter().find(|path| !path.exists()).unwrap_or_default()
+        let mut paths = (1..u32::MAX).map(|number| folder.join(format!("{name}-{}-{number}.hprof", self.about.pid)));
+        paths.find(|path| !path.exists()).unwrap_or_default()
     }
 
     /// Records are bigger than objects, and a dump has all classes and names too.
     fn expected_dump_bytes(&self) -> Result<u64> {
         const LEAST: u64 = 16 << 20;
         let used = self.sample().ok().filter(|sample| !sample.lags).and_then(|sample| Some(sample.heap()?.used));
-        Ok(LEAST + used.map_or_else(|| self.process.resident_bytes(), Ok)? * 2)
+        let used = match used {
+            Some(used) => used,
+            None => self.process.resident_bytes()?,
+        };
+        Ok(LEAST + used * 2)
     }
 
-    /// The dump's own folder if the JVM has that too, and otherwise one of its own that takes none of its memory.
+    /// Prefers the dump's folder if the JVM sees it too. Other folders must be on a disk, to spare the JVM's memory.
     fn stage(&self, folder: &Path, via: Option<&Path>, needed: u64) -> Result<Stage> {
         let others = [FOLDER.into(), "/var/tmp".into()].into_iter().chain(self.process.working_folder());
         let candidates =
             via.map_or_else(|| [folder.to_owned()].into_iter().chain(others).collect(), |via| vec![via.to_owned()]);
         let mut complaint = None;
         for (number, inside) in candidates.into_iter().enumerate() {
-            let Some(it) = self.process.writable_folder(&inside) else { continue };
-            let is_same = same_file::is_same_file(&it.outside, folder).unwrap_or(false);
-            if via.is_some() || is_same || (number > 0 && !it.is_in_memory) {
-                match check_room(&it.outside, &inside, needed) {
-                    Ok(()) => return Ok(Stage { inside, outside: it.outside }),
-                    Err(no_room) => _ = complaint.get_or_insert(no_room),
+            let Some(writable) = self.process.writable_folder(&inside) else { continue };
+            let is_same = same_file::is_same_file(&writable.outside, folder).unwrap_or(false);
+            if via.is_some() || is_same || (number > 0 && !writable.is_in_memory) {
+                match check_room(&writable.outside, &inside, needed) {
+                    Ok(()) => return Ok(Stage { inside, outside: writable.outside }),
+                    Err(no_room) => complaint = complaint.or(Some(no_room)),
                 }
             }
         }
@@ -121,9 +125,11 @@ impl Jvm {
         let mut known = (0, 0);
         progress.begin("Dumping the heap", expected);
         let mut has_advanced = || {
-            let (own_bytes, part_bytes) = files.bytes();
+            let before = known;
+            known = files.bytes();
+            let (own_bytes, part_bytes) = known;
             progress.reach(own_bytes.max(part_bytes));
-            std::mem::replace(&mut known, (own_bytes, part_bytes)) != (own_bytes, part_bytes)
+            known != before
         };
         let request = Request::new(attach::DUMP_HEAP, &[path, objects(options.keeps_garbage)]);
         let answer = self.ask(&request, LONG, progress, &mut has_advanced);
@@ -135,8 +141,10 @@ impl Jvm {
 }
 
 fn check_room(folder: &Path, shown_as: &Path, needed: u64) -> Result<()> {
-    let too_little = free_disk_bytes(folder).filter(|&free| free < needed);
-    too_little.map_or(Ok(()), |free| Err(Error::NoRoom { folder: shown_as.to_owned(), free, needed }))
+    match free_disk_bytes(folder) {
+        Some(free) if free < needed => Err(Error::NoRoom { folder: shown_as.to_owned(), free, needed }),
+        _ => Ok(()),
+    }
 }
 
 fn fetch(mut source: impl Read, mut out: impl Write, progress: &dyn Progress) -> io::Result<()> {

@@ -2,11 +2,10 @@
 
 use heapglass_hprof::names::to_source;
 use heapglass_report::Value::{Bytes, Count, Millis, Seconds, Share};
-use heapglass_report::{Column, Label, Row, Section, Value};
+use heapglass_report::{Column, Label, Row, Section, Value, more};
 
 use super::histogram::Histogram;
 use super::{About, Listed, Sample, Space};
-use heapglass_report::more;
 
 const PID: Label = Label::both("pid", "PID");
 const VERSION: Label = Label::both("version", "Java");
@@ -19,7 +18,13 @@ const MAX: Label = Label::both("heap_max_bytes", "Max heap");
 pub fn caveat(about: &About, sample: &Sample) -> Option<&'static str> {
     let cycles = "Shenandoah counts its concurrent cycles as full collections, and their whole length as GC time.";
     let lag = "This JVM updates the figures of its spaces only when it collects.";
-    sample.lags.then_some(lag).or((about.collector == Some("shenandoah")).then_some(cycles))
+    if sample.lags {
+        Some(lag)
+    } else if about.collector == Some("shenandoah") {
+        Some(cycles)
+    } else {
+        None
+    }
 }
 
 /// The table of `ps`.
@@ -39,9 +44,13 @@ pub fn jvms(jvms: &[Listed]) -> Section {
     let row = |Listed { about, uptime, sample }: &Listed| {
         let heap = sample.as_ref().ok().and_then(Sample::heap);
         let problem = sample.as_ref().err().cloned();
-        let remarks = [about.is_in_container.then(|| "in a container".to_owned()), problem.clone()];
-        let described =
-            remarks.into_iter().flatten().fold(about.main.clone(), |all, remark| format!("{all} ({remark})"));
+        let mut described = about.main.clone();
+        if about.is_in_container {
+            described += " (in a container)";
+        }
+        if let Some(problem) = &problem {
+            described = format!("{described} ({problem})");
+        }
         Row::new([
             Value::Integer(about.pid.into()),
             about.version.clone().into(),
@@ -81,8 +90,8 @@ pub fn heap(about: &About, sample: &Sample) -> Vec<Section> {
         USED.is(heap.map(|it| Bytes(it.used))),
         Label::both("heap_capacity_bytes", "Heap size").is(heap.map(|it| Bytes(it.capacity))),
         MAX.is(heap.and_then(|it| it.max).map(Bytes)),
-        Label::both("tenuring_threshold", "Tenuring age").is(threshold.map(|it| Count(it.0))),
-        Label::both("max_tenuring_threshold", "Most tenuring age").is(threshold.map(|it| Count(it.1))),
+        Label::both("tenuring_threshold", "Tenuring age").is(threshold.map(|(age, _)| Count(age))),
+        Label::both("max_tenuring_threshold", "Most tenuring age").is(threshold.map(|(_, most)| Count(most))),
         Label::both("last_cause", "Last collection").is(sample.last_cause.clone()),
         Label::both("flags", "Memory flags").is((!flags.is_empty()).then_some(Value::List(flags))),
     ];
@@ -93,12 +102,12 @@ pub fn heap(about: &About, sample: &Sample) -> Vec<Section> {
         Label::both("max_bytes", "Max"),
         Label::both("space", "Space"),
     ];
-    let rows = sample.spaces().map(|(space, it)| {
+    let rows = sample.spaces().map(|(space, usage)| {
         Row::new([
-            Bytes(it.used),
-            Bytes(it.capacity),
-            Value::share(it.used, it.capacity),
-            it.max.map(Bytes).into(),
+            Bytes(usage.used),
+            Bytes(usage.capacity),
+            Value::share(usage.used, usage.capacity),
+            usage.max.map(Bytes).into(),
             space.name().into(),
         ])
     });
@@ -118,12 +127,12 @@ pub fn classes(Histogram(rows): &Histogram, count: usize) -> Section {
         Label::both("class", "Class"),
     ];
     // A dump has a `+` where a hidden class's name has its `/`.
-    let shown = rows.iter().take(count).map(|it| {
+    let shown = rows.iter().take(count).map(|row| {
         Row::new([
-            Count(it.objects),
-            Bytes(it.bytes),
-            Value::share(it.bytes, all),
-            to_source(&it.class.replace('/', "+")).into(),
+            Count(row.objects),
+            Bytes(row.bytes),
+            Value::share(row.bytes, all),
+            to_source(&row.class.replace('/', "+")).into(),
         ])
     });
     Section::table("classes", "Objects in classes", &columns, shown.collect()).with_note(more(
@@ -165,15 +174,15 @@ pub fn line(sample: &Sample, earlier: Option<&Sample>) -> (Vec<Column>, Vec<Valu
         ]);
     }
     for ((count, time), kind) in KINDS.into_iter().zip(sample.collections) {
-        facts.extend(
-            kind.into_iter()
-                .flat_map(|it| [count.is(Count(it.count)), Label::key(time).is(Millis(it.seconds * 1000.0))]),
-        );
+        if let Some(kind) = kind {
+            facts.push(count.is(Count(kind.count)));
+            facts.push(Label::key(time).is(Millis(kind.seconds * 1000.0)));
+        }
     }
     facts.extend([
         Label::both("gc_ms", "GC time").is(Millis(sample.gc_seconds() * 1000.0)),
-        Label::both("gc_share", "GC").is(loads.map(|it| Share(it.1))),
-        Label::both("cpu", "CPU").is(loads.map(|it| Share(it.0))),
+        Label::both("gc_share", "GC").is(loads.map(|(_, gc)| Share(gc))),
+        Label::both("cpu", "CPU").is(loads.map(|(cpu, _)| Share(cpu))),
         Label::both("classes", "Classes").is(sample.classes.map(Count)),
         Label::both("threads", "Threads").is(sample.threads.map(Count)),
     ]);

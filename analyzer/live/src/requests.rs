@@ -5,10 +5,9 @@ use std::time::{Duration, Instant};
 
 use heapglass_heap::Progress;
 use heapglass_serviceability::attach::{self, ALL_OBJECTS, LIVE_OBJECTS, Reply, Request};
-use heapglass_serviceability::counters;
 use heapglass_serviceability::histogram::Histogram;
-use heapglass_serviceability::names;
 use heapglass_serviceability::threads::{self, ThreadDump};
+use heapglass_serviceability::{counters, names};
 
 use super::{Error, Jvm, Result, Stacks};
 
@@ -40,9 +39,9 @@ impl Jvm {
         let mut dump = threads::parse(&text).pop().ok_or(Error::HungUp)?;
         if dump.threads.iter().all(|thread| thread.cpu_seconds.is_none()) {
             let times = self.process.thread_cpu_times();
-            dump.threads
-                .iter_mut()
-                .for_each(|it| it.cpu_seconds = it.native_id.and_then(|id| times.get(&id)).map(Duration::as_secs_f64));
+            for thread in &mut dump.threads {
+                thread.cpu_seconds = thread.native_id.and_then(|id| times.get(&id)).map(Duration::as_secs_f64);
+            }
         }
         Ok(dump)
     }
@@ -52,7 +51,8 @@ impl Jvm {
         progress.begin("Counting objects", 0);
         let text =
             self.ask(&Request::new(attach::INSPECT_HEAP, &[objects(keeps_garbage)]), LONG, progress, &mut || false)?;
-        Some(Histogram::parse(&text)).filter(|it| !it.0.is_empty()).ok_or(Error::Refused(text))
+        let Histogram(rows) = Histogram::parse(&text);
+        if rows.is_empty() { Err(Error::Refused(text)) } else { Ok(Histogram(rows)) }
     }
 
     /// Has the JVM collect everything.
@@ -88,7 +88,7 @@ impl Jvm {
                 last_sign = Instant::now();
             }
         }
-        // A reply has no mark at its end, so one that an exit has cut looks whole.
+        // A reply has no end mark, so it would look whole even if the JVM exited in the middle of it.
         self.process.check_running()?;
         match Reply::parse(&reply).ok_or(Error::HungUp)? {
             Reply { status: 0, text } => Ok(text),

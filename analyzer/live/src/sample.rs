@@ -107,10 +107,11 @@ pub(super) fn collector(counters: &Counters<'_>) -> Option<&'static str> {
     ];
     let kinds = (0..3).map(|number| names::collector(number)[0].clone());
     let words: String = kinds.chain([names::POLICY.to_owned()]).filter_map(|name| counters.text(&name)).collect();
-    let never_collects = || {
-        (words.is_empty() && counters.text(&format!("{}.name", names::generation(1))).is_some()).then_some("epsilon")
-    };
-    SIGNS.into_iter().find(|(sign, _)| words.contains(sign)).map(|(_, name)| name).or_else(never_collects)
+    if words.is_empty() {
+        // Epsilon has a heap, but names no collector.
+        return counters.text(&format!("{}.name", names::generation(1))).map(|_| "epsilon");
+    }
+    SIGNS.into_iter().find(|(sign, _)| words.contains(sign)).map(|(_, name)| name)
 }
 
 fn usage(counters: &Counters<'_>, prefix: &str) -> Option<Usage> {
@@ -127,13 +128,13 @@ impl Sample {
         let (old, whole) = if first.is_some() { (last, None) } else { (None, last) };
         // Their `maxCapacity` is the addresses that are reserved so far, and no limit. Serial has no figures until it collects.
         let [metaspace, classes] = [names::METASPACE, names::CLASS_SPACE]
-            .map(|prefix| usage(counters, prefix).map(|it| Usage { max: None, ..it }));
+            .map(|prefix| usage(counters, prefix).map(|usage| Usage { max: None, ..usage }));
 
         let collector = collector(counters);
         let [young_max, old_max] =
-            [0, 1].map(|it| counters.number(&names::sizes(&names::generation(it))[2]).unwrap_or(0));
+            [0, 1].map(|number| counters.number(&names::sizes(&names::generation(number))[2]).unwrap_or(0));
         let has_fixed_generations = matches!(collector, Some("serial" | "parallel" | "cms"));
-        let frequency = counters.number(names::FREQUENCY).filter(|&it| it > 0).map_or(1e9, |it| it as f64);
+        let frequency = counters.number(names::FREQUENCY).filter(|&hertz| hertz > 0).map_or(1e9, |hertz| hertz as f64);
         let collections = [0, 1, 2].map(|number| {
             let [_, count, ticks] = names::collector(number).map(|name| counters.number(&name));
             Some(Collections { count: count?, seconds: ticks? as f64 / frequency })

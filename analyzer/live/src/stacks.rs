@@ -5,12 +5,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Read};
 use std::path::Path;
 
-use heapglass_report::{Label, Row, Section, Value};
+use heapglass_java::{names, thread_names};
+use heapglass_report::{Label, Row, Section, Value, counted, more};
 use heapglass_serviceability::threads::{self, Frame, Lock, Thread, ThreadDump};
 use heapglass_unpack::Location;
-
-use heapglass_java::{names, thread_names};
-use heapglass_report::{counted, more};
 
 /// A thread is hot if it uses this much of one processor.
 const HOT: f64 = 0.05;
@@ -35,11 +33,16 @@ pub struct Stacks {
 
 /// A frame without its module, which is the same for most.
 fn place(frame: &Frame) -> String {
-    let parts = frame.place.rsplit_once('(').and_then(|(method, source)| Some((method, source.rsplit_once('/')?.1)));
-    parts.map_or_else(|| frame.place.clone(), |(method, source)| format!("{method}({source}"))
+    if let Some((method, source)) = frame.place.rsplit_once('(')
+        && let Some((_module, file)) = source.rsplit_once('/')
+    {
+        format!("{method}({file}")
+    } else {
+        frame.place.clone()
+    }
 }
 
-/// Where a thread is in the program's own code, or else at all.
+/// A thread's top frame in the program's own code, or else its top frame.
 fn own_place(thread: &Thread) -> Option<String> {
     thread.frames.iter().find(|frame| !names::is_platform(&frame.place)).or(thread.frames.first()).map(place)
 }
@@ -62,13 +65,16 @@ impl Stacks {
         let mut hot = Vec::new();
         if let Some((earlier, seconds)) = earlier {
             let identity = |thread: &Thread| (thread.address, thread.java.map(|java| java.id));
-            let before: HashMap<_, _> = earlier.threads.iter().map(|it| (identity(it), it.cpu_seconds)).collect();
-            let share = |it: &Thread| {
-                Some((it.cpu_seconds? - before.get(&identity(it)).copied().unwrap_or(Some(0.0))?) / seconds)
+            let before: HashMap<_, _> =
+                earlier.threads.iter().map(|thread| (identity(thread), thread.cpu_seconds)).collect();
+            let share = |thread: &Thread| {
+                // A thread that is new since then started at zero.
+                let used_before = before.get(&identity(thread)).copied().unwrap_or(Some(0.0))?;
+                Some((thread.cpu_seconds? - used_before) / seconds)
             };
-            let shares = dump.threads.iter().enumerate().filter_map(|(at, it)| Some((at, share(it)?.min(1.0))));
+            let shares = dump.threads.iter().enumerate().filter_map(|(at, thread)| Some((at, share(thread)?.min(1.0))));
             hot.extend(shares.filter(|(_, share)| *share >= HOT));
-            hot.sort_by(|a, b| b.1.total_cmp(&a.1));
+            hot.sort_by(|(_, a), (_, b)| b.total_cmp(a));
             hot.truncate(HOTTEST);
         }
         Self { deadlocks: dump.deadlocks(), hot, interval: earlier.map(|(_, seconds)| seconds), dump }
@@ -84,7 +90,7 @@ impl Stacks {
                 Value::Bytes(MOST_BYTES)
             )));
         }
-        // What was pasted into a ticket has spaces that do not break.
+        // Text that was pasted into a ticket may have non-breaking spaces.
         let text = String::from_utf8_lossy(&bytes).replace('\u{a0}', " ").replace("\r\n", "\n").replace('\r', "\n");
         let mut dumps = threads::parse(&text);
         let last = dumps.pop().ok_or_else(|| {
@@ -92,7 +98,7 @@ impl Stacks {
         })?;
         let seconds_since = |earlier: &ThreadDump| {
             let age = |dump: &ThreadDump| {
-                dump.threads.iter().find(|it| it.address == last.threads[0].address)?.elapsed_seconds
+                dump.threads.iter().find(|thread| thread.address == last.threads[0].address)?.elapsed_seconds
             };
             Some(age(&last)? - age(earlier)?).filter(|seconds| *seconds > 0.0)
         };
@@ -120,7 +126,7 @@ impl Stacks {
         groups
     }
 
-    /// `group` is in order.
+    /// `group` must be sorted.
     fn is_deadlocked(&self, group: &[usize]) -> bool {
         self.deadlocks.iter().flatten().any(|thread| group.binary_search(thread).is_ok())
     }
@@ -136,8 +142,9 @@ impl Stacks {
     /// The report, with the first `count` groups.
     pub fn sections(&self, count: usize) -> [Section; 4] {
         let java = || self.dump.threads.iter().filter(|thread| thread.java.is_some());
-        let in_state =
-            |state: &str| Value::Count(java().filter(|it| it.state.split(' ').next() == Some(state)).count() as u64);
+        let in_state = |state: &str| {
+            Value::Count(java().filter(|thread| thread.state.split(' ').next() == Some(state)).count() as u64)
+        };
         let summary = vec![
             Label::both("vm", "VM").is(Some(self.dump.vm.as_str()).filter(|vm| !vm.is_empty())),
             Label::both("threads", "Threads").is(Value::Count(java().count() as u64)),
@@ -224,22 +231,29 @@ impl Stacks {
             let locks = frame.locks.iter().map(|held @ (used, lock)| {
                 let is_shared = threads().all(|thread| thread.frames[depth].locks.contains(held));
                 let is_needed = is_shared && first.needed() == Some((*used, lock));
-                let holder = first
-                    .blocked_by
-                    .filter(|_| is_needed)
-                    .map(|it| format!(", which {} holds", name(&self.dump.threads[it])));
+                let holder = match first.blocked_by {
+                    Some(holder) if is_needed => format!(", which {} holds", name(&self.dump.threads[holder])),
+                    _ => String::new(),
+                };
                 let lock = if is_shared { lock_text(lock) } else { format!("a {} each", names::simple(&lock.class)) };
-                line(format!("{} {lock}{}", used.words(), holder.unwrap_or_default()))
+                line(format!("{} {lock}{holder}", used.words()))
             });
             line(format!("at {}", place(frame))).with_children(locks.collect())
         });
-        let marks = [("DEADLOCKED: ", self.is_deadlocked(group)), ("HOT: ", self.is_hot(group))];
-        let mut heading: String = marks.into_iter().filter(|mark| mark.1).map(|mark| mark.0).collect();
+        let mut heading = String::new();
+        if self.is_deadlocked(group) {
+            heading += "DEADLOCKED: ";
+        }
+        if self.is_hot(group) {
+            heading += "HOT: ";
+        }
         if group.len() > 1 {
             heading += &(counted(group.len() as u64, "thread", "threads") + ": ");
         }
         heading += &names[..names.len().min(NAMED)].join(", ");
-        heading += if names.len() > NAMED { ", …" } else { "" };
+        if names.len() > NAMED {
+            heading += ", …";
+        }
         let heading = format!("{heading} · {}", first.state);
         Row::new([Value::List(names), first.state.as_str().into(), heading.into()]).with_children(frames.collect())
     }

@@ -61,29 +61,41 @@ impl Timeline {
     /// Says whether more may come.
     fn add(&mut self, sample: super::Result<Sample>) -> bool {
         self.has_ended = matches!(sample, Err(Error::Exited));
-        self.problem = sample.as_ref().err().filter(|_| !self.has_ended).map(Error::to_string);
-        self.samples.extend(sample);
+        self.problem = None;
+        match sample {
+            Ok(sample) => self.samples.push(sample),
+            Err(Error::Exited) => {}
+            Err(problem) => self.problem = Some(problem.to_string()),
+        }
         if self.samples.len() > MOST_SAMPLES {
-            let mut numbers = 0..;
-            self.samples.retain(|_| numbers.next().is_some_and(|number| number % 2 == 0 || number > MOST_SAMPLES / 2));
+            let mut number = 0;
+            self.samples.retain(|_| {
+                let is_kept = number % 2 == 0 || number > MOST_SAMPLES / 2;
+                number += 1;
+                is_kept
+            });
         }
         !self.has_ended
     }
 
     /// The samples in a range of uptime, and one on either side so that lines reach its edges.
     fn within(&self, (from, to): (f64, f64)) -> &[Sample] {
-        let [first, end] = [from, to].map(|time| self.samples.partition_point(|it| it.uptime_seconds < time));
+        let first = self.samples.partition_point(|sample| sample.uptime_seconds < from);
+        let end = self.samples.partition_point(|sample| sample.uptime_seconds < to);
         &self.samples[first.saturating_sub(2)..self.samples.len().min(end + 1)]
     }
 
     /// Charts of the heap, Metaspace, the processor, threads and classes.
     pub fn overview(&self, range: (f64, f64)) -> Vec<Chart> {
         let plot = Plot { samples: self.within(range), range };
-        let count =
-            |name, of: fn(&Sample) -> Option<u64>| plot.series(name, Mark::Line, |it| of(it).map(|it| it as f64));
+        let count = |name, of: fn(&Sample) -> Option<u64>| {
+            plot.series(name, Mark::Line, |sample| of(sample).map(|count| count as f64))
+        };
         let load = |name, of: fn((f64, f64)) -> f64| {
-            let points =
-                plot.samples.array_windows().map(|[earlier, it]| (it.uptime_seconds, of(it.loads_since(earlier))));
+            let points = plot
+                .samples
+                .array_windows()
+                .map(|[earlier, sample]| (sample.uptime_seconds, of(sample.loads_since(earlier))));
             Series::thinned(name, Mark::Line, range, points)
         };
         vec![
@@ -91,7 +103,7 @@ impl Timeline {
             plot.chart(
                 "CPU, of one processor",
                 Unit::Share,
-                vec![load("process", |it| it.0), load("time in GC", |it| it.1)],
+                vec![load("process", |(cpu, _)| cpu), load("time in GC", |(_, gc)| gc)],
             ),
             plot.usage(Space::Metaspace.name(), |it| it.space(Space::Metaspace)),
             plot.chart(
@@ -128,12 +140,8 @@ struct Plot<'a> {
 
 impl Plot<'_> {
     fn series(&self, name: &str, mark: Mark, of: impl Fn(&Sample) -> Option<f64>) -> Series {
-        Series::thinned(
-            name,
-            mark,
-            self.range,
-            self.samples.iter().map(|it| (it.uptime_seconds, of(it).unwrap_or(f64::NAN))),
-        )
+        let points = self.samples.iter().map(|sample| (sample.uptime_seconds, of(sample).unwrap_or(f64::NAN)));
+        Series::thinned(name, mark, self.range, points)
     }
 
     fn chart(&self, title: &str, y: Unit, series: Vec<Series>) -> Chart {
@@ -148,11 +156,8 @@ impl Plot<'_> {
     }
 
     fn usage(&self, title: &str, of: impl Fn(&Sample) -> Option<Usage>) -> Chart {
-        let used = self.series("used", Mark::Line, |it| Some(of(it)?.used as f64));
-        self.chart(
-            title,
-            Unit::Bytes,
-            vec![used, self.series("capacity", Mark::Limit, |it| Some(of(it)?.capacity as f64))],
-        )
+        let used = self.series("used", Mark::Line, |sample| Some(of(sample)?.used as f64));
+        let capacity = self.series("capacity", Mark::Limit, |sample| Some(of(sample)?.capacity as f64));
+        self.chart(title, Unit::Bytes, vec![used, capacity])
     }
 }

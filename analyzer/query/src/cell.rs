@@ -5,9 +5,8 @@
 use std::borrow::Cow;
 
 use heapglass_heap::{HeapRecord, ObjectId, Value};
-use rusqlite::types::{Assign, ToSql, ValueRef};
-
 use heapglass_java::Java;
+use rusqlite::types::{Assign, ToSql, ValueRef};
 
 #[derive(Clone, Debug, Default)]
 pub enum Cell<'a> {
@@ -85,8 +84,8 @@ pub fn address_in(value: ValueRef<'_>) -> Option<u64> {
         ValueRef::Integer(address) => Some(address as u64),
         ValueRef::Blob(bytes) => bytes.try_into().ok().map(u64::from_be_bytes),
         ValueRef::Text(text) => u64::from_str_radix(str::from_utf8(text).ok()?.strip_prefix("0x")?, 16).ok(),
-        ValueRef::Real(number) => Some(number as u64).filter(|_| number.fract() == 0.0),
-        ValueRef::Null => None,
+        ValueRef::Real(number) if number.fract() == 0.0 => Some(number as u64),
+        ValueRef::Real(_) | ValueRef::Null => None,
     }
 }
 
@@ -108,7 +107,7 @@ fn absent_field(java: &Java<'_>, object: ObjectId, name: &str) -> Option<Value> 
         return java.classes()[class].static_value(name);
     }
     // Strings lost this field in JDK 7, and queries on the web still use it.
-    java.text_length(object).filter(|_| name == "count").map(|length| Value::Int(length as i32))
+    if name == "count" { java.text_length(object).map(|length| Value::Int(length as i32)) } else { None }
 }
 
 /// Of an array, or of a collection in its own order.

@@ -29,20 +29,23 @@ impl Error {
         Self { is_syntax, ..self }
     }
 
-    /// For an error in a translation, whose places are not the user's.
+    /// For an error in translated SQL, where an offset would not point into the text that the user wrote.
     pub(super) fn without_place(self) -> Self {
         Self { language: Language::Oql, offset: None, ..self }
     }
 
-    /// Of two readings that fail, the one that is sound in form was meant, or else the one that got further.
+    /// Picks the error of the language that was probably meant: the one that parsed, or else the one that got further.
     pub(super) fn or_likelier(self, other: Self) -> Self {
         if (!other.is_syntax, other.offset) > (!self.is_syntax, self.offset) { other } else { self }
     }
 
     pub(super) fn placed_in(self, text: &str) -> Self {
-        let before = self.offset.map(|offset| &text[..text.floor_char_boundary(offset)]);
-        let place = before
-            .map(|before| (before.split('\n').count(), before.chars().rev().take_while(|&c| c != '\n').count() + 1));
+        let place = self.offset.map(|offset| {
+            let before = &text[..text.floor_char_boundary(offset)];
+            let line = before.split('\n').count();
+            let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
+            (line, column)
+        });
         Self { place, ..self }
     }
 

@@ -1,6 +1,9 @@
 //! The functions that SQL has for objects. Each gives null for what is no object.
 
-use heapglass_heap::{HeapRecord, ObjectId, Type, Value};
+use std::sync::Arc;
+
+use heapglass_heap::{ClassId, HeapRecord, ObjectId, Type, Value};
+use heapglass_java::{Java, select};
 use regex::Regex;
 use rusqlite::functions::{Context, FunctionFlags};
 use rusqlite::types::ValueRef;
@@ -8,11 +11,12 @@ use rusqlite::{Connection, Error, Result};
 
 use super::cell::{Cell, address_in, follow};
 use super::shared::Scope;
-use heapglass_java::Java;
-use heapglass_java::select;
 
-/// Those that may give an object. A column that comes from one has no declared type to say so.
+/// The functions that may give an object. They are listed because a computed column has no declared type.
 pub const GIVING_OBJECTS: [&str; 4] = ["field", "static", "dominator", "class_object"];
+/// The types of MAT's own model, which are all that `IMPLEMENTS` can test.
+pub const MODEL_TYPES: [&str; 7] =
+    ["IObject", "IClass", "IClassLoader", "IInstance", "IArray", "IObjectArray", "IPrimitiveArray"];
 /// How much of a string `describe` gives.
 const DESCRIBED_UNITS: usize = 200;
 
@@ -43,14 +47,12 @@ const GENERAL: [(&str, i32, General); 11] = [
         let java = scope.java();
         let classes = classes(scope, call, 1)?;
         Ok(object(scope, call, 0)
-            .map(|it| java.classes().lineage(java.class_id(it)).any(|class| classes.contains(&class)))
+            .map(|instance| java.classes().lineage(java.class_id(instance)).any(|class| classes.contains(&class)))
             .into())
     }),
     ("dominates", 2, |scope, call| {
-        Ok(object(scope, call, 0)
-            .zip(object(scope, call, 1))
-            .map(|(outer, inner)| scope.java().owns(outer, inner))
-            .into())
+        let pair = object(scope, call, 0).zip(object(scope, call, 1));
+        Ok(pair.map(|(outer, inner)| scope.java().owns(outer, inner)).into())
     }),
     ("to_hex", 1, |_, call| Ok(address_in(call.get_raw(0)).map(|number| format!("{number:#x}")).into())),
     ("regexp", 2, |_, call| {
@@ -65,15 +67,14 @@ const GENERAL: [(&str, i32, General); 11] = [
     }),
     ("oql_number", 2, |scope, call| {
         let java = scope.java();
-        Ok(member(scope, call)
-            .map(|value| Cell::of(java, java.target(value).and_then(|it| java.unbox(it)).unwrap_or(value)))
-            .into())
+        let unboxed = |value| java.target(value).and_then(|boxed| java.unbox(boxed)).unwrap_or(value);
+        Ok(member(scope, call).map(|value| Cell::of(java, unboxed(value))).into())
     }),
     ("oql_object", 1, |scope, call| Ok(object(scope, call, 0).map(|it| Cell::Marked(scope.java().address(it))).into())),
     ("oql_string", 1, |scope, call| Ok(to_string(scope, call))),
     ("oql_is", 2, |scope, call| {
         Ok(object(scope, call, 0)
-            .map(|it| super::oql::is_model_type(scope.java(), it, call.get_raw(1).as_str().unwrap_or_default()))
+            .map(|object| is_model_type(scope.java(), object, call.get_raw(1).as_str().unwrap_or_default()))
             .into())
     }),
 ];
@@ -86,22 +87,21 @@ pub fn register(connection: &Connection, scope: &Scope) -> Result<()> {
             Ok(object(&scope, call, 0).map(|it| function(&scope, it)).unwrap_or_default())
         })?;
     }
-    GENERAL.into_iter().try_for_each(|(name, arguments, function)| {
+    for (name, arguments, function) in GENERAL {
         let scope = scope.clone();
-        connection.create_scalar_function(name, arguments, flags, move |call| function(&scope, call))
-    })
+        connection.create_scalar_function(name, arguments, flags, move |call| function(&scope, call))?;
+    }
+    Ok(())
 }
 
 /// The names that users may call.
 pub fn names() -> impl Iterator<Item = &'static str> {
-    OF_OBJECT
-        .into_iter()
-        .map(|it| it.0)
-        .chain(GENERAL.into_iter().map(|it| it.0))
-        .filter(|name| !name.starts_with("oql_"))
+    let of_object = OF_OBJECT.into_iter().map(|(name, _)| name);
+    let general = GENERAL.into_iter().map(|(name, ..)| name);
+    of_object.chain(general).filter(|name| !name.starts_with("oql_"))
 }
 
-/// The error is one line.
+/// Compiles a regular expression. The error is cut to one line, to fit into a message.
 pub fn pattern_of(text: &str) -> std::result::Result<Regex, String> {
     Regex::new(text).map_err(|error| {
         format!("the pattern is not understood: {}", error.to_string().rsplit("error: ").next().unwrap_or_default())
@@ -116,7 +116,7 @@ fn member(scope: &Scope, call: &Context<'_>) -> Option<Value> {
     follow(scope.java(), object(scope, call, 0)?, call.get_raw(1).as_str().ok()?)
 }
 
-fn classes(scope: &Scope, call: &Context<'_>, argument: i32) -> Result<std::sync::Arc<Vec<heapglass_heap::ClassId>>> {
+fn classes(scope: &Scope, call: &Context<'_>, argument: i32) -> Result<Arc<Vec<ClassId>>> {
     call.get_or_create_aux(argument, |name| select::classes(scope.java(), name.as_str().unwrap_or_default()))
 }
 
@@ -175,5 +175,19 @@ fn to_string(scope: &Scope, call: &Context<'_>) -> Cell<'static> {
         ValueRef::Real(number) => format!("{number:?}").into(),
         ValueRef::Text(text) => String::from_utf8_lossy(text).into_owned().into(),
         ValueRef::Blob(_) => object(scope, call, 0).and_then(of_object).into(),
+    }
+}
+
+fn is_model_type(java: &Java<'_>, object: ObjectId, name: &str) -> bool {
+    let element = java.class_of(object).element;
+    let is_class = java.as_class(object).is_some();
+    match name {
+        "IClass" => is_class,
+        "IClassLoader" => java.is_loader(java.class_id(object)),
+        "IInstance" => !is_class && element.is_none(),
+        "IArray" => element.is_some(),
+        "IObjectArray" => element == Some(Type::Object),
+        "IPrimitiveArray" => element.is_some_and(|element| element != Type::Object),
+        _ => true,
     }
 }

@@ -72,13 +72,14 @@ impl Database {
         let cancelled = Arc::new(AtomicBool::new(false));
         let session = Session::new(&self.0, &cancelled)?;
         let (finished, is_finished) = mpsc::channel::<()>();
-        // SQLite's callbacks cannot borrow the progress.
+        // SQLite's callbacks cannot borrow the progress, so a thread copies its state to a flag.
         let answer = std::thread::scope(|scope| {
             scope.spawn(move || {
                 while is_finished.recv_timeout(CANCEL_PERIOD) == Err(mpsc::RecvTimeoutError::Timeout) {
                     cancelled.store(progress.is_cancelled(), Relaxed);
                 }
             });
+            // Dropping this ends that thread, even after a panic.
             let _finished = finished;
             run(&session, text, most_rows)
         });
@@ -87,27 +88,29 @@ impl Database {
 }
 
 fn run(session: &Session, text: &str, most_rows: usize) -> Result<Answer, Error> {
-    let as_sql = (!oql::has_own_syntax(text)).then(|| session.prepare(text));
-    let sql_error = match as_sql {
-        Some(Ok(statement)) => return session.answer(statement, Language::Sql, text, most_rows),
-        other => other.and_then(Result::err),
+    let sql_error = if oql::has_own_syntax(text) {
+        None
+    } else {
+        match session.prepare(text) {
+            Ok(statement) => return session.answer(statement, Language::Sql, text, most_rows),
+            Err(error) => Some(error),
+        }
     };
     match (oql::translate(session, text), sql_error) {
         (Ok(sql), _) => {
-            session.answer(session.prepare(&sql).map_err(Error::without_place)?, Language::Oql, &sql, most_rows)
+            let statement = session.prepare(&sql).map_err(Error::without_place)?;
+            session.answer(statement, Language::Oql, &sql, most_rows)
         }
-        (Err(other), Some(first)) => {
+        (Err(oql_error), Some(sql_error)) => {
             let mended = oql::with_classes_quoted(text);
-            let statement = session.prepare(&mended).map_err(|_| first.or_likelier(other))?;
+            let statement = session.prepare(&mended).map_err(|_| sql_error.or_likelier(oql_error))?;
             session.answer(statement, Language::Sql, &mended, most_rows)
         }
-        (Err(mut only), None) => {
-            only.message += if only.is_syntax && session.prepare(text).is_ok() {
-                "; it has `[…]`, `@` or `= null`, so it is no SQL, which has IS NULL"
-            } else {
-                ""
-            };
-            Err(only)
+        (Err(mut error), None) => {
+            if error.is_syntax && session.prepare(text).is_ok() {
+                error.message += "; it has `[…]`, `@` or `= null`, so it is no SQL, which has IS NULL";
+            }
+            Err(error)
         }
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use heapglass_heap::{ObjectId, Progress};
+use heapglass_java::select;
 use heapglass_report::Value;
 use rusqlite::config::DbConfig;
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
@@ -14,9 +15,8 @@ use rusqlite::{Connection, Statement};
 
 use super::cell::address_in;
 use super::shared::{Scope, Shared};
-use super::table::{OBJECT, Table};
+use super::table::{OBJECT, Table, quoted};
 use super::{Answer, Error, Language, functions, virtual_table};
-use heapglass_java::select;
 
 /// An answer is kept in memory, and has at most so many values.
 const MOST_CELLS: usize = 20_000_000;
@@ -29,11 +29,6 @@ pub struct Session {
     pub scope: Scope,
     tables: RefCell<Vec<(String, Arc<Table>)>>,
     fixed_tables: usize,
-}
-
-/// A name as SQL takes it, whatever is in it.
-pub fn quoted(name: &str) -> String {
-    format!("\"{}\"", name.replace('"', "\"\""))
 }
 
 impl Session {
@@ -59,7 +54,9 @@ impl Session {
         functions::register(&connection, &scope)?;
         let fixed = Table::fixed(scope.java());
         let session = Self { connection, scope, tables: RefCell::default(), fixed_tables: fixed.len() };
-        fixed.into_iter().try_for_each(|(name, table)| session.add(name, table))?;
+        for (name, table) in fixed {
+            session.add(name, table)?;
+        }
         Ok(session)
     }
 
@@ -77,10 +74,11 @@ impl Session {
     /// Adds a table for a translation, and gives its name.
     pub fn add_unnamed(&self, table: Table) -> Result<String, Error> {
         let name = format!("oql_{}", self.tables.borrow().len());
-        self.add(&name, table).map(|()| name)
+        self.add(&name, table)?;
+        Ok(name)
     }
 
-    /// A class gets its table when SQLite misses it.
+    /// When SQLite reports a missing table, this adds the table of the class of that name and tries again.
     pub fn prepare(&self, sql: &str) -> Result<Statement<'_>, Error> {
         loop {
             let error = match self.connection.prepare(sql).map_err(Error::from) {
@@ -105,25 +103,21 @@ impl Session {
         }
     }
 
-    fn explained(&self, error: Error) -> Error {
+    fn explained(&self, mut error: Error) -> Error {
         let tables = self.tables.borrow();
-        let last = |name: &str| {
-            name.split(" - ")
-                .next()
-                .and_then(|it| it.rsplit('.').next())
-                .unwrap_or_default()
-                .trim_matches('"')
-                .to_owned()
+        let bare = |name: &str| {
+            let qualified = name.split(" - ").next().unwrap_or_default();
+            qualified.rsplit('.').next().unwrap_or_default().trim_matches('"').to_owned()
         };
-        // Those of the classes come first.
+        // Reversed, so that a class's field is suggested before a column of a fixed table.
         let columns = tables.iter().rev().flat_map(|(_, table)| &table.columns).map(|column| column.name.as_str());
         let nearest = match error.message.split_once(": ") {
-            Some(("no such column", name)) => select::nearest(&last(name), columns),
+            Some(("no such column", name)) => select::nearest(&bare(name), columns),
             Some(("no such function", name)) => select::nearest(name, functions::names()),
             _ if error.message.starts_with("not authorized") => return Error::new(Language::Sql, READ_ONLY, 0),
             _ => None,
         };
-        let mut error = error;
+
         error.message += match error.message.strip_prefix("near \"").and_then(|rest| rest.split('"').next()) {
             Some(".") => "; a class's name needs double quotes",
             Some("table" | "index" | "group" | "order" | "limit" | "values" | "default") => {
@@ -156,8 +150,13 @@ impl Session {
         let mut columns = Vec::<String>::new();
         let mut types = Vec::new();
         for column in statement.columns() {
-            let numbered = (2..u32::MAX).map(|number| format!("{} ({number})", column.name()));
-            columns.extend([column.name().to_owned()].into_iter().chain(numbered).find(|name| !columns.contains(name)));
+            let mut name = column.name().to_owned();
+            let mut number = 1;
+            while columns.contains(&name) {
+                number += 1;
+                name = format!("{} ({number})", column.name());
+            }
+            columns.push(name);
             types.push(column.decl_type().map(|declared| declared.starts_with(OBJECT)));
         }
         let failed = |error: rusqlite::Error| Error::new(language, Error::from(error).message, None);
@@ -168,24 +167,19 @@ impl Session {
                 answer.is_cut = true;
                 break;
             } else if answer.rows.len() * types.len() >= MOST_CELLS {
-                return Err(Error::new(
-                    language,
-                    format!(
-                        "the answer has over {} values; narrow it, or use `export`",
-                        Value::Count(MOST_CELLS as u64)
-                    ),
-                    None,
-                ));
+                let most = Value::Count(MOST_CELLS as u64);
+                let message = format!("the answer has over {most} values; narrow it, or use `export`");
+                return Err(Error::new(language, message, None));
             }
             answer.rows.push((0..types.len()).map(|column| value(row.get_ref_unwrap(column), language)).collect());
         }
         for (column, is_object) in types.into_iter().enumerate() {
             if is_object.unwrap_or_else(|| language == Language::Sql && self.seems_of_objects(&answer, column, sql)) {
-                answer.rows.iter_mut().for_each(|row| {
+                for row in &mut answer.rows {
                     if let Value::Integer(address) = row[column] {
                         row[column] = Value::Address(address as u64);
                     }
-                });
+                }
             }
         }
         Ok(answer)

@@ -5,13 +5,13 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use heapglass_heap::{ClassId, Error, GroupTotals, Heap, ObjectId, Progress};
+use heapglass_java::Java;
 use rayon::prelude::*;
 use rusqlite::types::ValueRef;
 
 use super::cell::address_in;
-use heapglass_java::Java;
 
-/// So many are looked for one by one, which together takes about as long as the index of all.
+/// After this many single searches an index is built, which takes about as long as they took together.
 const SEARCHED_DOMINATORS: u32 = 20_000;
 const SEARCHED_REFERRERS: u32 = 3;
 
@@ -28,7 +28,7 @@ self_cell::self_cell!(
 pub struct Shared {
     opened: Opened,
     dominators_asked: AtomicU32,
-    /// By object. One without is its own.
+    /// Each object's dominator, or the object itself if it has none.
     dominators: OnceLock<Vec<ObjectId>>,
     referrers_asked: AtomicU32,
     /// Each reference's target and source, in order.
@@ -54,14 +54,13 @@ impl Progress for Scope {
 
 impl Shared {
     pub fn new(heap: Arc<Heap>) -> Self {
-        let (dominators_asked, dominators, referrers_asked, referrers, totals) = Default::default();
         Self {
             opened: Opened::new(heap, |heap| Java::new(heap)),
-            dominators_asked,
-            dominators,
-            referrers_asked,
-            referrers,
-            totals,
+            dominators_asked: AtomicU32::new(0),
+            dominators: OnceLock::new(),
+            referrers_asked: AtomicU32::new(0),
+            referrers: OnceLock::new(),
+            totals: OnceLock::new(),
         }
     }
 }
@@ -86,11 +85,13 @@ impl Scope {
         let all = dominators.get_or_init(|| {
             let mut all: Vec<_> = self.java().objects().collect();
             let Ok(()) = tree.walk_down(None, |node, &dominator| {
-                tree.object(node)
-                    .zip(dominator)
-                    .into_iter()
-                    .for_each(|(object, dominator)| all[object.index()] = dominator);
-                Ok::<_, Infallible>(tree.object(node))
+                let object = tree.object(node);
+                if let Some(object) = object
+                    && let Some(dominator) = dominator
+                {
+                    all[object.index()] = dominator;
+                }
+                Ok::<_, Infallible>(object)
             });
             all
         });
@@ -118,15 +119,16 @@ impl Scope {
             all.dedup();
             let _ = referrers.set(all);
         }
-        let all = referrers.get().map_or(&[][..], |all| &all[all.partition_point(|pair| pair.0 < object)..]);
-        Ok(all.iter().take_while(|pair| pair.0 == object).map(|pair| pair.1).collect())
+        let all = referrers.get().map_or(&[][..], |all| &all[all.partition_point(|&(target, _)| target < object)..]);
+        Ok(all.iter().take_while(|&&(target, _)| target == object).map(|&(_, source)| source).collect())
     }
 
     /// Of a class's reachable instances.
     pub fn totals(&self, class: ClassId) -> GroupTotals {
         let java = self.java();
-        let by_class =
-            || java.tree().totals_by(java.tree().root(), java.classes().count(), |it| java.class_id(it).index());
+        let by_class = || {
+            java.tree().totals_by(java.tree().root(), java.classes().count(), |object| java.class_id(object).index())
+        };
         self.shared.totals.get_or_init(by_class).get(class.index()).copied().unwrap_or_default()
     }
 }

@@ -40,9 +40,9 @@ pub struct Column {
     pub read: Reader,
     /// Whether it is a field of the objects, and so may hold a string or a box.
     pub is_field: bool,
-    /// With about how many rows' work it is.
+    /// The column's own way to find rows, with its rough cost in rows read.
     lookup: Option<(u64, Find)>,
-    /// For a column without that: how often it has been searched, and all rows by the hash of their value.
+    /// For a column without a look-up: how often it has been searched, and all rows by the hash of their value.
     searches: AtomicU32,
     index: OnceLock<Vec<(u64, Row)>>,
 }
@@ -59,13 +59,25 @@ pub struct Table {
     pub objects: OnceLock<Vec<ObjectId>>,
 }
 
+/// A name as SQL takes it, whatever is in it.
+pub fn quoted(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
+}
+
 pub fn column(
     name: &str,
     declared: &'static str,
     read: impl for<'a> Fn(&'a Scope, &Row) -> Cell<'a> + Send + Sync + 'static,
 ) -> Column {
-    let (searches, index) = Default::default();
-    Column { name: name.to_owned(), declared, read: Box::new(read), is_field: false, lookup: None, searches, index }
+    Column {
+        name: name.to_owned(),
+        declared,
+        read: Box::new(read),
+        is_field: false,
+        lookup: None,
+        searches: AtomicU32::new(0),
+        index: OnceLock::new(),
+    }
 }
 
 impl Column {
@@ -117,7 +129,11 @@ impl Table {
 
     /// About how many rows' work it is to look a value up in a column.
     pub fn lookup_rows(&self, column: &Column) -> Option<u64> {
-        column.lookup.map(|(rows, _)| rows).or(self.all.map(|_| INDEXED_ROWS.min(self.rows - 1)))
+        match column.lookup {
+            Some((rows, _)) => Some(rows),
+            None if self.all.is_some() => Some(INDEXED_ROWS.min(self.rows - 1)),
+            None => None,
+        }
     }
 
     /// All rows, or at least those with a value in the column of this number.
@@ -129,17 +145,20 @@ impl Table {
                 .map(|all| all(scope, self))
                 .ok_or_else(|| "this table needs its argument, as in entries(map)".to_owned())
         };
-        let Some((column, key)) = wanted.map(|(column, key)| (&self.columns[column], key)) else { return all() };
+        let Some((number, key)) = wanted else { return all() };
+        let column = &self.columns[number];
         if let Some((_, find)) = column.lookup {
             return find(scope, self, key);
         } else if key == ValueRef::Null {
             return Ok(Box::new(std::iter::empty()));
         }
-        let Some(hash) = column.hash_of(key).filter(|_| column.searches.fetch_add(1, Relaxed) > 1) else {
+        let Some(hash) = column.hash_of(key) else { return all() };
+        let earlier_searches = column.searches.fetch_add(1, Relaxed);
+        if earlier_searches < 2 {
             return all();
-        };
+        }
         let index = column.index.get_or_init(|| all().map(|rows| column.indexed(scope, rows)).unwrap_or_default());
-        let from_first = index[index.partition_point(|entry| entry.0 < hash)..].iter();
-        Ok(Box::new(from_first.take_while(move |entry| entry.0 == hash).map(|entry| entry.1)))
+        let from_first = index[index.partition_point(|&(other, _)| other < hash)..].iter();
+        Ok(Box::new(from_first.take_while(move |&&(other, _)| other == hash).map(|&(_, row)| row)))
     }
 }

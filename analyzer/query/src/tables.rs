@@ -1,13 +1,13 @@
 //! The tables: for each its columns, its rows, and the look-ups that need not read them all.
 
 use heapglass_heap::{ClassId, Link, ObjectId, RootKind, Type};
+use heapglass_java::Java;
 use rusqlite::types::ValueRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cell::Cell;
 use super::shared::Scope;
 use super::table::{Column, OBJECT, Row, Rows, Table, column};
-use heapglass_java::Java;
 
 const HIDDEN_OBJECT: &str = "OBJECT_INT HIDDEN";
 const INTEGER: &str = "INTEGER";
@@ -82,7 +82,9 @@ impl Table {
     pub fn instances(java: &Java<'_>, classes: &[ClassId]) -> Self {
         let by_address = |column: Column| {
             column.found_by(1, |scope, table, key| {
-                Ok(rows(reachable_in(scope, key).filter(|&it| table.classes[scope.java().class_id(it).index()])))
+                Ok(rows(
+                    reachable_in(scope, key).filter(|&object| table.classes[scope.java().class_id(object).index()]),
+                ))
             })
         };
         let columns = vec![
@@ -97,11 +99,13 @@ impl Table {
             rows(scope.java().reading_ahead(all))
         });
         table.classes = vec![false; java.classes().count()];
-        classes.iter().for_each(|class| table.classes[class.index()] = true);
+        for class in classes {
+            table.classes[class.index()] = true;
+        }
         table
     }
 
-    /// The same with a column for each field, for the classes of one name. A field hides a column of ours of its name.
+    /// As [`instances`](Self::instances), with a column for each field. A field hides a built-in column of its name.
     pub fn of_class(java: &Java<'_>, classes: &[ClassId]) -> Self {
         let mut table = Self::instances(java, classes);
         let mut slots = FxHashMap::<_, FxHashMap<_, _>>::default();
@@ -114,7 +118,9 @@ impl Table {
                     name.push('_');
                 }
                 let known = slots.entry(name.to_ascii_lowercase()).or_default();
-                names.extend(known.is_empty().then_some((name, slot.ty)));
+                if known.is_empty() {
+                    names.push((name, slot.ty));
+                }
                 known.insert(class, slot);
             }
         }
@@ -153,18 +159,13 @@ fn objects(java: &Java<'_>) -> Table {
         shallow(INTEGER),
         retained(INTEGER),
         column("retained_objects", INTEGER, |scope, row| {
-            scope.java().tree().node(row.object).map(|it| scope.java().tree().retained_objects(it)).into()
+            scope.java().tree().node(row.object).map(|node| scope.java().tree().retained_objects(node)).into()
         }),
         other("dominator", |scope, row| scope.dominator(row.object)).found_by(10, |scope, _, key| {
             let tree = scope.java().tree();
-            Ok(rows(
-                scope
-                    .object(key)
-                    .and_then(|it| tree.node(it))
-                    .into_iter()
-                    .flat_map(|node| tree.children(node))
-                    .filter_map(|it| tree.object(it)),
-            ))
+            let dominator = scope.object(key).and_then(|object| tree.node(object));
+            let children = dominator.into_iter().flat_map(|node| tree.children(node));
+            Ok(rows(children.filter_map(|child| tree.object(child))))
         }),
     ];
     Table::new(columns, count, |scope, _| rows(reachable(scope.java())))
@@ -173,14 +174,10 @@ fn objects(java: &Java<'_>) -> Table {
 fn references_from(java: &Java<'_>, object: ObjectId) -> Vec<Row> {
     let mut rows = Vec::new();
     java.for_each_reference(object, |link, target| {
-        let position = rows.len() as u32;
-        rows.extend((link != Link::Class).then_some(Row {
-            object,
-            position,
-            value: Some(target),
-            link: Some(link),
-            ..Row::default()
-        }));
+        if link != Link::Class {
+            let position = rows.len() as u32;
+            rows.push(Row { object, position, value: Some(target), link: Some(link), ..Row::default() });
+        }
     });
     rows
 }
@@ -188,18 +185,13 @@ fn references_from(java: &Java<'_>, object: ObjectId) -> Vec<Row> {
 fn references(java: &Java<'_>) -> Table {
     let columns = vec![
         address("source", OBJECT).found_by(3, |scope, _, key| {
-            Ok(Box::new(reachable_in(scope, key).into_iter().flat_map(|it| references_from(scope.java(), it))))
+            Ok(Box::new(reachable_in(scope, key).into_iter().flat_map(|source| references_from(scope.java(), source))))
         }),
         other("target", |_, row| row.value).found_by(20, |scope, _, key| {
-            let target = scope.object(key);
-            let sources = target.map(|it| scope.referrers(it)).transpose().map_err(|error| error.to_string())?;
-            Ok(Box::new(
-                sources
-                    .into_iter()
-                    .flatten()
-                    .flat_map(|it| references_from(scope.java(), it))
-                    .filter(move |row| row.value == target),
-            ))
+            let Some(target) = scope.object(key) else { return Ok(rows([])) };
+            let sources = scope.referrers(target).map_err(|error| error.to_string())?;
+            let references = sources.into_iter().flat_map(|source| references_from(scope.java(), source));
+            Ok(Box::new(references.filter(move |row| row.value == Some(target))))
         }),
         column("kind", TEXT, |_, row| row.link.map(Java::link_kind).into()),
         column("name", TEXT, |scope, row| match row.link {
@@ -208,7 +200,7 @@ fn references(java: &Java<'_>) -> Table {
         }),
     ];
     Table::new(columns, 2 * java.objects().len(), |scope, _| {
-        Box::new(reachable(scope.java()).flat_map(|it| references_from(scope.java(), it)))
+        Box::new(reachable(scope.java()).flat_map(|source| references_from(scope.java(), source)))
     })
 }
 
@@ -223,7 +215,7 @@ fn classes(java: &Java<'_>) -> Table {
     };
     let columns = vec![
         address("address", OBJECT).found_by(1, |scope, _, key| {
-            Ok(rows(reachable_in(scope, key).filter(|&it| scope.java().as_class(it).is_some())))
+            Ok(rows(reachable_in(scope, key).filter(|&object| scope.java().as_class(object).is_some())))
         }),
         column("name", TEXT, |scope, row| class(scope, row).map(|class| class.name.as_str()).into()),
         other("superclass", |scope, row| scope.java().classes()[class(scope, row)?.superclass?].object),
@@ -233,14 +225,8 @@ fn classes(java: &Java<'_>) -> Table {
         total("retained_bytes", |it| it.retained_bytes),
     ];
     Table::new(columns, java.classes().count(), |scope, _| {
-        rows(
-            scope
-                .java()
-                .classes()
-                .iter()
-                .filter_map(|(_, class)| class.object)
-                .filter(|&it| scope.java().is_reachable(it)),
-        )
+        let objects = scope.java().classes().iter().filter_map(|(_, class)| class.object);
+        rows(objects.filter(|&object| scope.java().is_reachable(object)))
     })
 }
 
@@ -254,12 +240,9 @@ fn roots(java: &Java<'_>) -> Table {
     Table::new(columns, java.roots().len(), |scope, _| {
         let global = scope.java().roots().iter().map(|&(object, kind)| (object, kind, None));
         let locals = scope.java().threads().iter().flat_map(|thread| {
-            thread.locals.iter().map(|it| {
-                (
-                    it.object,
-                    if it.depth.is_some() { RootKind::JavaFrame } else { RootKind::JniLocal },
-                    Some(thread.object),
-                )
+            thread.locals.iter().map(|local| {
+                let kind = if local.depth.is_some() { RootKind::JavaFrame } else { RootKind::JniLocal };
+                (local.object, kind, Some(thread.object))
             })
         });
         Box::new(global.chain(locals).zip(0..).map(|((object, kind, key), position)| Row {
@@ -279,7 +262,12 @@ fn threads(java: &Java<'_>) -> Table {
         column("state", TEXT, |scope, row| scope.java().thread_state(row.object).into()),
         retained(INTEGER),
         column("frame", TEXT, |scope, row| {
-            scope.java().thread(row.object).and_then(|it| scope.java().frames(it).next()).map(Java::frame_text).into()
+            scope
+                .java()
+                .thread(row.object)
+                .and_then(|thread| scope.java().frames(thread).next())
+                .map(Java::frame_text)
+                .into()
         }),
     ];
     Table::new(columns, java.threads().len(), |scope, _| {

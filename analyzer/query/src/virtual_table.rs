@@ -13,7 +13,7 @@ use rusqlite::vtab::{
 use rusqlite::{Connection, Error, Result};
 
 use super::shared::Scope;
-use super::table::{Row, Rows, Table};
+use super::table::{Row, Rows, Table, quoted};
 
 /// The plan that reads all rows. Any other is the number of the column that is looked up.
 const SCAN: c_int = -1;
@@ -48,7 +48,7 @@ unsafe impl VTab for Virtual {
     ) -> Result<(Cow<'static, CStr>, Self)> {
         let (scope, table) = aux.ok_or(Error::InvalidQuery)?.0.clone();
         let columns: Vec<_> =
-            table.columns.iter().map(|it| format!("{} {}", super::session::quoted(&it.name), it.declared)).collect();
+            table.columns.iter().map(|column| format!("{} {}", quoted(&column.name), column.declared)).collect();
         let schema = CString::new(format!("CREATE TABLE x({})", columns.join(", ")).replace('\0', ""))?;
         Ok((schema.into(), Self { base: sqlite3_vtab::default(), scope, table }))
     }
@@ -59,24 +59,29 @@ unsafe impl VTab for Virtual {
         for (at, constraint) in info.constraints().enumerate() {
             let is_paging =
                 matches!(constraint.operator(), Op::SQLITE_INDEX_CONSTRAINT_LIMIT | Op::SQLITE_INDEX_CONSTRAINT_OFFSET);
-            let Some(column) =
-                usize::try_from(constraint.column()).ok().filter(|_| !is_paging).map(|it| &self.table.columns[it])
-            else {
+            if is_paging {
                 continue;
-            };
-            info.rhs_value(at)?
-                .into_iter()
-                .try_for_each(|constant| column.check_comparison(&self.scope, constant))
-                .map_err(Error::ModuleError)?;
+            }
+            let Ok(number) = usize::try_from(constraint.column()) else { continue };
+            let column = &self.table.columns[number];
+            if let Some(constant) = info.rhs_value(at)? {
+                column.check_comparison(&self.scope, constant).map_err(Error::ModuleError)?;
+            }
             if constraint.operator() == Op::SQLITE_INDEX_CONSTRAINT_EQ && info.collation(at)? == "BINARY" {
-                let rows = self.table.lookup_rows(column);
-                is_waiting |= rows.is_some() && !constraint.is_usable();
-                lookups.extend(rows.filter(|_| constraint.is_usable()).map(|rows| (rows, constraint.column(), at)));
+                let Some(rows) = self.table.lookup_rows(column) else { continue };
+                if constraint.is_usable() {
+                    lookups.push((rows, constraint.column(), at));
+                } else {
+                    is_waiting = true;
+                }
             }
         }
-        // SQLite checks each row that a look-up gives, so that may give too many.
+        // A look-up may give too many rows, because SQLite checks each of them again.
         let (rows, plan) = match lookups.into_iter().min() {
-            Some((rows, column, at)) => (info.constraint_usage(at).set_argv_index(1), (rows, column)).1,
+            Some((rows, column, at)) => {
+                info.constraint_usage(at).set_argv_index(1);
+                (rows, column)
+            }
             // In another order of the joins, the argument will be known.
             None if is_waiting && self.table.all.is_none() => return Ok(false),
             None => (self.table.rows, SCAN),
@@ -111,8 +116,8 @@ struct Cursor<'a> {
 unsafe impl VTabCursor for Cursor<'_> {
     fn filter(&mut self, plan: c_int, _: Option<&CStr>, arguments: &Filters<'_>) -> Result<()> {
         let Virtual { scope, table, .. } = self.of;
-        self.rows =
-            table.rows(scope, usize::try_from(plan).ok().zip(arguments.iter().next())).map_err(Error::ModuleError)?;
+        let wanted = usize::try_from(plan).ok().zip(arguments.iter().next());
+        self.rows = table.rows(scope, wanted).map_err(Error::ModuleError)?;
         self.next()
     }
 

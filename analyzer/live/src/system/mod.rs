@@ -2,8 +2,6 @@
 
 #[cfg(target_os = "linux")]
 mod linux;
-#[cfg(target_os = "linux")]
-mod linux_attach;
 
 use std::collections::HashMap;
 use std::fmt::Debug;

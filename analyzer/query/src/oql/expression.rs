@@ -1,99 +1,16 @@
 //! OQL's expressions as SQL's.
 
 use heapglass_heap::ClassId;
-
-use super::parse::{Expression, Form};
-use super::translate::Translator;
-use super::{Error, MODEL_TYPES, error};
-use crate::functions::pattern_of;
 use heapglass_java::select;
 
-/// No query of a person's grows so long. One that doubles at each level would.
+use super::parse::{Expression, Form};
+use super::term::{Term, text};
+use super::translate::Translator;
+use super::{Error, error};
+use crate::functions::{MODEL_TYPES, pattern_of};
+
+/// Stops a query whose SQL doubles at each level of nesting. No handwritten query comes near this length.
 const LONGEST_SQL: usize = 1 << 20;
-
-/// An expression in SQL, with what is known of its type.
-#[derive(Clone, Debug)]
-pub(super) enum Term {
-    Object(String),
-    Text(String),
-    /// A number or a flag.
-    Plain(String),
-    /// An object and a path from it. Only the heap knows whether that leads to an object.
-    Member(String, String),
-    /// A select of the one column `this`.
-    Set(String),
-    /// An array, as the set of its elements.
-    Elements(String),
-}
-
-fn text(text: &str) -> String {
-    format!("'{}'", text.replace('\'', "''").replace('\0', "' || char(0) || '"))
-}
-
-impl Term {
-    /// One value, where an object is its address.
-    pub fn plain(&self) -> String {
-        match self {
-            Self::Object(sql) | Self::Text(sql) | Self::Plain(sql) | Self::Elements(sql) => sql.clone(),
-            Self::Member(object, path) => format!("field({object}, {path})"),
-            Self::Set(select) => format!("({select})"),
-        }
-    }
-
-    /// One value, where an object is marked as one.
-    pub fn shown(&self) -> String {
-        match self {
-            Self::Object(sql) | Self::Elements(sql) => format!("oql_object({sql})"),
-            Self::Member(object, path) => format!("oql_field({object}, {path})"),
-            Self::Set(select) => format!(
-                "(SELECT '[' || coalesce(group_concat(iif(shallow(this), to_hex(this), this), ', '), '') || ']' FROM ({select}))"
-            ),
-            other => other.plain(),
-        }
-    }
-
-    fn string(&self) -> String {
-        if let Self::Text(sql) = self { sql.clone() } else { format!("oql_string({})", self.shown()) }
-    }
-
-    /// As [`plain`](Self::plain), with a box's value in its place.
-    fn number(&self) -> String {
-        if let Self::Member(object, path) = self { format!("oql_number({object}, {path})") } else { self.plain() }
-    }
-
-    pub fn set(&self) -> String {
-        match self {
-            Self::Set(select) => select.clone(),
-            Self::Elements(array) => format!("SELECT value AS this FROM json_each(oql_elements({array}))"),
-            one => format!("SELECT {} AS this", one.plain()),
-        }
-    }
-
-    /// `step` is SQL for the text of a part of a path.
-    fn step(self, step: &str) -> Self {
-        match self {
-            Self::Member(object, path) => Self::Member(object, format!("{path} || {step}")),
-            other => Self::Member(other.plain(), step.to_owned()),
-        }
-    }
-
-    fn element(self, index: &Self) -> Self {
-        match self {
-            Self::Set(select) => {
-                Self::Object(format!("(SELECT this FROM ({select}) LIMIT 1 OFFSET {})", index.plain()))
-            }
-            other => other.step(&format!("'[' || {} || ']'", index.plain())),
-        }
-    }
-
-    fn size(&self) -> Self {
-        Self::Plain(match self {
-            Self::Set(select) => format!("(SELECT count(*) FROM ({select}))"),
-            Self::Text(sql) => format!("length({sql})"),
-            other => format!("size({})", other.plain()),
-        })
-    }
-}
 
 /// One of the variants of [`Term`].
 type Typed = fn(String) -> Term;
@@ -116,8 +33,8 @@ const ATTRIBUTES: [(&str, Typed, &str); 14] = [
     ("GCRootInfo", Term::Text, "SELECT group_concat(DISTINCT kind) FROM roots WHERE address = $"),
 ];
 
-/// Functions and methods, with the number of their arguments beside the object. `$` is that, `#` the same as text, and
-/// `~` and `?` are the argument likewise.
+/// Functions and methods, each with the number of its arguments beside the object. In a template, `$` is the object,
+/// `#` the object as text, `~` the argument, and `?` the argument as text.
 const CALLS: [(&str, usize, Typed, &str); 17] = [
     ("toString", 0, Term::Text, "#"),
     ("toHex", 0, Term::Text, "to_hex($)"),
@@ -159,7 +76,7 @@ fn attribute(of: &Term, name: &str) -> Option<Term> {
         "valueArray" | "referenceArray" => Some(Term::Elements(of.plain())),
         _ => ATTRIBUTES
             .iter()
-            .find(|it| it.0.eq_ignore_ascii_case(name))
+            .find(|(known, ..)| known.eq_ignore_ascii_case(name))
             .map(|&(_, make, template)| fill(make, template, of, None)),
     }
 }
@@ -176,22 +93,20 @@ impl Translator<'_> {
             Form::Character(letter) => Term::Text(text(&letter.to_string())),
             Form::Field(of, name) => self.field(of.as_deref(), name, *offset)?,
             Form::Attribute(of, name) => attribute(&self.subject(of.as_deref())?, name).ok_or_else(|| {
-                unknown("attribute", name, ATTRIBUTES.iter().map(|it| it.0).chain(["length"]), *offset)
+                unknown("attribute", name, ATTRIBUTES.iter().map(|&(known, ..)| known).chain(["length"]), *offset)
             })?,
             Form::Call(of, name, arguments) => self.call(of.as_deref(), name, arguments, *offset)?,
             Form::Index(of, index) => self.term(of)?.element(&self.term(index)?),
             Form::Binary(left, operator, right) => self.binary(left, operator, right)?,
             Form::Implements(of, name) => {
-                let wanted =
-                    MODEL_TYPES.into_iter().find(|it| name.rsplit('.').next() == Some(it)).ok_or_else(|| {
-                        error(
-                            format!(
-                                "a dump records no interfaces, so IMPLEMENTS takes only {}; INSTANCEOF takes classes",
-                                MODEL_TYPES.join(", ")
-                            ),
-                            *offset,
-                        )
-                    })?;
+                let simple_name = name.rsplit('.').next();
+                let Some(wanted) = MODEL_TYPES.into_iter().find(|&known| simple_name == Some(known)) else {
+                    let known = MODEL_TYPES.join(", ");
+                    let message = format!(
+                        "a dump records no interfaces, so IMPLEMENTS takes only {known}; INSTANCEOF takes classes"
+                    );
+                    return Err(error(message, *offset));
+                };
                 Term::Plain(format!("oql_is({}, '{wanted}')", self.term(of)?.plain()))
             }
             Form::Not(inner) => Term::Plain(format!("({} IS NOT TRUE)", self.term(inner)?.plain())),
@@ -227,7 +142,13 @@ impl Translator<'_> {
         let fields: Vec<&str> = match known.filter(|classes| !classes.contains(&ClassId::CLASS)) {
             Some(classes) => {
                 let made_up = |class: ClassId| {
-                    (all[class].name == "java.lang.String").then_some("count").or(all[class].element.map(|_| "length"))
+                    if all[class].name == "java.lang.String" {
+                        Some("count")
+                    } else if all[class].element.is_some() {
+                        Some("length")
+                    } else {
+                        None
+                    }
                 };
                 classes
                     .into_iter()
@@ -237,7 +158,7 @@ impl Translator<'_> {
             None => all
                 .iter()
                 .flat_map(|(_, class)| {
-                    class.fields.iter().map(|it| &*it.name).chain(class.statics.iter().map(|it| &*it.name))
+                    class.fields.iter().map(|field| &*field.name).chain(class.statics.iter().map(|field| &*field.name))
                 })
                 .chain(["length"])
                 .collect(),
@@ -277,11 +198,12 @@ impl Translator<'_> {
             }
             _ => CALLS
                 .iter()
-                .find(|it| it.0.eq_ignore_ascii_case(name) && it.1 == rest.len())
-                .map(|it| fill(it.2, it.3, &subject, rest.first())),
+                .find(|(known, count, ..)| known.eq_ignore_ascii_case(name) && *count == rest.len())
+                .map(|&(_, _, make, template)| fill(make, template, &subject, rest.first())),
         };
         found.ok_or_else(|| {
-            unknown("function or method", name, CALLS.iter().map(|it| it.0).filter(|it| *it != name), offset)
+            let others = CALLS.iter().map(|&(known, ..)| known).filter(|&known| known != name);
+            unknown("function or method", name, others, offset)
         })
     }
 
@@ -289,17 +211,23 @@ impl Translator<'_> {
         let one = self.term(left)?;
         let other = self.term(right)?;
         let has_text = matches!(one, Term::Text(_)) || matches!(other, Term::Text(_));
-        let is_text = |it: &Expression| matches!(it.form, Form::Text(_));
+        let is_text = |item: &Expression| matches!(item.form, Form::Text(_));
         let is_of_numbers =
             matches!(one, Term::Plain(_)) || matches!(other, Term::Plain(_)) || matches!(right.form, Form::List(_));
-        let (a, b) = match (has_text, is_of_numbers || !matches!(operator, "=" | "==" | "!=" | "<>" | "in")) {
-            (true, _) => (one.string(), other.string()),
-            (false, true) => (one.number(), other.number()),
-            (false, false) => (one.plain(), other.plain()),
+        let is_equality = matches!(operator, "=" | "==" | "!=" | "<>" | "in");
+        let operand = if has_text {
+            Term::string
+        } else if is_of_numbers || !is_equality {
+            Term::number
+        } else {
+            Term::plain
         };
+        let a = operand(&one);
+        let b = operand(&other);
         Ok(Term::Plain(match (operator, &right.form) {
             ("like", Form::Text(pattern)) => {
-                return pattern_of(pattern).map(|_| like(&one, &other)).map_err(|cause| error(cause, right.offset));
+                pattern_of(pattern).map_err(|cause| error(cause, right.offset))?;
+                return Ok(like(&one, &other));
             }
             ("like", _) => return Ok(like(&one, &other)),
             ("in", Form::List(items)) if items.iter().any(is_text) => {

@@ -82,7 +82,7 @@ struct Parser<'text> {
     tokens: Vec<(Token<'text>, Range<usize>)>,
     at: usize,
     depth: usize,
-    /// Those of the selects so far.
+    /// The words that may be aliases, so that `FROM OBJECTS` can tell them from class names.
     aliases: Vec<&'text str>,
 }
 
@@ -120,7 +120,9 @@ impl<'text> Parser<'text> {
 
     fn take(&mut self, wanted: &str) -> bool {
         let is_there = self.is_at(0, wanted);
-        self.at += usize::from(is_there);
+        if is_there {
+            self.at += 1;
+        }
         is_there
     }
 
@@ -136,6 +138,12 @@ impl<'text> Parser<'text> {
         let Some(&Token::Word(word)) = self.peek() else { return Err(self.expected(what)) };
         self.at += 1;
         Ok(word.to_owned())
+    }
+
+    fn address(&mut self) -> Result<u64, Error> {
+        let Some(&Token::Whole(address)) = self.peek() else { return Err(self.expected("an address")) };
+        self.at += 1;
+        Ok(address)
     }
 
     fn deepen(&mut self) -> Result<(), Error> {
@@ -167,7 +175,9 @@ impl<'text> Parser<'text> {
         while self.take("union") {
             let is_enclosed = self.take("(");
             selects.extend(self.nested(Self::query)?);
-            is_enclosed.then(|| self.demand(")")).transpose()?;
+            if is_enclosed {
+                self.demand(")")?;
+            }
         }
         Ok(selects)
     }
@@ -176,22 +186,29 @@ impl<'text> Parser<'text> {
         self.demand("select")?;
         let is_distinct = self.take("distinct");
         let is_retained_set = self.take("as");
-        is_retained_set.then(|| self.demand("retained").and_then(|()| self.demand("set"))).transpose()?;
+        if is_retained_set {
+            self.demand("retained")?;
+            self.demand("set")?;
+        }
         let gives_objects = self.take("objects");
         let items = if self.take("*") { Vec::new() } else { self.separated(Self::item)? };
         self.demand("from")?;
         let from = self.from()?;
-        let filter = self.take("where").then(|| self.expression()).transpose()?;
+        let filter = if self.take("where") { Some(self.expression()?) } else { None };
         Ok(Select { is_distinct, is_retained_set, gives_objects, items, from, filter })
     }
 
     fn item(&mut self) -> Result<(Expression, String), Error> {
         let start = self.offset();
         let expression = self.expression()?;
-        let spelled = self.text[start..self.tokens[self.at - 1].1.end].to_owned();
+        let (_, last_token) = &self.tokens[self.at - 1];
+        let spelled = self.text[start..last_token.end].to_owned();
         let name = match (self.take("as"), self.peek().cloned()) {
             (false, _) => spelled,
-            (true, Some(Token::Text(name))) => (self.at += 1, name).1,
+            (true, Some(Token::Text(name))) => {
+                self.at += 1;
+                name
+            }
             (true, _) => self.word("a name for the column")?,
         };
         Ok((expression, name))
@@ -202,11 +219,11 @@ impl<'text> Parser<'text> {
         let mut has_subclasses = self.take("instanceof");
         let offset = self.offset();
         let source = match self.peek().cloned() {
-            Some(Token::Text(pattern)) => (self.at += 1, Source::Pattern(pattern)).1,
-            Some(Token::Whole(..)) => Source::Addresses(self.separated(|parser| match parser.peek() {
-                Some(&Token::Whole(address)) => Ok((parser.at += 1, address).1),
-                _ => Err(parser.expected("an address")),
-            })?),
+            Some(Token::Text(pattern)) => {
+                self.at += 1;
+                Source::Pattern(pattern)
+            }
+            Some(Token::Whole(..)) => Source::Addresses(self.separated(Self::address)?),
             Some(Token::Sign("${")) => self.snapshot(&mut has_subclasses)?,
             Some(Token::Word(word)) if !(self.is_at(1, "(") || is_of_objects && self.aliases.contains(&word)) => {
                 Source::Class(self.class_name()?)
@@ -214,15 +231,20 @@ impl<'text> Parser<'text> {
             _ => Source::Expression(Box::new(self.nested(Self::postfix)?)),
         };
         let has_alias = matches!(self.peek(), Some(Token::Word(word)) if !is_keyword(word));
-        Ok(From { is_of_objects, has_subclasses, source, alias: has_alias.then(|| self.word("")).transpose()?, offset })
+        let alias = if has_alias { Some(self.word("an alias")?) } else { None };
+        Ok(From { is_of_objects, has_subclasses, source, alias, offset })
     }
 
-    /// Of MAT's own objects, only the two ways to classes have a meaning here.
+    /// Parses `${snapshot}.…`. Only its two methods that give classes are supported.
     fn snapshot(&mut self, has_subclasses: &mut bool) -> Result<Source, Error> {
         let offset = self.offset();
         let unknown =
             || error("of `${snapshot}`, only getClasses() and getClassesByName(name, flag) are supported", offset);
-        ["${", "snapshot", "}", "."].into_iter().all(|part| self.take(part)).then_some(()).ok_or_else(unknown)?;
+        for part in ["${", "snapshot", "}", "."] {
+            if !self.take(part) {
+                return Err(unknown());
+            }
+        }
         match (&*self.word("a method")?, &self.arguments()?[..]) {
             ("getClasses", []) => Ok(Source::AllClasses),
             (
@@ -242,7 +264,8 @@ impl<'text> Parser<'text> {
             name = format!("{name}.{}", self.word("the rest of the class's name")?);
         }
         while self.take("[") {
-            name += self.demand("]").map(|()| "[]")?;
+            self.demand("]")?;
+            name += "[]";
         }
         Ok(name)
     }
@@ -261,14 +284,12 @@ impl<'text> Parser<'text> {
         let mut left = self.binary(level + 1)?;
         while let Some(&taken) = operators.iter().find(|operator| self.take(operator)) {
             self.deepen()?;
-            let negated = || {
-                ["like", "in"]
-                    .into_iter()
-                    .find(|operator| self.is_at(0, operator))
-                    .ok_or_else(|| self.expected("`LIKE` or `IN`"))
-            };
+
             let operator = match taken {
-                "not" => negated().inspect(|_| self.at += 1)?,
+                "not" => ["like", "in"]
+                    .into_iter()
+                    .find(|operator| self.take(operator))
+                    .ok_or_else(|| self.expected("`LIKE` or `IN`"))?,
                 "is" if self.take("not") => "!=",
                 "is" => "=",
                 other => other,
@@ -297,16 +318,17 @@ impl<'text> Parser<'text> {
         let mut expression = self.primary()?;
         loop {
             if self.take(".") {
-                expression = self.deepen().and_then(|()| self.member(Some(Box::new(expression))))?;
+                self.deepen()?;
+                expression = self.member(Some(Box::new(expression)))?;
             } else if self.take("[") {
                 let offset = self.offset();
-                let index = self.deepen().and_then(|()| self.expression())?;
+                self.deepen()?;
+                let index = self.expression()?;
                 if self.is_at(0, ":") {
                     return Err(error("ranges of an array are not supported", self.offset()));
                 }
-                expression = self
-                    .demand("]")
-                    .map(|()| Expression { form: Form::Index(Box::new(expression), Box::new(index)), offset })?;
+                self.demand("]")?;
+                expression = Expression { form: Form::Index(Box::new(expression), Box::new(index)), offset };
             } else {
                 return Ok(expression);
             }
@@ -328,7 +350,8 @@ impl<'text> Parser<'text> {
     fn arguments(&mut self) -> Result<Vec<Expression>, Error> {
         self.demand("(")?;
         let arguments = if self.is_at(0, ")") { Vec::new() } else { self.separated(Self::argument)? };
-        self.demand(")").map(|()| arguments)
+        self.demand(")")?;
+        Ok(arguments)
     }
 
     fn argument(&mut self) -> Result<Expression, Error> {
@@ -346,16 +369,11 @@ impl<'text> Parser<'text> {
         let form = match self.peek().cloned() {
             Some(Token::Sign("(")) => {
                 let mut items = self.arguments()?;
-                return Ok(items.pop_if(|_| true).map_or(
-                    Expression { form: Form::List(Vec::new()), offset },
-                    |last| {
-                        if items.is_empty() {
-                            last
-                        } else {
-                            Expression { form: Form::List(items.into_iter().chain([last]).collect()), offset }
-                        }
-                    },
-                ));
+                return Ok(if items.len() == 1 {
+                    items.remove(0)
+                } else {
+                    Expression { form: Form::List(items), offset }
+                });
             }
             Some(Token::Sign("${")) => return Err(error("`${snapshot}` is supported only after FROM", offset)),
             Some(Token::Whole(number)) => Form::Literal((number as i64).to_string()),

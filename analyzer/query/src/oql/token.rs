@@ -33,7 +33,7 @@ type Parsed<'text, T> = IResult<&'text str, T, ()>;
 
 fn blank(input: &str) -> Parsed<'_, usize> {
     let line = preceded(alt((tag("//"), tag("--"))), take_till(|c| c == '\n'));
-    // What is pasted from a page has spaces that do not break.
+    // Text that is pasted from a web page may have non-breaking spaces.
     many0_count(alt((
         multispace1,
         tag("\u{a0}"),

@@ -1,16 +1,15 @@
 //! OQL's selects as SQL's. A select of objects has the one column `this`.
 
 use heapglass_heap::{ClassId, ObjectId};
+use heapglass_java::{Java, select};
 
-use super::expression::Term;
 use super::parse::{From, Select, Source, parse};
+use super::term::Term;
 use super::{Error, error};
 use crate::functions::pattern_of;
 use crate::retained_set::retained_set;
-use crate::session::{Session, quoted};
-use crate::table::Table;
-use heapglass_java::Java;
-use heapglass_java::select;
+use crate::session::Session;
+use crate::table::{Table, quoted};
 
 /// The objects of one `FROM`.
 pub(super) struct Range {
@@ -41,10 +40,11 @@ pub fn translate(session: &Session, text: &str) -> Result<String, Error> {
         return Err(error("all selects of a UNION must have the same columns", odd.from.offset));
     }
     translator.union(&query, |translator, select| {
-        let mut column = |(item, name): &(_, String)| {
-            Ok(format!("{} AS {}", translator.term(item)?.shown(), quoted(&name.replace('\0', ""))))
-        };
-        Ok((select.items.iter().map(&mut column).collect::<Result<Vec<_>, Error>>()?.join(", "), String::new()))
+        let mut columns = Vec::new();
+        for (item, name) in &select.items {
+            columns.push(format!("{} AS {}", translator.term(item)?.shown(), quoted(&name.replace('\0', ""))));
+        }
+        Ok((columns.join(", "), String::new()))
     })
 }
 
@@ -62,7 +62,7 @@ impl Translator<'_> {
         format!("t{}", self.tables_named)
     }
 
-    /// `columns` gives those, and what is to be joined for them. As in MAT, a `UNION` drops no row.
+    /// `columns` gives a select's columns and the joins that they need. As in MAT, a `UNION` drops no row.
     fn union(
         &mut self,
         query: &[Select],
@@ -70,26 +70,17 @@ impl Translator<'_> {
     ) -> Result<String, Error> {
         let mut parts = Vec::new();
         for select in query {
-            let table = self.source(&select.from)?;
+            let (table, classes) = self.source(&select.from)?;
             let name = self.new_name();
-            self.ranges.push(Range {
-                alias: select.from.alias.clone(),
-                this: format!("{name}.this"),
-                classes: table.1,
-            });
-            let filter = select
-                .filter
-                .as_ref()
-                .map(|filter| self.term(filter))
-                .transpose()?
-                .map_or("1".to_owned(), |it| it.plain());
+            self.ranges.push(Range { alias: select.from.alias.clone(), this: format!("{name}.this"), classes });
+            let filter = match &select.filter {
+                Some(filter) => self.term(filter)?.plain(),
+                None => "1".to_owned(),
+            };
             let (columns, joined) = columns(self, select)?;
             self.ranges.pop();
-            let sql = format!(
-                "SELECT {}{columns} FROM {} AS {name}{joined} WHERE {filter}",
-                if select.is_distinct { "DISTINCT " } else { "" },
-                table.0
-            );
+            let distinct = if select.is_distinct { "DISTINCT " } else { "" };
+            let sql = format!("SELECT {distinct}{columns} FROM {table} AS {name}{joined} WHERE {filter}");
             parts.push(if select.is_retained_set { self.retained(&sql, select)? } else { sql });
         }
         Ok(parts.join(" UNION ALL "))
@@ -136,8 +127,9 @@ impl Translator<'_> {
         let session = self.session;
         let at = |message: &dyn std::fmt::Display| error(message, from.offset);
         let java = session.scope.java();
-        let all = session.scope.java().classes();
-        let (mut classes, mut others): (Vec<ClassId>, Vec<ObjectId>) = (Vec::new(), Vec::new());
+        let all = java.classes();
+        let mut classes: Vec<ClassId> = Vec::new();
+        let mut others: Vec<ObjectId> = Vec::new();
         match &from.source {
             Source::Class(name) if session.is_fixed_table(name) => {
                 return Err(at(&format!("`{name}` is no class, but a table of SQL")).of_syntax(true));
@@ -172,7 +164,8 @@ impl Translator<'_> {
             }
         }
         if from.has_subclasses || !from.is_of_objects {
-            classes.extend(others.extract_if(.., |it| java.as_class(*it).is_some()).filter_map(|it| java.as_class(it)));
+            let class_objects = others.extract_if(.., |object| java.as_class(*object).is_some());
+            classes.extend(class_objects.filter_map(|object| java.as_class(object)));
         }
         if from.has_subclasses {
             classes.sort_unstable();

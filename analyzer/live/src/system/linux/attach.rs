@@ -11,19 +11,19 @@ use rustix::io::Errno;
 use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType, sockopt};
 use rustix::process::{Gid, Pid, PidfdFlags, Signal, Uid};
 
-use super::Process;
-use super::linux::Linux;
+use super::Linux;
+use crate::system::Process;
 use crate::{Error, Result};
 
 /// How long the JDK's own tools wait for the socket.
 const PATIENCE: Duration = Duration::from_secs(10);
 /// A JVM that is still starting may drop the signal.
 const SIGNAL_PERIOD: Duration = Duration::from_secs(2);
-/// A process this young may only not have its handler yet.
+/// A process this young may not have installed its signal handler yet, so it gets more time.
 const START_UP: Duration = Duration::from_secs(2);
 const READ_TIMEOUT: Duration = Duration::from_millis(100);
 
-/// Root works as the JVM's user, since JDK 8 takes no one else. On Linux a thread can change its user alone.
+/// Root works as the JVM's user, since JDK 8 accepts no other. On Linux, a single thread can change its user.
 pub fn as_its_user<T: Send>(jvm: &Linux, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     if jvm.is_own() {
         return work();
@@ -53,10 +53,11 @@ pub fn attach(jvm: &Linux, may_signal: &dyn Fn() -> Result<()>) -> Result<UnixSt
         }
         jvm.check_running()?;
         if signalled.is_none_or(|time| time.elapsed() > SIGNAL_PERIOD) {
-            match may_signal().and_then(|()| jvm.awaits_quit()?.then_some(()).ok_or(Error::NotListening)) {
+            match check_ready(jvm, may_signal) {
                 Ok(()) => {
                     trigger = trigger.or(make_trigger(&folder, jvm.inner_pid)?);
-                    signalled = Some(signal(jvm).map(|()| Instant::now())?);
+                    signal(jvm)?;
+                    signalled = Some(Instant::now());
                 }
                 Err(Error::NotListening) if jvm.age() < START_UP => {}
                 Err(cause) => return Err(cause),
@@ -66,7 +67,12 @@ pub fn attach(jvm: &Linux, may_signal: &dyn Fn() -> Result<()>) -> Result<UnixSt
     }
 }
 
-/// The file goes with its handle. None if another tool's is there.
+fn check_ready(jvm: &Linux, may_signal: &dyn Fn() -> Result<()>) -> Result<()> {
+    may_signal()?;
+    if jvm.awaits_quit()? { Ok(()) } else { Err(Error::NotListening) }
+}
+
+/// The file is deleted when its handle is dropped. None if another tool has already made one.
 fn make_trigger(folder: &Path, pid: u32) -> Result<Option<tempfile::NamedTempFile>> {
     match tempfile::Builder::new().prefix(&attach::trigger_name(pid)).rand_bytes(0).tempfile_in(folder) {
         Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => Ok(None),
@@ -77,13 +83,13 @@ fn make_trigger(folder: &Path, pid: u32) -> Result<Option<tempfile::NamedTempFil
 fn signal(jvm: &Linux) -> Result<()> {
     let pid = Pid::from_raw(jvm.pid() as i32).ok_or(Error::NoProcess)?;
     let handle = rustix::process::pidfd_open(pid, PidfdFlags::empty());
-    // If the JVM still lives, the handle is on it and on no heir of its pid.
+    // If the JVM still runs, the handle cannot belong to a later process with the same pid.
     jvm.check_running()?;
     // Linux has had such handles since 5.3.
-    let sent = handle.map_or_else(
-        |_| rustix::process::kill_process(pid, Signal::QUIT),
-        |it| rustix::process::pidfd_send_signal(it, Signal::QUIT),
-    );
+    let sent = match handle {
+        Ok(handle) => rustix::process::pidfd_send_signal(handle, Signal::QUIT),
+        Err(_) => rustix::process::kill_process(pid, Signal::QUIT),
+    };
     Ok(sent.map_err(io::Error::from)?)
 }
 

@@ -2,8 +2,10 @@
 //!
 //! A process is known for a JVM by what it has mapped, not by files in `/tmp`: those outlive a JVM that was killed.
 
+mod attach;
+
 use std::collections::HashMap;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -15,7 +17,7 @@ use procfs::ProcError;
 use procfs::process::{Stat, Status};
 use rustix::fs::{Access, Mode, OFlags};
 
-use super::{Connection, Folder, LAUNCHERS, Process, linux_attach};
+use super::{Connection, Folder, LAUNCHERS, Process};
 use crate::{Error, Result};
 
 const TMPFS_MAGIC: u64 = 0x0102_1994;
@@ -34,14 +36,14 @@ enum Kind {
 }
 
 #[derive(Debug)]
-pub(super) struct Linux {
+struct Linux {
     /// This holds the folder in `/proc` open, which never comes to stand for another process.
     process: procfs::process::Process,
     kind: Kind,
     /// Its pid in its own namespace.
-    pub inner_pid: u32,
-    pub user: u32,
-    pub group: u32,
+    inner_pid: u32,
+    user: u32,
+    group: u32,
 }
 
 fn error(cause: ProcError) -> Error {
@@ -61,13 +63,14 @@ fn from_ticks(ticks: u64) -> Duration {
 }
 
 pub fn jvms() -> Result<Vec<Box<dyn Process>>> {
-    Ok(procfs::process::all_processes().map_err(error)?.flatten().filter_map(|it| Linux::open(it).ok()).collect())
+    let processes = procfs::process::all_processes().map_err(error)?.flatten();
+    Ok(processes.filter_map(|process| Linux::open(process).ok()).collect())
 }
 
 pub fn jvm(pid: u32) -> Result<Box<dyn Process>> {
-    Linux::open(
-        i32::try_from(pid).ok().and_then(|pid| procfs::process::Process::new(pid).ok()).ok_or(Error::NoProcess)?,
-    )
+    let pid = i32::try_from(pid).map_err(|_| Error::NoProcess)?;
+    let process = procfs::process::Process::new(pid).map_err(|_| Error::NoProcess)?;
+    Linux::open(process)
 }
 
 /// None if it is no JVM.
@@ -78,23 +81,28 @@ fn kind(process: &procfs::process::Process, inner_pid: u32) -> procfs::ProcResul
     let own = inner_pid.to_string();
     // Tools such as `jstat` map the files of others.
     let counted = |line: &str| {
-        let (user, name) = line.rsplit_once(FOLDER_PREFIX)?.1.split_once('/')?;
+        let (_, path) = line.rsplit_once(FOLDER_PREFIX)?;
+        let (user, name) = path.split_once('/')?;
         match name.strip_prefix(&own)? {
             "" => Some(Kind::Counted(format!("{FOLDER_PREFIX}{user}/{name}").into())),
-            rest => (rest == " (deleted)").then_some(Kind::CountersDeleted),
+            " (deleted)" => Some(Kind::CountersDeleted),
+            _ => None,
         }
     };
     // Any program may load `libjvm.so`. It loads `libjava.so` once it is told to run, which the launcher is about to do.
     let is_launcher = || process.stat().is_ok_and(|stat| LAUNCHERS.contains(&stat.comm.as_str()));
     let is_hotspot = || maps.contains("/libjvm.so") && (maps.contains("/libjava.so") || is_launcher());
-    let by_library = || {
-        if maps.contains("/libj9vm") {
-            Some(Kind::OpenJ9)
-        } else {
-            (is_hotspot() || maps.contains("/heapglass-vm\n")).then_some(Kind::Uncounted)
-        }
-    };
-    Ok(maps.contains(FOLDER_PREFIX).then(|| maps.lines().find_map(counted)).flatten().or_else(by_library))
+    if maps.contains(FOLDER_PREFIX)
+        && let Some(kind) = maps.lines().find_map(counted)
+    {
+        Ok(Some(kind))
+    } else if maps.contains("/libj9vm") {
+        Ok(Some(Kind::OpenJ9))
+    } else if is_hotspot() || maps.contains("/heapglass-vm\n") {
+        Ok(Some(Kind::Uncounted))
+    } else {
+        Ok(None)
+    }
 }
 
 impl Linux {
@@ -114,17 +122,18 @@ impl Linux {
     }
 
     fn stat(&self) -> Result<Stat> {
-        Some(self.process.stat().map_err(error)?).filter(|stat| !matches!(stat.state, 'Z' | 'X')).ok_or(Error::Exited)
+        let stat = self.process.stat().map_err(error)?;
+        if matches!(stat.state, 'Z' | 'X') { Err(Error::Exited) } else { Ok(stat) }
     }
 
     /// The way from here to a path of the JVM's.
-    pub fn outside(&self, path: impl AsRef<Path>) -> PathBuf {
+    fn outside(&self, path: impl AsRef<Path>) -> PathBuf {
         let path = path.as_ref();
         Path::new(&format!("/proc/{}/root", self.pid())).join(path.strip_prefix("/").unwrap_or(path))
     }
 
     /// Whether SIGQUIT would go to the JVM, and not end the process or reach a handler of the program around it.
-    pub fn awaits_quit(&self) -> Result<bool> {
+    fn awaits_quit(&self) -> Result<bool> {
         let status = self.process.status().map_err(error)?;
         let has_handler = (status.sigcgt & !status.sigign) >> (libc::SIGQUIT - 1) & 1 == 1;
         let tasks = self.process.tasks().map_err(error)?.flatten();
@@ -183,7 +192,9 @@ impl Process for Linux {
 
     fn thread_cpu_times(&self) -> HashMap<u32, Duration> {
         let time = |task: procfs::process::Task| {
-            Some((inner_id(&task.status().ok()?), task.stat().ok().map(|stat| from_ticks(stat.utime + stat.stime))?))
+            let id = inner_id(&task.status().ok()?);
+            let stat = task.stat().ok()?;
+            Some((id, from_ticks(stat.utime + stat.stime)))
         };
         self.process.tasks().into_iter().flatten().flatten().filter_map(time).collect()
     }
@@ -197,10 +208,11 @@ impl Process for Linux {
         let name = match &self.kind {
             Kind::Counted(name) => Some(name.clone()),
             Kind::CountersDeleted => return Err(Error::CountersDeleted),
-            // It may have been starting.
-            _ => kind(&self.process, self.inner_pid)
-                .map_err(error)?
-                .and_then(|it| if let Kind::Counted(name) = it { Some(name) } else { None }),
+            // The JVM may have made its counter file since it was opened.
+            _ => match kind(&self.process, self.inner_pid).map_err(error)? {
+                Some(Kind::Counted(name)) => Some(name),
+                _ => None,
+            },
         };
         let Some(path) = name.map(|name| self.outside(FOLDER).join(name)) else { return self.stat().map(|_| None) };
         let mut bytes = Vec::with_capacity(64 << 10);
@@ -220,8 +232,9 @@ impl Process for Linux {
     }
 
     fn attach(&self, may_signal: &(dyn Fn() -> Result<()> + Sync)) -> Result<Box<dyn Connection>> {
-        self.check_hotspot().and_then(|()| self.check_running())?;
-        Ok(Box::new(linux_attach::as_its_user(self, || linux_attach::attach(self, may_signal))?))
+        self.check_hotspot()?;
+        self.check_running()?;
+        Ok(Box::new(attach::as_its_user(self, || attach::attach(self, may_signal))?))
     }
 
     fn working_folder(&self) -> Option<PathBuf> {
@@ -231,14 +244,18 @@ impl Process for Linux {
     fn writable_folder(&self, path: &Path) -> Option<Folder> {
         let outside = self.outside(path);
         let access = || Ok(rustix::fs::access(&outside, Access::WRITE_OK | Access::EXEC_OK).map_err(io::Error::from)?);
-        linux_attach::as_its_user(self, access).ok().filter(|()| fs::metadata(&outside).is_ok_and(|it| it.is_dir()))?;
+        attach::as_its_user(self, access).ok()?;
+        if !outside.is_dir() {
+            return None;
+        }
         Some(Folder { is_in_memory: rustix::fs::statfs(&outside).ok()?.f_type as u64 == TMPFS_MAGIC, outside })
     }
 
     fn open_own_file(&self, path: &Path) -> io::Result<File> {
         let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NOFOLLOW | OFlags::NONBLOCK;
         let file = File::from(rustix::fs::open(path, flags, Mode::empty())?);
-        let is_own = file.metadata().map(|it| it.is_file() && it.uid() == self.user)?;
+        let metadata = file.metadata()?;
+        let is_own = metadata.is_file() && metadata.uid() == self.user;
         if is_own { Ok(file) } else { Err(io::Error::other("this is no plain file of the JVM's user")) }
     }
 }
