@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use heapglass_heap::{ClassId, ObjectId};
+use heapglass_java::{Holders, names, thread_locals};
 use heapglass_report::Value::{Bytes, Count};
 use heapglass_report::code;
 use rustc_hash::FxHashSet;
 
 use super::{Confidence, Finding, Kind, Search};
-use heapglass_java::{Holders, names, thread_locals};
 
-/// One may be on its way out.
+/// A single closed loader is not reported, because it may be about to be unloaded.
 const SEVERAL: usize = 2;
 const FIX: &str = "When code is unloaded, take back all that it registered outside itself: listeners, threads, \
                    thread-locals, JDBC drivers, shutdown hooks and cache entries. One object of its classes keeps it all.";
@@ -37,16 +37,18 @@ fn report(search: &mut Search<'_>, class: ClassId, loaders: &[ObjectId], closed:
     };
     let is_theirs = |class: ClassId| classes[class].loader.is_some_and(|loader| loaders.binary_search(&loader).is_ok());
     let their_classes: Vec<ObjectId> =
-        classes.iter().filter(|&(id, _)| is_theirs(id)).filter_map(|(_, it)| it.object).collect();
+        classes.iter().filter(|&(id, _)| is_theirs(id)).filter_map(|(_, class)| class.object).collect();
     let all = [loaders, &their_classes, &java.instances(is_theirs)].concat();
     let class = names::stable(&classes[class].name);
     let count = loaders.len() as u64;
     let retained_bytes = search.retained(all.iter().copied());
-    let is_local = |step| thread_locals::is_table_part(java, step);
-    let through_local = java
-        .path_to_root(object)
-        .any(is_local)
-        .then(|| "The way is through a `ThreadLocal` whose value was never removed.".to_owned());
+    let mut evidence = vec![format!(
+        "They are closed, yet strongly reachable, and keep {} classes loaded.",
+        Count(their_classes.len() as u64)
+    )];
+    if java.path_to_root(object).any(|step| thread_locals::is_table_part(java, step)) {
+        evidence.push("The way is through a `ThreadLocal` whose value was never removed.".to_owned());
+    }
     let finding = Finding {
         kind: Kind::Classloader,
         confidence: Confidence::Suspect,
@@ -57,13 +59,7 @@ fn report(search: &mut Search<'_>, class: ClassId, loaders: &[ObjectId], closed:
             Bytes(retained_bytes),
             code(&holder.name)
         ),
-        evidence: vec![format!(
-            "They are closed, yet strongly reachable, and keep {} classes loaded.",
-            Count(their_classes.len() as u64)
-        )]
-        .into_iter()
-        .chain(through_local)
-        .collect(),
+        evidence,
         holder,
         class,
         count,

@@ -1,9 +1,8 @@
 //! A leak.
 
 use heapglass_heap::ObjectId;
-use heapglass_report::Rule;
-
 use heapglass_java::{Holder, names};
+use heapglass_report::Rule;
 
 /// The mistakes that the search knows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -21,13 +21,13 @@ mod unclosed_resource;
 use std::cmp::Reverse;
 
 use heapglass_heap::{Ownership, Progress};
+use heapglass_java::Java;
+use heapglass_java::classpath::{self, ClassPath};
+use heapglass_memory::census::Census;
 
 pub use self::finding::{Confidence, Finding, Kind};
 pub use self::mutated_key::{KeyChecks, Unchecked};
 use self::search::Search;
-use heapglass_java::Java;
-use heapglass_java::classpath::{self, ClassPath};
-use heapglass_memory::census::Census;
 
 /// From what size on a holder is reported.
 #[derive(Clone, Copy, Debug, PartialEq)]

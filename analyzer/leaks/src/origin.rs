@@ -1,11 +1,11 @@
-//! Where a finding's objects were allocated, in a dump that says.
+//! Where a finding's objects were allocated, if the dump records allocation sites.
 
 use heapglass_heap::ObjectId;
+use heapglass_java::{Java, names};
+use heapglass_memory::votes::{commonest, voters};
 use heapglass_report::code;
 
 use super::Finding;
-use heapglass_java::{Java, names};
-use heapglass_memory::votes::{commonest, voters};
 
 pub(super) fn add(java: &Java<'_>, finding: &mut Finding) {
     if let Some(site) = usual_site(java, finding) {
@@ -13,7 +13,7 @@ pub(super) fn add(java: &Java<'_>, finding: &mut Finding) {
     }
 }
 
-/// By a sample of the instances that the finding's object owns, if it owns any.
+/// The commonest allocation site in a sample of the instances, preferring those that the finding's object dominates.
 fn usual_site(java: &Java<'_>, finding: &Finding) -> Option<String> {
     let tree = java.tree();
     java.sites().next()?;
@@ -21,10 +21,10 @@ fn usual_site(java: &Java<'_>, finding: &Finding) -> Option<String> {
         java.classes().iter().map(|(_, class)| names::stable(&class.name) == finding.class).collect();
     let all = java.reachable_instances(|class| is_of_class[class.index()]);
     let is_owned = |object: &ObjectId| {
-        tree.node(finding.object).zip(tree.node(*object)).is_some_and(|(owner, it)| tree.dominates(owner, it))
+        tree.node(finding.object).zip(tree.node(*object)).is_some_and(|(owner, node)| tree.dominates(owner, node))
     };
     let owned: Vec<_> = all.iter().copied().filter(is_owned).collect();
-    // Of a class as common as the JDK's, other instances say nothing of this leak.
+    // JDK classes and arrays are used everywhere, so their other instances say nothing about this leak.
     let objects = if owned.is_empty() && !names::is_platform(&finding.class) && !finding.class.ends_with("[]") {
         all
     } else {

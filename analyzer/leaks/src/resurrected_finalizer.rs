@@ -6,12 +6,11 @@
 use std::collections::BTreeMap;
 
 use heapglass_heap::{ClassId, Link, ObjectId};
-use heapglass_report::code;
+use heapglass_java::{finalizers, names};
+use heapglass_report::{code, counted};
 use rustc_hash::FxHashSet;
 
 use super::{Confidence, Error, Finding, Kind, Search};
-use heapglass_java::{finalizers, names};
-use heapglass_report::counted;
 
 const FIX: &str = "Do not store `this` in `finalize()`: the JVM never finalizes an object twice. \
                    Release resources in `close()` or with a `Cleaner`, and return objects to a pool explicitly.";
@@ -34,26 +33,28 @@ pub(super) fn find(search: &mut Search<'_>) -> Result<(), Error> {
     let threads = finalizers::threads(java);
     // An object whose constructor has not begun is not registered yet, and is only on a stack.
     let is_only_local = |object| {
-        java.path_to_root(object)
-            .nth(1)
-            .is_some_and(|it| java.thread(it).is_some() && matches!(java.link(it, object), Some(Link::Local(_))))
+        java.path_to_root(object).nth(1).is_some_and(|referrer| {
+            java.thread(referrer).is_some() && matches!(java.link(referrer, object), Some(Link::Local(_)))
+        })
     };
-    let is_being_finalized = |object| threads.iter().any(|&it| java.owns(it.object, object));
+    let is_being_finalized = |object| threads.iter().any(|&thread| java.owns(thread.object, object));
     let mut revived = java.instances(|class| finalizable[class.index()]);
-    revived.retain(|&it| {
-        !registered.contains(&it) && search.java.is_alive(it) && !is_being_finalized(it) && !is_only_local(it)
+    revived.retain(|&object| {
+        !registered.contains(&object) && java.is_alive(object) && !is_being_finalized(object) && !is_only_local(object)
     });
 
-    // What a revived object owns came back with it, finalized too, and is no second mistake.
+    // Objects that a revived object dominates came back with it, so they get no finding of their own.
     let mut outermost: Vec<_> = revived.iter().filter_map(|&it| java.tree().node(it)).collect();
     java.tree().keep_outermost(&mut outermost);
     let culprits: FxHashSet<ClassId> =
         outermost.into_iter().filter_map(|it| java.tree().object(it)).map(|it| java.class_id(it)).collect();
     let mut by_class = BTreeMap::<ClassId, Vec<ObjectId>>::new();
-    revived
-        .into_iter()
-        .filter(|&it| culprits.contains(&java.class_id(it)))
-        .for_each(|it| by_class.entry(java.class_id(it)).or_default().push(it));
+    for object in revived {
+        let class = java.class_id(object);
+        if culprits.contains(&class) {
+            by_class.entry(class).or_default().push(object);
+        }
+    }
     for (class, objects) in by_class {
         report(search, class, &objects, seen_registered.contains(&class));
     }
@@ -79,7 +80,9 @@ fn declares_finalizer(search: &mut Search<'_>, class: ClassId, verdicts: &mut [O
             }
         }
     }
-    undecided.into_iter().for_each(|class| verdicts[class.index()] = Some(verdict));
+    for class in undecided {
+        verdicts[class.index()] = Some(verdict);
+    }
     Ok(verdict)
 }
 

@@ -3,17 +3,17 @@
 use std::collections::BTreeMap;
 
 use heapglass_heap::{ClassId, Node, ObjectId, Progress};
-use heapglass_memory::votes::voters;
-use heapglass_report::Value::{self, Bytes, Count};
-
-use super::{Error, Finding, KeyChecks, Options};
 use heapglass_java::classpath::ClassFacts;
 use heapglass_java::{Holder, Java};
 use heapglass_memory::accumulation::Container;
 use heapglass_memory::census::Census;
 use heapglass_memory::holdings::{Holding, holdings};
+use heapglass_memory::votes::voters;
+use heapglass_report::Value::{self, Bytes, Count};
 
-/// A holder that grew by less than this part of itself, and by less than a big holder's bytes, has stood still.
+use super::{Error, Finding, KeyChecks, Options};
+
+/// Growth is ignored if it is less than both the holder's size divided by this and the threshold for a big holder.
 const STILL_PART: u64 = 20;
 
 pub(super) struct Search<'a> {
@@ -73,20 +73,23 @@ impl<'a> Search<'a> {
         let share = Value::share(bytes, self.strong_bytes);
         let Some(baseline) = &self.options.baseline else {
             let remark = "One dump cannot show growth; --baseline compares it with an earlier one.";
-            return (bytes >= self.least_reported())
-                .then(|| format!("It is {share} of the strongly reachable heap. {remark}"));
+            if bytes < self.least_reported() {
+                return None;
+            }
+            return Some(format!("It is {share} of the strongly reachable heap. {remark}"));
         };
         let before = baseline.holder(&holder.name);
         let limits = self.options.thresholds;
         let grown = bytes.saturating_sub(before.retained_bytes);
-        (grown >= limits.growth_bytes.max(limits.bytes.min(bytes / STILL_PART))).then(|| {
-            let added = Value::CountChange(entries as i64 - before.count as i64);
-            let more = Bytes(grown);
-            format!(
-                "It grew by {more} since the baseline, to {} entries ({added}) and {share} of the heap.",
-                Count(entries)
-            )
-        })
+        if grown < limits.growth_bytes.max(limits.bytes.min(bytes / STILL_PART)) {
+            return None;
+        }
+        let added = Value::CountChange(entries as i64 - before.count as i64);
+        let more = Bytes(grown);
+        Some(format!(
+            "It grew by {more} since the baseline, to {} entries ({added}) and {share} of the heap.",
+            Count(entries)
+        ))
     }
 
     /// The holders' collections, without those that a finding explains.
@@ -95,25 +98,18 @@ impl<'a> Search<'a> {
         let least =
             if self.options.baseline.is_some() { Census::least_bytes(self.java) } else { self.least_reported() / 16 };
         let mut holdings = holdings(self.java, least);
+        let has_member_explained = |collection| {
+            let entries = self.java.entries(collection).into_iter().flatten();
+            let members = entries.flat_map(|entry| [entry.key, entry.value.flatten()]);
+            let sample = members.take(1000).flatten().take(4);
+            sample.filter_map(|member| self.java.tree().node(member)).any(|node| self.is_explained(node))
+        };
         for holding in &mut holdings {
-            let has_member_explained = |object| {
-                let members = self
-                    .java
-                    .entries(object)
-                    .into_iter()
-                    .flatten()
-                    .flat_map(|entry| [entry.key, entry.value.flatten()]);
-                members
-                    .take(1000)
-                    .flatten()
-                    .take(4)
-                    .filter_map(|it| self.java.tree().node(it))
-                    .any(|it| self.is_explained(it))
-            };
-            holding.points.retain(|it| {
-                let shares_explained =
-                    !self.explained.is_empty() && it.shared_bytes > it.bytes / 2 && has_member_explained(it.object);
-                it.container != Container::Single && !self.is_explained(it.node) && !shares_explained
+            holding.points.retain(|point| {
+                let shares_explained = !self.explained.is_empty()
+                    && point.shared_bytes > point.bytes / 2
+                    && has_member_explained(point.object);
+                point.container != Container::Single && !self.is_explained(point.node) && !shares_explained
             });
         }
         holdings.retain(|holding| !holding.points.is_empty());
@@ -135,7 +131,8 @@ impl<'a> Search<'a> {
     pub fn usual_holder(objects: &[ObjectId], holder_of: impl Fn(ObjectId) -> Holder) -> Option<(Holder, ObjectId)> {
         let mut votes = BTreeMap::<Holder, (usize, ObjectId)>::new();
         for object in voters(objects) {
-            votes.entry(holder_of(object)).or_insert((0, object)).0 += 1;
+            let (count, _) = votes.entry(holder_of(object)).or_insert((0, object));
+            *count += 1;
         }
         votes.into_iter().max_by_key(|(_, (count, _))| *count).map(|(holder, (_, object))| (holder, object))
     }
@@ -143,9 +140,10 @@ impl<'a> Search<'a> {
     /// The class file of an application's class, if the class path has one with the dumped class's fields.
     pub fn class_facts(&mut self, id: ClassId) -> Result<Option<ClassFacts>, Error> {
         let class = &self.java.classes()[id];
-        let Some(classpath) = self.options.classpath.as_mut().filter(|_| class.loader.is_some()) else {
+        if class.loader.is_none() {
             return Ok(None);
-        };
+        }
+        let Some(classpath) = self.options.classpath.as_mut() else { return Ok(None) };
         // An agent may have added fields, but none is ever taken away.
         let is_dumped = |name: &String| class.fields.iter().any(|field| *field.name == **name);
         Ok(classpath.class(&class.name)?.filter(|facts| facts.fields.iter().all(is_dumped)))

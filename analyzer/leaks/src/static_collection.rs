@@ -2,13 +2,13 @@
 
 use heapglass_heap::{ObjectId, Type};
 use heapglass_java::collections::limits;
+use heapglass_java::{Holder, Java, Origin, names};
+use heapglass_memory::accumulation::{AccumulationPoint, Container, Finder};
+use heapglass_memory::holdings::Holding;
 use heapglass_report::Value::{Bytes, Count};
 use heapglass_report::code;
 
 use super::{Confidence, Error, Finding, Kind, Search, bounds};
-use heapglass_java::{Holder, Java, Origin, names};
-use heapglass_memory::accumulation::{AccumulationPoint, Container, Finder};
-use heapglass_memory::holdings::Holding;
 
 const FIX: &str = "Remove each entry when its use ends, or bound the collection by size or age. \
                    For listeners, unregister them. If it is a table that is meant to be this big, accept the finding.";
@@ -17,7 +17,7 @@ const WEAK_FIX: &str = "A value of a `WeakHashMap` must not refer to its own key
 const QUEUE_FIX: &str = "The queue is filled faster than it is emptied. Give it a capacity, so that those who fill it \
                          wait or are refused, and see why its consumers are slow or stuck.";
 const SAMPLED: usize = 200;
-/// The entries from which a collection in an array is a shard.
+/// Collections in an array count as shards if they have this many entries on average.
 const LONG_SHARD: u64 = 32;
 
 /// Judges a holding, and returns false if it is not of this kind, so that it may yet be an accumulation.
@@ -40,7 +40,8 @@ pub(super) fn judge(search: &mut Search<'_>, holding: &Holding) -> Result<bool, 
     let Some(mut finding) = collection_finding(search, &unbounded, Kind::StaticCollection, FIX) else {
         return Ok(true);
     };
-    if values_keep_their_keys(java, java.unwrap(finding.object).0) {
+    let (unwrapped, _) = java.unwrap(finding.object);
+    if values_keep_their_keys(java, unwrapped) {
         finding.confidence = Confidence::Confirmed;
         finding.fix = WEAK_FIX;
         finding.evidence.insert(
@@ -56,14 +57,13 @@ pub(super) fn judge(search: &mut Search<'_>, holding: &Holding) -> Result<bool, 
     Ok(true)
 }
 
-/// A server's objects often hang on an application's loader, as Tomcat's sessions do. The loader's own tables are not
-/// meant.
+/// A holder behind a class loader counts as static, as Tomcat's sessions do. The loader's own tables do not count.
 fn lives_as_long_as_a_class(java: &Java<'_>, holder: &Holder) -> bool {
     let is_behind_loader = || holder.class.is_some_and(|class| !java.is_loader(class));
     holder.origin == Origin::Static || (holder.origin == Origin::Loader && is_behind_loader())
 }
 
-/// A table or a ring is full, and as big as it was made. An array with room, beside a number, is a hand-made list.
+/// An array can grow only if it looks like a hand-made list: it has empty slots, and its owner has an `int` field.
 fn can_grow(java: &Java<'_>, point: &AccumulationPoint) -> bool {
     let has_count = |owner| match java.as_class(owner) {
         Some(class) => java.classes()[class].statics.iter().any(|field| field.value.ty() == Type::Int),
@@ -86,11 +86,20 @@ fn has_growing_shards(search: &mut Search<'_>, array: &AccumulationPoint) -> Res
 }
 
 fn values_keep_their_keys(java: &Java<'_>, map: ObjectId) -> bool {
-    let is_weak_map = java.is_complete() && limits::is_weak_map(java, map);
-    let entries = java.entries(map).filter(|_| is_weak_map).into_iter().flatten().take(SAMPLED);
-    let pinned: Vec<bool> =
-        entries.map(|it| it.key.zip(it.value.flatten()).is_some_and(|(key, value)| java.owns(value, key))).collect();
-    pinned.iter().filter(|&&is_pinned| is_pinned).count() * 2 > pinned.len()
+    if !java.is_complete() || !limits::is_weak_map(java, map) {
+        return false;
+    }
+    let mut sampled = 0;
+    let mut pinned = 0;
+    for entry in java.entries(map).into_iter().flatten().take(SAMPLED) {
+        sampled += 1;
+        if let (Some(key), Some(value)) = (entry.key, entry.value.flatten())
+            && java.owns(value, key)
+        {
+            pinned += 1;
+        }
+    }
+    pinned * 2 > sampled
 }
 
 /// The finding for a holding that is big, or has grown, and has many entries.
@@ -106,7 +115,10 @@ pub(super) fn collection_finding(
     let retained_bytes = holding.bytes();
     let wanted = search.options.thresholds.entries;
     let weight = search.weigh(&holding.holder, count, retained_bytes)?;
-    let nested = if count < wanted { Some(nested_entries(java, main)).filter(|&nested| nested >= wanted)? } else { 0 };
+    let nested = if count < wanted { nested_entries(java, main) } else { 0 };
+    if count < wanted && nested < wanted {
+        return None;
+    }
     let class = holding.class(java);
     let container = names::simple(&java.class_of(main.object).name);
     let shared: u64 = holding.points.iter().map(|it| it.shared_bytes).sum();
@@ -115,22 +127,26 @@ pub(super) fn collection_finding(
         Container::Linked => "in a linked structure".to_owned(),
         Container::Crowd | Container::Single => "among others".to_owned(),
     };
-    let evidence = [
-        Some(weight),
-        (nested > 0).then(|| format!("Its entries are collections themselves, with {} entries in all.", Count(nested))),
-        (holding.points.len() > 1)
-            .then(|| format!("The holder has {} such collections; the path is to the biggest.", holding.points.len())),
-        main.member
-            .and_then(|(_, member)| payload(java, member))
-            .map(|class| format!("What a typical entry holds is {}.", code(&class))),
-        main.member.filter(|_| shared > 0).map(|(_, member)| {
+    let example = main.member.map(|(_, member)| member);
+    let mut evidence = vec![weight];
+    if nested > 0 {
+        evidence.push(format!("Its entries are collections themselves, with {} entries in all.", Count(nested)));
+    }
+    if holding.points.len() > 1 {
+        evidence.push(format!("The holder has {} such collections; the path is to the biggest.", holding.points.len()));
+    }
+    if let Some(member) = example {
+        if let Some(class) = payload(java, member) {
+            evidence.push(format!("What a typical entry holds is {}.", code(&class)));
+        }
+        if shared > 0 {
             let entry = code(&format!("{:#x}", java.address(member)));
-            format!(
+            evidence.push(format!(
                 "{} of that has another holder too, and goes only when both let go; the paths to {entry} show both.",
                 Bytes(shared)
-            )
-        }),
-    ];
+            ));
+        }
+    }
     Some(Finding {
         kind,
         confidence: Confidence::Suspect,
@@ -146,8 +162,8 @@ pub(super) fn collection_finding(
         count,
         retained_bytes,
         object: main.object,
-        evidence: evidence.into_iter().flatten().collect(),
-        example: main.member.map(|(_, member)| member),
+        evidence,
+        example,
         fix,
     })
 }
@@ -174,8 +190,8 @@ fn nested_collections(java: &Java<'_>, outer: &AccumulationPoint) -> Vec<Accumul
     let members =
         java.entries(outer.object).into_iter().flatten().filter_map(|entry| java.tree().node(entry.element()?));
     let inner = members.take(SAMPLED).filter_map(|node| {
-        let search = Finder { java, least_bytes: java.tree().strong_bytes(node).div_ceil(2).max(1), strong_only: true };
-        search.below(node).pop().filter(|it| it.container == Container::Collection)
+        let finder = Finder { java, least_bytes: java.tree().strong_bytes(node).div_ceil(2).max(1), strong_only: true };
+        finder.below(node).pop().filter(|point| point.container == Container::Collection)
     });
     inner.collect()
 }

@@ -17,11 +17,16 @@ pub(super) fn find(search: &mut Search<'_>) {
     for mut holding in thread_locals::holdings(java) {
         // The JDK's own thread-locals are not the application's to remove.
         let is_jdks = !holding.is_dead && holding.holder.class.is_none() && holding.holder.origin != Origin::Thread;
+        if is_jdks {
+            continue;
+        }
         let explained = holding.values.iter().filter(|it| search.is_explained(it.node));
-        holding.bytes = holding.bytes.saturating_sub(explained.map(|it| java.tree().strong_bytes(it.node)).sum());
+        holding.bytes = holding.bytes.saturating_sub(explained.map(|value| java.tree().strong_bytes(value.node)).sum());
         let count = holding.values.len() as u64;
-        let Some(weight) = search.weigh(&holding.holder, count, holding.bytes).filter(|_| !is_jdks) else { continue };
-        let Some(biggest) = holding.values.iter().max_by_key(|it| java.tree().strong_bytes(it.node)) else { continue };
+        let Some(weight) = search.weigh(&holding.holder, count, holding.bytes) else { continue };
+        let Some(biggest) = holding.values.iter().max_by_key(|value| java.tree().strong_bytes(value.node)) else {
+            continue;
+        };
 
         let threads: FxHashSet<ObjectId> = holding.values.iter().map(|it| it.thread).collect();
         let idle = threads.iter().filter(|&&thread| java.is_idle_in_pool(thread)).count() as u64;
@@ -29,8 +34,11 @@ pub(super) fn find(search: &mut Search<'_>) {
             0 => "None of the threads is idle in a pool, so the values may be in use.".to_owned(),
             _ => format!("{} of the threads are idle in a pool, so no task needs their values.", Count(idle)),
         };
-        let dead =
-            holding.is_dead.then(|| "The `ThreadLocal` is gone, so nothing can read these values again.".to_owned());
+        let mut evidence = vec![activity];
+        if holding.is_dead {
+            evidence.push("The `ThreadLocal` is gone, so nothing can read these values again.".to_owned());
+        }
+        evidence.push(weight);
         let class = holding.class(java);
         let finding = Finding {
             kind: Kind::ThreadLocal,
@@ -48,7 +56,7 @@ pub(super) fn find(search: &mut Search<'_>) {
             count,
             retained_bytes: holding.bytes,
             object: biggest.object,
-            evidence: [activity].into_iter().chain(dead).chain([weight]).collect(),
+            evidence,
             example: None,
             fix: FIX,
         };

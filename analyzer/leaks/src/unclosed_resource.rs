@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use heapglass_heap::ObjectId;
+use heapglass_java::descriptors::{self, Target};
 use heapglass_report::Value::Count;
 use heapglass_report::code;
 
 use super::{Confidence, Finding, Kind, Search};
-use heapglass_java::descriptors::{self, Target};
 
 const FIX: &str = "Open it in a try-with-resources statement, or close the old one before opening the next. \
                    If this is a pool of that size, accept the finding or raise --min-descriptors.";
@@ -17,9 +17,10 @@ pub(super) fn find(search: &mut Search<'_>) {
     let by_target = descriptors::open_owners(java);
     // One holder that forgets two files has made one mistake.
     let mut by_holder = BTreeMap::<_, (ObjectId, Vec<ObjectId>, Vec<Target>)>::new();
-    for ((class, target), owners) in
-        by_target.into_iter().filter(|it| it.1.len() as u64 >= search.options.thresholds.descriptors)
-    {
+    for ((class, target), owners) in by_target {
+        if (owners.len() as u64) < search.options.thresholds.descriptors {
+            continue;
+        }
         let Some((holder, example)) = Search::usual_holder(&owners, |it| java.holder(it)) else { continue };
         let (_, all, targets) = by_holder.entry((holder, class)).or_insert((example, Vec::new(), Vec::new()));
         all.extend(owners);

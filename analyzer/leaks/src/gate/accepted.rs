@@ -2,11 +2,11 @@
 //!
 //! Users keep these files, so every format version must go on being read.
 
+use heapglass_java::{Java, names};
 use serde::{Deserialize, Deserializer};
 use toml_edit::{DocumentMut, Item, Table, value};
 
 use crate::{Finding, Kind};
-use heapglass_java::{Java, names};
 
 const VERSION: i64 = 1;
 const NEW_FILE: &str =
@@ -86,15 +86,15 @@ impl Accepted {
         };
         let document = text.parse::<DocumentMut>().map_err(|error| syntax(error.span(), error.message()))?;
         let located = |error: toml_edit::de::Error| syntax(error.span(), error.message());
-        match toml_edit::de::from_str::<Versioned>(text).map_err(located)?.version {
-            VERSION => {
-                Ok(Self { entries: toml_edit::de::from_str::<Content>(text).map_err(located)?.accepted, document })
-            }
-            other => Err(Error::Version(other)),
+        let Versioned { version } = toml_edit::de::from_str(text).map_err(located)?;
+        if version != VERSION {
+            return Err(Error::Version(version));
         }
+        let content: Content = toml_edit::de::from_str(text).map_err(located)?;
+        Ok(Self { entries: content.accepted, document })
     }
 
-    /// Makes an entry that has the whole name of one of this heap's threads match it. Holders have only the plain part.
+    /// Shortens each entry that gives a thread's whole name to the plain part, which is how findings name the holder.
     pub fn recognise_threads(&mut self, java: &Java<'_>) {
         let holder = |name: String| names::without_numbers(&format!("thread {name}"));
         for thread in java.threads() {

@@ -1,10 +1,9 @@
 //! Limits on the heap, and on what a class or a field retains.
 
-use heapglass_report::Value::Bytes;
-use heapglass_report::{Body, Finding, Findings, Label, Rule, Section, Status, Table, code};
-
 use heapglass_java::Java;
 use heapglass_java::select::{self, Selection, select};
+use heapglass_report::Value::Bytes;
+use heapglass_report::{Body, Finding, Findings, Label, Rule, Section, Status, Table, code};
 
 const MAX_HEAP: Rule = Rule { id: "max-heap", description: "The strongly reachable heap is within its budget." };
 const MAX_RETAINED: Rule =
@@ -30,11 +29,8 @@ impl Budget {
                 // A class is charged for its static fields as well as its instances.
                 Selection::Classes(classes) => {
                     let statics = classes.iter().filter_map(|&class| java.classes()[class].object);
-                    java.instances(|class| classes.contains(&class))
-                        .into_iter()
-                        .chain(statics)
-                        .filter_map(|it| tree.node(it))
-                        .collect()
+                    let instances = java.instances(|class| classes.contains(&class));
+                    instances.into_iter().chain(statics).filter_map(|object| tree.node(object)).collect()
                 }
                 objects => objects.objects(java).into_iter().filter_map(|it| tree.node(it)).collect(),
             },
@@ -75,13 +71,17 @@ impl Budget {
     }
 }
 
-/// The budgets that are passed, as a report's findings.
+/// The budgets that are exceeded, as a report's findings.
 pub fn section(java: &Java<'_>, budgets: &[Budget]) -> Result<Section, select::Error> {
     let mut findings = Findings { rules: Vec::new(), list: Vec::new(), brief: false };
     for budget in budgets {
         let bytes = budget.measure(java)?;
-        findings.list.extend((bytes > budget.limit_bytes).then(|| budget.finding(bytes)));
-        findings.rules.extend(Some(budget.rule()).filter(|rule| !findings.rules.contains(rule)));
+        if bytes > budget.limit_bytes {
+            findings.list.push(budget.finding(bytes));
+        }
+        if !findings.rules.contains(&budget.rule()) {
+            findings.rules.push(budget.rule());
+        }
     }
     let note = findings.list.is_empty().then(|| "All are kept.".to_owned());
     Ok(Section::new("budgets", "Budgets", Body::Findings(findings)).with_note(note))

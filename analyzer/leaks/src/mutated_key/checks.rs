@@ -22,7 +22,10 @@ pub struct Unchecked {
 
 impl KeyChecks {
     pub(super) fn none(count: u64, cause: &str) -> Self {
-        let all = (count > 0).then(|| Unchecked { count, class: None, cause: cause.replace('\n', " ") });
-        Self { checked: 0, unchecked: all.into_iter().collect() }
+        let mut checks = Self::default();
+        if count > 0 {
+            checks.unchecked.push(Unchecked { count, class: None, cause: cause.replace('\n', " ") });
+        }
+        checks
     }
 }

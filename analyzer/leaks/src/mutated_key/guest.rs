@@ -3,15 +3,15 @@
 use std::cell::RefCell;
 
 use heapglass_heap::{ClassId, HeapRecord, ObjectId, Progress, Type, Value};
+use heapglass_java::classpath::{self, ClassPath};
+use heapglass_java::{Java, has_specified_hash};
 use heapglass_vm::sealed::{Guest, Recipe};
 
 use super::surroundings::Order;
-use heapglass_java::classpath::{self, ClassPath};
-use heapglass_java::{Java, has_specified_hash};
 
 /// More elements than these are not copied.
 const LONGEST: usize = 1 << 22;
-/// The other classes that a wrapper is tried as are slow with more elements.
+/// A longer wrapper is not rebuilt as another class, because those classes are slow to fill.
 const LONGEST_DISGUISED: usize = 500;
 
 /// How the JDK's values are made: the class, a constructor or its static method, and the fields to pass.
@@ -123,14 +123,18 @@ impl<'a> Dump<'a> {
         let java = self.java;
         // A wrapper has the hash of what it wraps, which may be anything.
         let layers = java.layers(object);
-        layers.iter().all(|&it| has_specified_hash(&java.class_of(it).name)).then_some(())?;
-        let value = |it: Option<ObjectId>| Value::Object(it.map_or(0, |it| java.address(it)));
+        if !layers.iter().all(|&layer| has_specified_hash(&java.class_of(layer).name)) {
+            return None;
+        }
+        let value = |member: Option<ObjectId>| Value::Object(member.map_or(0, |member| java.address(member)));
         let mut entries: Vec<_> =
-            java.entries(object)?.take(LONGEST).map(|it| [it.key, it.value.flatten()].map(value)).collect();
+            java.entries(object)?.take(LONGEST).map(|entry| [entry.key, entry.value.flatten()].map(value)).collect();
         // A collection caught in the middle of a change proves nothing.
-        (java.entry_count(object) == Some(entries.len() as u64)).then_some(())?;
-        let has_own_order = layers.iter().any(|&it| java.follow(it, "comparator").is_some());
-        let kept = KEPT_CLASSES.into_iter().find(|&it| it == class && !has_own_order);
+        if java.entry_count(object) != Some(entries.len() as u64) {
+            return None;
+        }
+        let has_own_order = layers.iter().any(|&layer| java.follow(layer, "comparator").is_some());
+        let kept = if has_own_order { None } else { KEPT_CLASSES.into_iter().find(|&kept| kept == class) };
         // `Set.of` and `Map.of` start anywhere, and a table that is filled anew has an order of its own.
         let is_new_table = kept.is_some_and(|class| class.contains("Hash"));
         let is_salted = |&layer: &ObjectId| {
@@ -140,7 +144,7 @@ impl<'a> Dump<'a> {
         if is_new_table || layers.iter().any(is_salted) {
             self.order.arrange(&mut entries);
         }
-        let capacity = self.order.capacity(entries.len()).filter(|_| is_new_table);
+        let capacity = if is_new_table { self.order.capacity(entries.len()) } else { None };
         let elements = || entries.iter().map(|[element, _]| *element).collect();
         // A wrapper is made as a plain collection. Code that asks for its class must not always get the same answer.
         let is_disguised = class.contains('$') && self.order == Order::Rotated && entries.len() <= LONGEST_DISGUISED;
@@ -164,7 +168,13 @@ impl<'a> Dump<'a> {
 impl Guest for Dump<'_> {
     fn class_file(&self, class: &str) -> Option<Vec<u8>> {
         let found = self.classpath.borrow_mut().class_file(&class.replace('/', "."));
-        Some(found.map_err(|failure| _ = self.failure.borrow_mut().get_or_insert(failure)).ok()??.1)
+        match found {
+            Ok(file) => file.map(|(_, bytes)| bytes),
+            Err(failure) => {
+                self.failure.borrow_mut().get_or_insert(failure);
+                None
+            }
+        }
     }
 
     fn recipe(&self, address: u64) -> Option<Recipe> {
@@ -185,12 +195,18 @@ impl Guest for Dump<'_> {
             return Some(Recipe::Call(method, Vec::new()));
         } else if let Some((method, fields)) = CALLS.iter().find(|([class, ..], _)| is_same(name, class)) {
             // A date that is being edited has its time elsewhere, and then has no known hash.
-            (name != "java.util.Date" || java.hash_code(object).is_some()).then_some(())?;
+            if name == "java.util.Date" && java.hash_code(object).is_none() {
+                return None;
+            }
             // Windows hashes a file without regard to case.
-            (name != "java.io.File" || classes.named("java.io.UnixFileSystem").next().is_some()).then_some(())?;
-            return Some(Recipe::Call(*method, fields.iter().map(|it| java.field(object, it)).collect::<Option<_>>()?));
+            if name == "java.io.File" && classes.named("java.io.UnixFileSystem").next().is_none() {
+                return None;
+            }
+            let arguments = fields.iter().map(|field| java.field(object, field)).collect::<Option<_>>()?;
+            return Some(Recipe::Call(*method, arguments));
         }
-        let is_enum = |it: &ClassId| classes[*it].superclass.is_some_and(|it| classes[it].name == "java.lang.Enum");
+        let is_enum =
+            |class: &ClassId| classes[*class].superclass.is_some_and(|parent| classes[parent].name == "java.lang.Enum");
         match classes.lineage(id).find(is_enum) {
             Some(class) => {
                 let constant = java.target(java.declared_field(object, "java.lang.Enum", "name")?)?;
@@ -212,7 +228,7 @@ impl Guest for Dump<'_> {
         let classes = self.java.classes();
         let loader = self.java.class_of(self.java.find(key)?).loader;
         let candidates: Vec<_> = classes.named(&class.replace('/', ".")).map(|it| &classes[it]).collect();
-        let only = candidates.first().filter(|_| candidates.len() == 1);
+        let only = if candidates.len() == 1 { candidates.first() } else { None };
         candidates.iter().find(|it| it.loader == loader).or(only)?.static_value(name)
     }
 

@@ -14,16 +14,15 @@ mod surroundings;
 use std::collections::{BTreeMap, BTreeSet};
 
 use heapglass_heap::{ClassId, ObjectId};
+use heapglass_java::collections::Role;
+use heapglass_java::collections::filings::{self, Filing};
+use heapglass_java::{Holder, Java, names};
 use heapglass_report::Value::Count;
-use heapglass_report::code;
+use heapglass_report::{code, counted};
 use rustc_hash::FxHashSet;
 
 pub use self::checks::{KeyChecks, Unchecked};
 use super::{Confidence, Error, Finding, Kind, Search};
-use heapglass_java::collections::Role;
-use heapglass_java::collections::filings::{self, Filing};
-use heapglass_java::{Holder, Java, names};
-use heapglass_report::counted;
 
 const FIX: &str = "Make the key immutable, or base `hashCode()` and `equals()` on fields that never change. \
                    If a key must change, remove its entry first and put it back afterwards.";
@@ -55,7 +54,7 @@ pub(super) fn find(search: &mut Search<'_>) -> Result<(), Error> {
         let mut holder = None;
         for same_key in filings.chunk_by(|a, b| a.key == b.key) {
             let key = same_key[0].key;
-            let is_twice = same_key.iter().any(|it| it.hash != same_key[0].hash);
+            let is_twice = same_key.iter().any(|filing| filing.hash != same_key[0].hash);
             if !is_twice && !same_key[0].is_stale {
                 continue;
             }
@@ -63,18 +62,18 @@ pub(super) fn find(search: &mut Search<'_>) -> Result<(), Error> {
             let damage = damages.entry((holder.clone(), java.class_id(key))).or_default();
             damage.tables.insert(table);
             if damage.keys.insert(key) {
-                *(if is_twice { &mut damage.filed_twice } else { &mut damage.stale }) += 1;
+                if is_twice {
+                    damage.filed_twice += 1;
+                } else {
+                    damage.stale += 1;
+                }
             }
-            damage.stranded.extend(
-                same_key
-                    .iter()
-                    .filter_map(|filing| java.entry(filing.node).value.flatten())
-                    .filter(|&it| java.class_of(it).name != "java.lang.Object"),
-            );
+            let values = same_key.iter().filter_map(|filing| java.entry(filing.node).value.flatten());
+            damage.stranded.extend(values.filter(|&value| java.class_of(value).name != "java.lang.Object"));
         }
     }
     for ((holder, class), damage) in damages {
-        report(search, holder, class, &damage, fields_read.get(&class).map_or(&[], |it| it));
+        report(search, holder, class, &damage, fields_read.get(&class).map_or(&[], Vec::as_slice));
     }
     Ok(())
 }
@@ -90,10 +89,12 @@ fn by_table(java: &Java<'_>, suspects: Vec<Filing>) -> BTreeMap<ObjectId, Vec<Fi
             .entry(map)
             .or_insert_with(|| java.table_nodes(map).filter_map(|node| unplaced.remove(&node)).collect());
     };
-    // Nearly always the map is on the node's path.
+    // Nearly always the map is on the node's root path.
     for node in unplaced.keys().copied().collect::<Vec<_>>() {
-        let mut path = java.path_to_root(node).take_while(|_| unplaced.contains_key(&node));
-        if let Some(map) = path.find(|&it| java.role(java.class_id(it)) != Role::Part) {
+        if !unplaced.contains_key(&node) {
+            continue;
+        }
+        if let Some(map) = java.path_to_root(node).find(|&step| java.role(java.class_id(step)) != Role::Part) {
             place(map, &mut unplaced);
         }
     }
@@ -121,8 +122,11 @@ fn suspects(search: &mut Search<'_>) -> Result<(Vec<Filing>, FieldsRead), Error>
         if filing.is_stale || (*first != 0 && *first != filing.hash) {
             suspect_keys.insert(filing.key);
         }
-        to_run.extend((filing.needs_code && can_run).then_some(filing));
-        without_code += u64::from(filing.needs_code && !can_run && *first == 0);
+        if filing.needs_code && can_run {
+            to_run.push(filing);
+        } else if filing.needs_code && *first == 0 {
+            without_code += 1;
+        }
         *first = filing.hash;
     })?;
     search.keys = KeyChecks::none(without_code, NO_CLASSPATH);
@@ -137,8 +141,10 @@ fn suspects(search: &mut Search<'_>) -> Result<(Vec<Filing>, FieldsRead), Error>
     let mut suspects = Vec::new();
     if !suspect_keys.is_empty() {
         filings::scan(search.java, search.progress, |filing| {
-            let judged = || Filing { is_stale: filing.is_stale || stale_nodes.contains(&filing.node), ..filing };
-            suspects.extend(suspect_keys.contains(&filing.key).then(judged));
+            if suspect_keys.contains(&filing.key) {
+                let is_stale = filing.is_stale || stale_nodes.contains(&filing.node);
+                suspects.push(Filing { is_stale, ..filing });
+            }
         })?;
     }
     Ok((suspects, fields_read))
@@ -150,21 +156,23 @@ fn report(search: &mut Search<'_>, holder: Holder, class: ClassId, damage: &Dama
     let class = names::stable(&java.classes()[class].name);
     let count = damage.keys.len() as u64;
     let keys = |count| counted(count, "key is", "keys are");
-    let evidence = [
-        (damage.filed_twice > 0)
-            .then(|| format!("{} in the table more than once, under different hashes.", keys(damage.filed_twice))),
-        (damage.stale > 0)
-            .then(|| format!("{} filed under a hash that `hashCode()` no longer gives.", keys(damage.stale))),
-        (!fields_read.is_empty()).then(|| {
-            format!(
-                "`hashCode()` was run, and reads {}.",
-                fields_read.iter().map(|it| code(&format!("this.{it}"))).collect::<Vec<_>>().join(", ")
-            )
-        }),
-        (damage.tables.len() > 1)
-            .then(|| format!("{} tables of this holder have such keys.", Count(damage.tables.len() as u64))),
-        damage.keys.first().map(|&key| format!("One of the keys is at `{:#x}`.", java.address(key))),
-    ];
+    let mut evidence = Vec::new();
+    if damage.filed_twice > 0 {
+        evidence.push(format!("{} in the table more than once, under different hashes.", keys(damage.filed_twice)));
+    }
+    if damage.stale > 0 {
+        evidence.push(format!("{} filed under a hash that `hashCode()` no longer gives.", keys(damage.stale)));
+    }
+    if !fields_read.is_empty() {
+        let fields: Vec<_> = fields_read.iter().map(|field| code(&format!("this.{field}"))).collect();
+        evidence.push(format!("`hashCode()` was run, and reads {}.", fields.join(", ")));
+    }
+    if damage.tables.len() > 1 {
+        evidence.push(format!("{} tables of this holder have such keys.", Count(damage.tables.len() as u64)));
+    }
+    if let Some(&key) = damage.keys.first() {
+        evidence.push(format!("One of the keys is at `{:#x}`.", java.address(key)));
+    }
     let finding = Finding {
         kind: Kind::MutatedKey,
         confidence: Confidence::Confirmed,
@@ -180,7 +188,7 @@ fn report(search: &mut Search<'_>, holder: Holder, class: ClassId, damage: &Dama
         count,
         retained_bytes: search.retained(damage.keys.iter().chain(&damage.stranded).copied()),
         object: collection,
-        evidence: evidence.into_iter().flatten().collect(),
+        evidence,
         example: damage.keys.first().copied(),
         fix: FIX,
     };

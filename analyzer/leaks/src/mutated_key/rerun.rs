@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use heapglass_java::collections::filings::{Filing, filed_hash};
+use heapglass_java::{Java, names};
 use heapglass_vm::Fault;
 use heapglass_vm::sealed::{self, Hashes, Obstacle, Surroundings};
 
@@ -9,10 +11,8 @@ use super::guest::Dump;
 use super::surroundings::variations;
 use super::{FieldsRead, KeyChecks, Unchecked};
 use crate::{Error, Search};
-use heapglass_java::collections::filings::{Filing, filed_hash};
-use heapglass_java::{Java, names};
 
-/// A class file is believed only if it gives the filed hash for more than this part of the keys.
+/// A class file is trusted only if it gives the filed hash for more than one in this many keys.
 const MATCHING_PART: usize = 10;
 const STALE: &str = "nearly all differ, so the class file may not be the one that ran; if it is, all were changed";
 
@@ -20,13 +20,18 @@ const STALE: &str = "nearly all differ, so the class file may not be the one tha
 pub(super) fn judge(search: &mut Search<'_>, filings: &mut [Filing]) -> Result<FieldsRead, Error> {
     let java = search.java;
     let mut fields = BTreeMap::new();
-    let Some(classpath) = search.options.classpath.as_mut().filter(|_| !filings.is_empty()) else { return Ok(fields) };
+    if filings.is_empty() {
+        return Ok(fields);
+    }
+    let Some(classpath) = search.options.classpath.as_mut() else { return Ok(fields) };
     search.progress.begin("Running hashCode()", 0);
     filings.sort_by_cached_key(|filing| (java.class_id(filing.key), filing.key));
     let same_class = |a: &Filing, b: &Filing| java.class_id(a.key) == java.class_id(b.key);
     let mut dump = Dump::new(java, classpath, search.progress);
     let results = hash(java, &mut dump, &filings.chunk_by(same_class).collect::<Vec<_>>());
-    dump.failure.take().map_or(Ok(()), Err)?;
+    if let Some(failure) = dump.failure.take() {
+        return Err(failure.into());
+    }
     if search.progress.is_cancelled() {
         return Err(heapglass_heap::Error::Cancelled.into());
     }
@@ -61,11 +66,9 @@ pub(super) fn judge(search: &mut Search<'_>, filings: &mut [Filing]) -> Result<F
             causes.push((STALE.to_owned(), checked as u64));
         }
         let class = Some(names::stable(&java.classes()[class].name));
-        search.keys.unchecked.extend(causes.into_iter().map(|(cause, count)| Unchecked {
-            count,
-            class: class.clone(),
-            cause,
-        }));
+        for (cause, count) in causes {
+            search.keys.unchecked.push(Unchecked { count, class: class.clone(), cause });
+        }
     }
     search.keys.unchecked.sort_by_key(|it| std::cmp::Reverse(it.count));
     Ok(fields)
@@ -75,14 +78,14 @@ fn same_key(a: &Filing, b: &Filing) -> bool {
     a.key == b.key
 }
 
-/// The hash of each key of each class. One that is not the filed one must come out the same in other surroundings.
+/// The hash of each key, by class. A hash that differs from the filed one counts only if every variation repeats it.
 fn hash(java: &Java<'_>, dump: &mut Dump<'_>, classes: &[&[Filing]]) -> Result<Vec<Hashes>, Fault> {
     let keys_of = |filings: &&[Filing]| filings.chunk_by(same_key).map(|of_key| java.address(of_key[0].key)).collect();
     let keys: Vec<Vec<u64>> = classes.iter().map(keys_of).collect();
     let mut results = sealed::hash_codes(dump, keys.clone(), &Surroundings::default())?;
     for variation in variations(java) {
         let differing: Vec<Vec<usize>> =
-            classes.iter().zip(&results).map(|(it, hashes)| differing(it, hashes)).collect();
+            classes.iter().zip(&results).map(|(filings, hashes)| differing(filings, hashes)).collect();
         let again = differing.iter().zip(&keys).map(|(indexes, keys)| indexes.iter().map(|&at| keys[at]).collect());
         dump.order = variation.order;
         let varied = sealed::hash_codes(dump, again.collect(), &variation.surroundings)?;
@@ -102,5 +105,7 @@ fn hash(java: &Java<'_>, dump: &mut Dump<'_>, classes: &[&[Filing]]) -> Result<V
 fn differing(filings: &[Filing], hashes: &Hashes) -> Vec<usize> {
     let keys = filings.chunk_by(same_key).zip(&hashes.codes).enumerate();
     let is_filed_elsewhere = |of_key: &[Filing], code| of_key.iter().any(|filing| filing.hash != filed_hash(code));
-    keys.filter(|(_, (of_key, code))| code.is_ok_and(|code| is_filed_elsewhere(of_key, code))).map(|it| it.0).collect()
+    keys.filter(|(_, (of_key, code))| code.is_ok_and(|code| is_filed_elsewhere(of_key, code)))
+        .map(|(index, _)| index)
+        .collect()
 }

@@ -2,14 +2,13 @@
 //!
 //! A key whose hash differs in the sealed VM has changed only if the hash is the same whatever these are.
 
-use heapglass_vm::sealed::Surroundings;
-
 use heapglass_java::{Java, jvm};
+use heapglass_vm::sealed::Surroundings;
 
 /// From this version on, `Double.toString` and `Float.toString` give other digits for some values.
 const NEW_DIGITS_VERSION: u32 = 19;
 
-/// That of the sealed VM's class library. Most versions follow another release of Unicode.
+/// The Java version of the sealed VM's class library. Most versions follow another release of Unicode.
 const OWN_VERSION: u32 = 17;
 /// The system properties that belong to a JVM and its machine.
 const JDK_PROPERTIES: [&str; 9] = ["java.", "jdk.", "sun.", "os.", "user.", "file.", "path.", "line.", "native."];
@@ -65,7 +64,7 @@ pub(super) fn variations(java: &Java<'_>) -> [Variation; 2] {
     })
 }
 
-/// The system properties for the defaults that the dump does not show to be the sealed VM's.
+/// Properties for the locale, line separator and charset, where the dumped JVM's may differ from the sealed VM's.
 fn differing_defaults(java: &Java<'_>) -> Vec<(String, String)> {
     let held = |class, field| java.target(java.static_field(class, field)?);
     let charset = held("java.nio.charset.Charset", "defaultCharset").map(|it| java.class_of(it).name.as_str());

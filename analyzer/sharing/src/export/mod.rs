@@ -6,17 +6,16 @@ mod table;
 use std::io;
 use std::path::Path;
 
-use heapglass_heap::{Link, Progress};
+use heapglass_heap::{Link, Progress, WholeFile};
+use heapglass_java::{Java, names};
+use heapglass_leaks as leaks;
+use heapglass_memory::census::Census;
+use heapglass_memory::histogram::{Grouping, histogram};
 use heapglass_report::{Label, Row, Section, Value};
 use rustc_hash::FxHashMap;
 
 use self::table::Column::{Address, Number, Text};
 use self::table::{Origin, Table, Written};
-use heapglass_heap::WholeFile;
-use heapglass_java::{Java, names};
-use heapglass_leaks as leaks;
-use heapglass_memory::census::Census;
-use heapglass_memory::histogram::{Grouping, histogram};
 
 /// The files that an export has.
 pub const FILES: [&str; 5] =
@@ -47,8 +46,13 @@ pub fn write(
 ) -> io::Result<Export> {
     let origin = Origin { dump: name, millis: java.header().timestamp_millis };
     let paths = FILES.map(|file| folder.join(file));
-    let after_release =
-        |rows: io::Result<Written>| rows.inspect(|_| [java, strong].iter().for_each(|heap| heap.release()));
+    let after_release = |written: io::Result<Written>| {
+        if written.is_ok() {
+            java.release();
+            strong.release();
+        }
+        written
+    };
     let findings = after_release(findings(strong, &paths[4], origin, progress))?;
     let holders = after_release(holders(strong, &paths[3], origin))?;
     let classes = after_release(classes(java, &paths[2], origin))?;
@@ -65,12 +69,14 @@ pub fn section(rows: [u64; 5]) -> Section {
 
 /// In the dominator tree's order, where each object's dominator has just been seen.
 fn objects(java: &Java<'_>, path: &Path, origin: Origin<'_>, progress: &dyn Progress) -> io::Result<Written> {
-    // Reading them from the dump in that order would bring all of it into memory.
+    // Reading the addresses from the dump in that order would bring all of it into memory.
     let mut addresses = java.scratch_column_of::<u64>().map_err(io::Error::other)?;
     for stretch in java.stretches() {
-        stretch.records().for_each(|(object, record)| {
-            object.into_iter().for_each(|it| addresses[it.index()] = record.object_id().unwrap_or(0));
-        });
+        for (object, record) in stretch.records() {
+            if let Some(object) = object {
+                addresses[object.index()] = record.object_id().unwrap_or(0);
+            }
+        }
     }
     let columns =
         [Address("address"), Text("class"), Number("shallow_bytes"), Number("retained_bytes"), Address("dominator")];
@@ -83,11 +89,11 @@ fn objects(java: &Java<'_>, path: &Path, origin: Origin<'_>, progress: &dyn Prog
         let class = class_names[java.class_id(object).index()];
         if table.push([address, class, tree.own_bytes(node), tree.retained_bytes(node), dominator])? {
             java.release();
-            (!progress.is_cancelled())
-                .then_some(())
-                .ok_or_else(|| io::Error::other(heapglass_heap::Error::Cancelled))?;
+            if progress.is_cancelled() {
+                return Err(io::Error::other(heapglass_heap::Error::Cancelled));
+            }
         }
-        Ok::<_, io::Error>(address)
+        Ok(address)
     })?;
     table.finish()
 }
@@ -95,7 +101,7 @@ fn objects(java: &Java<'_>, path: &Path, origin: Origin<'_>, progress: &dyn Prog
 fn references(java: &Java<'_>, path: &Path, origin: Origin<'_>, progress: &dyn Progress) -> io::Result<Written> {
     let mut table = Table::create(path, origin, [Address("source"), Address("target"), Text("kind"), Text("name")])?;
     let mut labels = FxHashMap::default();
-    let mut failure = Ok(());
+    let mut failure = None;
     progress.begin("Exporting", java.file_bytes());
     for stretch in java.stretches() {
         for (object, record) in stretch.reachable() {
@@ -111,12 +117,16 @@ fn references(java: &Java<'_>, path: &Path, origin: Origin<'_>, progress: &dyn P
                     [table.text(Java::link_kind(link)), table.text(&field.unwrap_or_default())]
                 });
                 match table.push([record.object_id().unwrap_or(0), target, kind, name]) {
-                    Ok(has_ended_group) => _ = has_ended_group.then(|| java.release()),
-                    Err(cause) => failure = Err(cause),
+                    Ok(true) => java.release(),
+                    Ok(false) => {}
+                    Err(cause) => failure = Some(cause),
                 }
             });
         }
-        std::mem::replace(&mut failure, Ok(())).and(progress.step(stretch.end()).map_err(io::Error::other))?;
+        if let Some(cause) = failure {
+            return Err(cause);
+        }
+        progress.step(stretch.end()).map_err(io::Error::other)?;
     }
     table.finish()
 }
@@ -168,10 +178,21 @@ fn findings(java: &Java<'_>, path: &Path, origin: Origin<'_>, progress: &dyn Pro
         Address("address"),
     ];
     let mut table = Table::create(path, origin, columns)?;
-    for it in leaks::find(java, &mut leaks::Options::default(), progress).map_err(io::Error::other)?.findings {
-        let [kind, confidence, holder, class] =
-            [it.kind.rule().id, it.confidence.name(), &it.lasting_holder(), &it.class].map(|text| table.text(text));
-        table.push([kind, confidence, holder, class, it.count, it.retained_bytes, java.address(it.object)])?;
+    let found = leaks::find(java, &mut leaks::Options::default(), progress).map_err(io::Error::other)?;
+    for finding in found.findings {
+        let kind = table.text(finding.kind.rule().id);
+        let confidence = table.text(finding.confidence.name());
+        let holder = table.text(&finding.lasting_holder());
+        let class = table.text(&finding.class);
+        table.push([
+            kind,
+            confidence,
+            holder,
+            class,
+            finding.count,
+            finding.retained_bytes,
+            java.address(finding.object),
+        ])?;
     }
     table.finish()
 }

@@ -4,6 +4,7 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+use heapglass_heap::WholeFile;
 use parquet::basic::{Compression, Encoding};
 use parquet::data_type::{ByteArray, ByteArrayType, Int64Type};
 use parquet::errors::ParquetError;
@@ -11,8 +12,6 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
 use rustc_hash::FxHashMap;
-
-use heapglass_heap::WholeFile;
 
 /// The rows of a group, which are in memory together.
 const GROUP_ROWS: usize = 1 << 18;
@@ -94,8 +93,10 @@ impl<const N: usize> Table<N> {
         if let Some(&number) = self.numbers.get(text) {
             return number;
         }
+        let number = self.texts.len() as u64;
         self.texts.push(text.into());
-        *self.numbers.entry(text.to_owned()).or_insert(self.texts.len() as u64 - 1)
+        self.numbers.insert(text.to_owned(), number);
+        number
     }
 
     /// Adds a row, and says whether that ended a group.
@@ -103,7 +104,11 @@ impl<const N: usize> Table<N> {
     pub fn push(&mut self, row: [u64; N]) -> io::Result<bool> {
         self.pending.iter_mut().zip(row).for_each(|(column, cell)| column.push(cell as i64));
         self.rows += 1;
-        if self.pending[0].len() < GROUP_ROWS { Ok(false) } else { self.end_group().map(|()| true).map_err(io_error) }
+        if self.pending[0].len() < GROUP_ROWS {
+            return Ok(false);
+        }
+        self.end_group().map_err(io_error)?;
+        Ok(true)
     }
 
     pub fn finish(mut self) -> io::Result<Written> {
@@ -135,7 +140,8 @@ impl<const N: usize> Table<N> {
                         spelled.resize(cells.len(), ByteArray::new());
                         last.resize(cells.len(), -1);
                         for ((text, last), &cell) in spelled.iter_mut().zip(&mut last).zip(cells) {
-                            if std::mem::replace(last, cell) != cell {
+                            if *last != cell {
+                                *last = cell;
                                 *text = self.texts[cell as usize].clone();
                             }
                         }
@@ -146,6 +152,7 @@ impl<const N: usize> Table<N> {
             writer.close()?;
         }
         self.pending.iter_mut().for_each(Vec::clear);
-        group.close().map(drop)
+        group.close()?;
+        Ok(())
     }
 }

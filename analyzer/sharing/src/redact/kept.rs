@@ -3,11 +3,10 @@
 use std::sync::OnceLock;
 
 use heapglass_heap::{ClassId, Field, FieldSlot, ObjectId, Type};
-use rustc_hash::FxHashSet;
-
 use heapglass_java::collections::limits::{AGE_FIELDS, LIMIT_FIELDS};
 use heapglass_java::collections::{Role, SIZE_FIELDS};
 use heapglass_java::{Java, jvm, names};
+use rustc_hash::FxHashSet;
 
 /// In the collections of the JDK and of known libraries, beside their sizes and limits.
 const COLLECTION_FIELDS: [&str; 8] =
@@ -71,7 +70,7 @@ fn is_kept(java: &Java<'_>, declarer: ClassId, field: &Field) -> bool {
         || [&COLLECTION_FIELDS[..], &LIMIT_FIELDS, &AGE_FIELDS, SIZE_FIELDS].iter().any(|names| names.contains(&name));
     (is_library_collection && of_library())
         || (role == Role::Other
-            && SIZE_FIELDS.iter().find(|it| java.classes().field(declarer, it).is_some()) == Some(&name))
+            && SIZE_FIELDS.iter().find(|size| java.classes().field(declarer, size).is_some()) == Some(&name))
         || FIELDS.iter().any(|(class, fields)| *class == java.classes()[declarer].name && fields.contains(&name))
 }
 
@@ -79,12 +78,13 @@ impl Kept {
     pub fn of(java: &Java<'_>) -> Self {
         let classes = java.classes();
         let counter = |class: ClassId| {
-            let mut fields = classes.fields(class).filter(|_| java.role(class).is_collection());
-            fields
-                .find(|&(declarer, it)| {
-                    it.slot.ty == Type::Object && SIZE_FIELDS.contains(&&*it.name) && is_kept(java, declarer, it)
-                })
-                .map(|(_, it)| it.slot)
+            if !java.role(class).is_collection() {
+                return None;
+            }
+            let (_, field) = classes.fields(class).find(|&(declarer, field)| {
+                field.slot.ty == Type::Object && SIZE_FIELDS.contains(&&*field.name) && is_kept(java, declarer, field)
+            })?;
+            Some(field.slot)
         };
         let counters = java.instances(|class| counter(class).is_some()).into_iter().filter_map(|collection| {
             let counter = java.target(java.read(collection, counter(java.class_id(collection))?)?)?;
@@ -134,5 +134,5 @@ fn version_array(java: &Java<'_>) -> Option<ObjectId> {
     let text = java.text(string, jvm::LONGEST_VERSION)?;
     let is_version = text.starts_with(|first: char| first.is_ascii_digit())
         && text.chars().all(|each| each.is_ascii_alphanumeric() || "._+-".contains(each));
-    Some(array).filter(|_| is_version && java.length(array) == Some(text.len()))
+    (is_version && java.length(array) == Some(text.len())).then_some(array)
 }

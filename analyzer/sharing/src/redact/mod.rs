@@ -8,12 +8,12 @@ use std::io::{self, Write};
 
 use heapglass_heap::{HeapRecord, Progress, REDACTED_MARK};
 use heapglass_hprof::{Id, Record, Writer};
+use heapglass_java::Java;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::records::Redactor;
-use heapglass_java::Java;
 
-/// The index is given back after so many stretches.
+/// The index's memory is released after this many stretches.
 const STRETCHES_IN_MEMORY: usize = 64;
 
 /// Writes the redacted dump, and gives the number of records near damage that were left out.
@@ -55,21 +55,27 @@ fn write_names(java: &Java<'_>, doubtful: &FxHashSet<Id>, out: &mut Writer<impl 
     let mut used = FxHashSet::default();
     for record in java.preamble() {
         match record {
-            Record::LoadClass(class) => used.extend([class.name]),
+            Record::LoadClass(class) => {
+                used.insert(class.name);
+            }
             Record::Frame(frame) => used.extend([frame.method, frame.signature, frame.source_file]),
             _ => {}
         }
     }
     for (_, class) in java.classes().iter() {
         if let Some(HeapRecord::Class(class)) = class.object.and_then(|object| java.record(object)) {
-            used.extend(
-                class.statics.iter().map(|field| field.name).chain(class.fields.iter().map(|field| field.name)),
-            );
+            used.extend(class.statics.iter().map(|field| field.name));
+            used.extend(class.fields.iter().map(|field| field.name));
         }
     }
     if java.header().version == heapglass_heap::Version::Android {
-        let heap_name = |(_, record)| if let HeapRecord::HeapInfo { name, .. } = record { Some(name) } else { None };
-        java.stretches().for_each(|stretch| used.extend(stretch.records().filter_map(heap_name)));
+        for stretch in java.stretches() {
+            for (_, record) in stretch.records() {
+                if let HeapRecord::HeapInfo { name, .. } = record {
+                    used.insert(name);
+                }
+            }
+        }
     }
     let unused = (1..Id::MAX).find(|id| !used.contains(id)).unwrap_or_default();
     out.record(&Record::Symbol { id: unused, text: REDACTED_MARK })?;
@@ -77,8 +83,10 @@ fn write_names(java: &Java<'_>, doubtful: &FxHashSet<Id>, out: &mut Writer<impl 
     for record in java.preamble() {
         match record {
             Record::Symbol { id, .. } if !used.contains(&id) || doubtful.contains(&id) => continue,
-            Record::Symbol { id, .. } => _ = written.insert(id),
-            // The old agent's have the names of threads.
+            Record::Symbol { id, .. } => {
+                written.insert(id);
+            }
+            // In dumps from the old HPROF agent, these records hold thread names.
             Record::Other { .. } => continue,
             _ => {}
         }

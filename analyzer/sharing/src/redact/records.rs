@@ -4,11 +4,11 @@ use std::io::{self, Write};
 
 use heapglass_heap::{HeapRecord, ObjectId, Stretch, Type, Value, Version};
 use heapglass_hprof::{ClassDump, Id, IdSize, Instance, ObjectArray, Root, Writer};
+use heapglass_java::Java;
 use rustc_hash::FxHashSet;
 
 use super::kept::{self, Kept};
 use super::references::References;
-use heapglass_java::Java;
 
 pub(super) struct Redactor<'a> {
     java: &'a Java<'a>,

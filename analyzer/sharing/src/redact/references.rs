@@ -1,9 +1,8 @@
 //! The references that a redacted dump has in place of the original's.
 
 use heapglass_heap::{ClassId, HeapRecord, Id, ObjectId, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
-
 use heapglass_java::{Java, names};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Two kinds of reference give values away. One that names no object may be bytes from behind a damaged length. One to
 /// a box that the JDK shares tells the box's value, so that a `List<Byte>` could be read back.
@@ -44,7 +43,10 @@ fn shared_boxes(java: &Java<'_>) -> Vec<(ObjectId, ObjectId)> {
     let mut held = Vec::new();
     for (_, class) in java.classes().iter() {
         let is_core = matches!(names::package(&class.name), "java.lang" | "java.math");
-        let Some(class_object) = class.object.filter(|_| is_core) else { continue };
+        if !is_core {
+            continue;
+        }
+        let Some(class_object) = class.object else { continue };
         for field in class.statics.iter().filter(|field| !field.is_made_up()) {
             let Some(object) = java.target(field.value) else { continue };
             if let Some(HeapRecord::ObjectArray(array)) = java.record(object) {

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueHint};
 use heapglass::dump::analysis::Analysis;
 use heapglass::dump::findings;
-use heapglass::heap::{Heap, Options, Ownership};
+use heapglass::heap::{Options, Ownership};
 use heapglass::java::Java;
 use heapglass::java::classpath::ClassPath;
 use heapglass::leaks::gate::accepted::Accepted;
@@ -77,7 +77,8 @@ pub struct Analyze {
 }
 
 fn reason(text: &str) -> Result<String, &'static str> {
-    Some(text.trim().to_owned()).filter(|text| !text.is_empty()).ok_or("say why the findings are acceptable")
+    let text = text.trim();
+    if text.is_empty() { Err("say why the findings are acceptable") } else { Ok(text.to_owned()) }
 }
 
 fn budget(text: &str) -> Result<Budget, String> {
@@ -100,15 +101,17 @@ impl Analyze {
         let strong = Options { ownership: Ownership::Strong, ..options.clone() };
         let classpath = self.classpath.as_deref().map(ClassPath::open).transpose()?;
         let earlier = self.baseline.as_ref().map(|path| job.open(path, &strong)).transpose()?;
-        earlier.iter().for_each(Heap::release);
+        if let Some(earlier) = &earlier {
+            earlier.release();
+        }
         let heap = job.open(dump, &options)?;
         let reopened = job.reopen_strong(&heap, dump, &options)?;
-        let unjudged = Kind::NEEDING_VALUES
-            .into_iter()
-            .find(|&kind| heap.is_redacted() && self.fail_on.contains(&FailOn::Kind(kind)));
-        unjudged.into_iter().for_each(|kind| {
+        let needs_values = Kind::NEEDING_VALUES.into_iter().find(|&kind| self.fail_on.contains(&FailOn::Kind(kind)));
+        if heap.is_redacted()
+            && let Some(kind) = needs_values
+        {
             job.warn(format!("--fail-on {} cannot be answered from a redacted dump", kind.rule().id), true);
-        });
+        }
         let java = Java::new(&heap);
         let strong_java = reopened.as_ref().map(Java::new);
         let strong_java = strong_java.as_ref().unwrap_or(&java);
@@ -125,23 +128,28 @@ impl Analyze {
         if let Some(accepted) = &mut gate.accepted {
             accepted.recognise_threads(&java);
         }
-        if let Some((path, reason)) = self.accept.as_ref().zip(self.write_accept.as_ref()).filter(|_| job.is_complete())
+        if let Some(path) = &self.accept
+            && let Some(reason) = &self.write_accept
+            && job.is_complete()
         {
             let judge = Gate {
                 fail_on: if gate.fail_on.is_empty() { vec![FailOn::DEFAULT] } else { gate.fail_on.clone() },
                 accepted: None,
             };
             let accepted = gate.accepted.get_or_insert_default();
-            findings.iter().filter(|it| judge.status(it) == Status::Failed).for_each(|it| accepted.add(it, reason));
+            for finding in findings {
+                if judge.status(finding) == Status::Failed {
+                    accepted.add(finding, reason);
+                }
+            }
             replace(path, &accepted.text()).with_context(|| format!("{}: cannot write it", path.display()))?;
         }
 
         let mut verdicts = findings::sections(&gate, strong_java, findings);
         if !budgets.is_empty() {
-            verdicts.push(
-                budgets::section(strong_java, &budgets)
-                    .with_context(|| format!("{}: --max-retained", dump.display()))?,
-            );
+            let section = budgets::section(strong_java, &budgets)
+                .with_context(|| format!("{}: --max-retained", dump.display()))?;
+            verdicts.push(section);
         }
         let sections = analysis.sections(&java, verdicts, job.format() == Format::Html);
         job.finish(&[dump], sections)
@@ -151,11 +159,11 @@ impl Analyze {
         let read = |path: &PathBuf| -> Result<Accepted> {
             ensure!(self.write_accept.is_none() || Location::of(path).file().is_some(), "--write-accept needs a file");
             let is_new = self.write_accept.is_some() && !path.exists();
-            Ok(if is_new {
-                Accepted::default()
-            } else {
-                Accepted::parse(&io::read_to_string(Location::of(path).open()?)?)?
-            })
+            if is_new {
+                return Ok(Accepted::default());
+            }
+            let text = io::read_to_string(Location::of(path).open()?)?;
+            Ok(Accepted::parse(&text)?)
         };
         let accepted =
             self.accept.as_ref().map(|path| read(path).with_context(|| path.display().to_string())).transpose()?;

@@ -58,7 +58,11 @@ impl Query {
             Err(error) => {
                 drop(job);
                 crate::output::complain("error", &format!("{}: {error}", dump.display()));
-                error.pointer(&self.text).into_iter().flatten().for_each(|line| eprintln!("  {line}"));
+                if let Some(lines) = error.pointer(&self.text) {
+                    for line in lines {
+                        eprintln!("  {line}");
+                    }
+                }
                 Ok(Outcome::Incomplete)
             }
         }

@@ -129,9 +129,8 @@ impl Tree {
         on_dump(&self.common, |java, _| {
             let mut starts = Vec::new();
             if let Some(text) = &self.object {
-                starts.extend(
-                    select(java, text)?.objects(java).into_iter().filter_map(|object| java.tree().node(object)),
-                );
+                let objects = select(java, text)?.objects(java);
+                starts.extend(objects.into_iter().filter_map(|object| java.tree().node(object)));
                 ensure!(!starts.is_empty(), "{text} is unreachable, so it has no place in the tree");
             }
             Ok(vec![tree::section(java, starts, tree::Limits { depth: self.depth, width: self.top })])

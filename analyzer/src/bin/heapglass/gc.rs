@@ -56,19 +56,21 @@ enum Pick {
 }
 
 fn problem(text: &str) -> Result<Pick, String> {
-    let mut choices = Problem::all().map(|it| (it.rule().id, Pick::One(it))).chain([("any", Pick::Any)]);
-    let names = || Problem::all().map(|it| it.rule().id).collect::<Vec<_>>().join(", ");
-    choices
-        .find(|(name, _)| name.eq_ignore_ascii_case(text.trim()))
-        .map(|it| it.1)
-        .ok_or_else(|| format!("it must be `any` or one of {}", names()))
+    let name = text.trim();
+    if let Some(problem) = Problem::all().find(|problem| problem.rule().id.eq_ignore_ascii_case(name)) {
+        return Ok(Pick::One(problem));
+    }
+    if name.eq_ignore_ascii_case("any") {
+        return Ok(Pick::Any);
+    }
+    let names: Vec<_> = Problem::all().map(|problem| problem.rule().id).collect();
+    Err(format!("it must be `any` or one of {}", names.join(", ")))
 }
 
 /// `0.99` read as a percentage would be a gate that never fails.
 fn throughput(text: &str) -> Result<f64, &'static str> {
-    Some(percent(text)?)
-        .filter(|&share| share > 0.01 || text.contains('%'))
-        .ok_or("write it as a percentage, such as 99 or 99%")
+    let share = percent(text)?;
+    if share > 0.01 || text.contains('%') { Ok(share) } else { Err("write it as a percentage, such as 99 or 99%") }
 }
 
 impl Gc {
@@ -88,9 +90,10 @@ impl Gc {
         sections.extend(jvms::section(&analyses, worst));
         if let Some(path) = &self.baseline {
             let logs = read(std::slice::from_ref(path), None, "In the baseline: ", &mut job)?;
-            let [from, to] = [self.from, self.to].map(|it| it.filter(|it| matches!(it, Moment::Uptime(_))));
-            let earlier = analyse(&logs, from, to).with_context(|| path.display().to_string())?;
-            let namesake = earlier.iter().find(|it| it.view.log.name == worst.view.log.name);
+            let is_uptime = |moment: &Moment| matches!(moment, Moment::Uptime(_));
+            let earlier = analyse(&logs, self.from.filter(is_uptime), self.to.filter(is_uptime))
+                .with_context(|| path.display().to_string())?;
+            let namesake = earlier.iter().find(|analysis| analysis.view.log.name == worst.view.log.name);
             sections.push(compare::section(namesake.unwrap_or_else(|| jvms::worst(&earlier, &gate)), worst));
         } else if job.format() == Format::Csv {
             let rows = analyses.iter().flat_map(|analysis| events::rows(&analysis.view));
@@ -152,11 +155,16 @@ fn analyse(logs: &[Log], from: Option<Moment>, to: Option<Moment>) -> Result<Vec
     for log in logs {
         match view(log, from, to) {
             Ok(view) => analyses.push(Analysis::of(view)),
-            Err(failure) if failure.is::<OutOfRange>() => _ = first_failure.get_or_insert(failure),
+            Err(failure) if failure.is::<OutOfRange>() => {
+                first_failure.get_or_insert(failure);
+            }
             Err(failure) => return Err(failure),
         }
     }
-    first_failure.filter(|_| analyses.is_empty()).map_or(Ok(analyses), Err)
+    match first_failure {
+        Some(failure) if analyses.is_empty() => Err(failure),
+        _ => Ok(analyses),
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -168,7 +176,7 @@ fn view(log: &Log, from: Option<Moment>, to: Option<Moment>) -> Result<View<'_>>
     if from.is_none() && to.is_none() {
         return Ok(all);
     }
-    let span = all.runs.iter().filter_map(|run| run.span).reduce(|first, later| (first.0, later.1));
+    let span = all.runs.iter().filter_map(|run| run.span).reduce(|(start, _), (_, end)| (start, end));
     let (start, end) = span
         .with_context(|| format!("it has no times to pick a range by; log with {}", log.dialect.recommended_flags()))?;
     let time = |moment| match moment {

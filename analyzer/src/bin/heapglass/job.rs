@@ -63,9 +63,11 @@ impl<'a> Job<'a> {
 
     pub fn open(&mut self, path: &Path, options: &Options) -> Result<Heap> {
         signals::guard(&shown_path(path));
-        // Whatever keeps a file from being watched also keeps it from being opened, which says why.
-        if Location::of(path).is_file() {
-            self.dumps.extend(Watch::start(path).ok().map(|watch| (path.to_owned(), watch)));
+        // An error from the watch is ignored: opening the file fails for the same reason, and reports it.
+        if Location::of(path).is_file()
+            && let Ok(watch) = Watch::start(path)
+        {
+            self.dumps.push((path.to_owned(), watch));
         }
         let name = shown_path(path);
         let heap = Heap::open(path, options, &self.progress).context(name.clone())?;
@@ -95,9 +97,9 @@ impl<'a> Job<'a> {
     pub fn warn(&mut self, message: String, is_incomplete: bool) {
         if is_incomplete {
             self.progress.warn(&message);
+            self.complete = false;
         }
         self.warnings.push(message);
-        self.complete &= !is_incomplete;
     }
 
     pub fn finish(self, inputs: &[&Path], sections: Vec<Section>) -> Result<Outcome> {
@@ -133,8 +135,11 @@ impl<'a> Job<'a> {
     ) -> Result<Outcome> {
         self.check_dumps()?;
         // CSV has no place for warnings.
-        let unseen = self.warnings.iter().filter(|_| self.complete && self.destination.format == Format::Csv);
-        unseen.for_each(|warning| self.progress.warn(warning));
+        if self.complete && self.destination.format == Format::Csv {
+            for warning in &self.warnings {
+                self.progress.warn(warning);
+            }
+        }
         drop(self.progress);
         let report = Report { title, warnings: self.warnings, sections, complete: self.complete };
         self.destination.write(false, |out| write(&report, out))?;

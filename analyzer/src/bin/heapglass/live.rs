@@ -6,8 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueHint};
 use heapglass::live::{self, DumpOptions, Jvm, Sample, Stacks, Timeline, reports};
-use heapglass::program::shown_path;
-use heapglass::program::units;
+use heapglass::program::{shown_path, units};
 use heapglass::report::{Section, Stream};
 
 use crate::args::{Format, Output, Rows};
@@ -85,7 +84,8 @@ pub struct Dump {
 }
 
 fn period(text: &str) -> Result<Duration, &'static str> {
-    Some(units::duration(text)?).filter(|it| it.as_millis() >= 10).ok_or("it must be 10ms or more")
+    let period = units::duration(text)?;
+    if period.as_millis() >= 10 { Ok(period) } else { Err("it must be 10ms or more") }
 }
 
 /// Asks one JVM something, and reports under its name.
@@ -96,8 +96,9 @@ fn on_jvm(
     ask: impl FnOnce(&Jvm, &mut Job<'_>) -> live::Result<Vec<Section>>,
 ) -> Result<Outcome> {
     let mut job = Job::new(output, &[], false)?;
-    let asked = open(pid).and_then(|jvm| Ok((ask(&jvm, &mut job)?, jvm)));
-    let (sections, jvm) = asked.with_context(|| format!("process {pid}"))?;
+    let context = || format!("process {pid}");
+    let jvm = open(pid).with_context(context)?;
+    let sections = ask(&jvm, &mut job).with_context(context)?;
     job.finish_as(jvm.about.title(), sections)
 }
 
@@ -110,7 +111,8 @@ impl Ps {
 impl Stat {
     pub fn run(&self) -> Result<Outcome> {
         let job = Job::new(&self.output, &[], false)?;
-        let (format, context) = (job.format(), || format!("process {}", self.pid));
+        let format = job.format();
+        let context = || format!("process {}", self.pid);
         if !matches!(format, Format::Text | Format::Csv) {
             ensure!(
                 self.every.is_none() || self.count.is_some(),
@@ -118,29 +120,38 @@ impl Stat {
             );
             return on_jvm(self.pid, Jvm::open_when_started, &self.output, |jvm, job| {
                 let samples: Vec<_> = self.samples(jvm).collect::<live::Result<_>>()?;
-                reports::caveat(&jvm.about, &samples[0]).into_iter().for_each(|it| job.warn(it.to_owned(), false));
+                if let Some(caveat) = reports::caveat(&jvm.about, &samples[0]) {
+                    job.warn(caveat.to_owned(), false);
+                }
                 Ok(vec![Timeline { samples, ..Timeline::default() }.section()])
             });
         }
         let jvm = Jvm::open_when_started(self.pid).with_context(context)?;
-        let caveat = reports::caveat(&jvm.about, &jvm.sample().with_context(context)?);
-        caveat.into_iter().for_each(|caveat| crate::output::complain("note", caveat));
+        if let Some(caveat) = reports::caveat(&jvm.about, &jvm.sample().with_context(context)?) {
+            crate::output::complain("note", caveat);
+        }
         let mut stream = Stream::new(format == Format::Csv);
         let mut earlier = None;
         let mut failure = None;
         job.stream(|out| {
-            self.samples(&jvm).map_while(|sample| sample.map_err(|cause| failure = Some(cause)).ok()).try_for_each(
-                |sample| {
-                    let (columns, cells) = reports::line(&sample, earlier.as_ref());
-                    earlier = Some(sample);
-                    stream.row(&columns, &cells, out)
-                },
-            )
+            for sample in self.samples(&jvm) {
+                let sample = match sample {
+                    Ok(sample) => sample,
+                    Err(cause) => {
+                        failure = Some(cause);
+                        break;
+                    }
+                };
+                let (columns, cells) = reports::line(&sample, earlier.as_ref());
+                earlier = Some(sample);
+                stream.row(&columns, &cells, out)?;
+            }
+            Ok(())
         })?;
         failure.map_or(Ok(Outcome::Done), |cause| Err(cause).with_context(context))
     }
 
-    /// They keep to their beat however long each takes. The JVM's exit after the first one is their end.
+    /// Samples at a steady rate, however long each takes. If the JVM exits after the first, they end without an error.
     fn samples(&self, jvm: &Jvm) -> impl Iterator<Item = live::Result<Sample>> {
         let count = self.count.unwrap_or(if self.every.is_some() { u32::MAX } else { 1 });
         let period = self.every.unwrap_or(Duration::from_secs(1));
@@ -149,9 +160,11 @@ impl Stat {
             std::thread::sleep(due.saturating_duration_since(Instant::now()));
             due = (due + period).max(Instant::now());
             let sample = jvm.sample();
-            let has_ended = number > 0 && matches!(sample, Err(live::Error::Exited));
-            has_ended.then(|| crate::output::complain("note", &format!("process {} has exited", self.pid)));
-            (!has_ended).then_some(sample)
+            if number > 0 && matches!(sample, Err(live::Error::Exited)) {
+                crate::output::complain("note", &format!("process {} has exited", self.pid));
+                return None;
+            }
+            Some(sample)
         })
     }
 }
@@ -159,7 +172,7 @@ impl Stat {
 impl Heap {
     pub fn run(&self) -> Result<Outcome> {
         on_jvm(self.pid, Jvm::open_when_started, &self.output, |jvm, job| {
-            let histogram = self.histogram.then(|| jvm.histogram(self.garbage, &job.progress)).transpose()?;
+            let histogram = if self.histogram { Some(jvm.histogram(self.garbage, &job.progress)?) } else { None };
             let mut sections = Vec::new();
             match jvm.sample() {
                 Ok(sample) => sections = reports::heap(&jvm.about, &sample),
@@ -168,7 +181,9 @@ impl Heap {
                 }
                 Err(cause) => return Err(cause),
             }
-            sections.extend(histogram.map(|histogram| reports::classes(&histogram, self.rows.count())));
+            if let Some(histogram) = histogram {
+                sections.push(reports::classes(&histogram, self.rows.count()));
+            }
             Ok(sections)
         })
     }

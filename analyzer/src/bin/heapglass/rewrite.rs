@@ -6,8 +6,7 @@ use anyhow::{Context, Result};
 use clap::{Args, ValueHint};
 use heapglass::heap::{WholeFile, gzip_level};
 use heapglass::java::Java;
-use heapglass::program::file_name;
-use heapglass::program::output;
+use heapglass::program::{file_name, output};
 use heapglass::sharing::{export, redact};
 use heapglass_hprof::gzip::Deflate;
 
@@ -57,10 +56,9 @@ impl Export {
         let heap = job.open(dump, &reading.options())?;
         let strong = job.reopen_strong(&heap, dump, &reading.options())?;
         heapglass::heap::create_private_folder(&self.folder).with_context(at)?;
-        export::FILES
-            .iter()
-            .try_for_each(|file| output::check_not_input(&self.folder.join(file), &[dump]))
-            .with_context(at)?;
+        for file in export::FILES {
+            output::check_not_input(&self.folder.join(file), &[dump]).with_context(at)?;
+        }
         let name = self.name.clone().unwrap_or_else(|| file_name(dump));
         let java = Java::new(&heap);
         let strong = Java::new(strong.as_ref().unwrap_or(&heap));
