@@ -6,12 +6,15 @@ use egui::{Context, Id, ThemePreference, Ui};
 use heapglass::browse::Opening;
 
 use crate::command::Command;
-use crate::dump::{Intent, Peer};
+use crate::dump::Peer;
+use crate::export::Export;
 use crate::jobs::{Jobs, Outcome, Task};
 use crate::palette::Palette;
-use crate::save::{Export, SaveDialog};
+use crate::save::SaveDialog;
 use crate::settings::{Settings, Store, Theme};
-use crate::tab::{Content, Source, Tab};
+use crate::shell::{Request, Shell};
+use crate::source::Source;
+use crate::tab::{Content, Tab};
 use crate::{chrome, help, kit, pages, theme};
 
 /// What the app starts with.
@@ -23,37 +26,6 @@ pub struct Setup {
     pub options: Opening,
     /// Where the theme and the recent files are kept; with none, they are not.
     pub settings_file: Option<PathBuf>,
-}
-
-/// What a part of the window asks the app to do.
-#[derive(Debug)]
-pub enum Request {
-    Run(Command),
-    Open(Source),
-    ShowTab(usize),
-    CloseTab(usize),
-    CancelLoading,
-    /// Something for the dump in the current tab.
-    InDump(Intent),
-    /// Words for the status bar: of success, or of failure.
-    Tell(Outcome<String>),
-}
-
-/// What every view is handed.
-#[derive(Debug)]
-pub struct Shell {
-    pub jobs: Jobs,
-    pub requests: Vec<Request>,
-    pub shows_side_panel: bool,
-    /// Whether the filter box is to take the keyboard in this frame.
-    pub wants_filter: bool,
-}
-
-impl Shell {
-    /// Asks for a command if its button was clicked.
-    pub fn run_if(&mut self, button: &egui::Response, command: Command) {
-        self.requests.extend(button.clicked().then_some(Request::Run(command)));
-    }
 }
 
 #[derive(Debug)]
@@ -101,7 +73,9 @@ impl App {
             picking: None,
             notice,
         };
-        files.iter().for_each(|file| app.open(Source::file(file)));
+        for file in &files {
+            app.open(Source::file(file));
+        }
         app.current = 0;
         theme::install(context);
         app.apply_theme(context);
@@ -152,10 +126,16 @@ impl App {
     fn gather(&mut self, context: &Context) {
         for tab in &mut self.tabs {
             let Some(warnings) = tab.finish_loading() else { continue };
-            tab.source.iter().filter_map(Source::path).for_each(|path| self.settings.remember(path));
-            self.notice = warnings.into_iter().next().map(Err).or(self.notice.take());
+            if let Some(path) = tab.source.as_ref().and_then(Source::path) {
+                self.settings.remember(path);
+            }
+            if let Some(warning) = warnings.into_iter().next() {
+                self.notice = Some(Err(warning));
+            }
         }
-        self.notice = self.store.keep(&self.settings, &self.shell.jobs).map(Err).or(self.notice.take());
+        if let Some(cause) = self.store.keep(&self.settings, &self.shell.jobs) {
+            self.notice = Some(Err(cause));
+        }
         let mut files =
             context.input(|input| input.raw.dropped_files.iter().map(|it| it.path().to_owned()).collect::<Vec<_>>());
         match Task::finished(&mut self.picking) {
@@ -166,8 +146,12 @@ impl App {
             }
             None => {}
         }
-        files.iter().for_each(|file| self.open(Source::file(file)));
-        if let Some(command) = self.dialog.is_none().then(|| Command::pressed(context)).flatten() {
+        for file in &files {
+            self.open(Source::file(file));
+        }
+        if self.dialog.is_none()
+            && let Some(command) = Command::pressed(context)
+        {
             self.carry_out(context, Request::Run(command));
         }
     }
@@ -205,13 +189,17 @@ impl App {
             (Command::SampleDump, _) => self.open(Source::SAMPLE_DUMP),
             (Command::SampleLog, _) => self.open(Source::SAMPLE_LOG),
             (Command::Reload, _) => {
-                let again = source.map(|source| Tab::open(self.new_id(), source, &self.options, &self.shell.jobs));
-                again.into_iter().for_each(|tab| self.replace_tab(tab));
+                if let Some(source) = source {
+                    let again = Tab::open(self.new_id(), source, &self.options, &self.shell.jobs);
+                    self.replace_tab(again);
+                }
             }
             (Command::NewTab, _) => {
                 let start = self.tabs.iter().position(|tab| tab.source.is_none());
-                let new = start.is_none().then(|| Tab::start(self.new_id()));
-                self.tabs.extend(new);
+                if start.is_none() {
+                    let id = self.new_id();
+                    self.tabs.push(Tab::start(id));
+                }
                 self.current = start.unwrap_or(count);
             }
             (Command::NextTab, _) => self.current = (self.current + 1) % count,
@@ -246,13 +234,14 @@ impl App {
     }
 
     fn show_tab(&mut self, ui: &mut Ui) {
-        // The one before comes first, as the likeliest to compare with.
+        // The tab to the left comes first, because it is the likeliest one to compare with.
         let others = self.tabs[..self.current].iter().rev().chain(&self.tabs[self.current + 1..]);
         let peer = |tab: &Tab| match &tab.content {
             Content::Dump(other) => Some(Peer { id: tab.id, name: tab.name(), dump: other.dump() }),
             _ => None,
         };
-        let (peers, shell): (Vec<_>, _) = (others.filter_map(peer).collect(), &mut self.shell);
+        let peers: Vec<_> = others.filter_map(peer).collect();
+        let shell = &mut self.shell;
         let tab = &mut self.tabs[self.current];
         chrome::banner(ui, tab.document().map_or(&[], |document| document.warnings()));
         let location = tab.source.as_ref().map(Source::location).unwrap_or_default();
@@ -281,7 +270,9 @@ impl App {
                 !ui.button("Close").clicked()
             }
         });
-        self.dialog.take_if(|_| !stays_open);
+        if !stays_open {
+            self.dialog = None;
+        }
     }
 }
 

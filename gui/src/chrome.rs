@@ -1,15 +1,18 @@
 //! What stands around every tab: the top bar, the banner and the status bar.
 
+use std::sync::Arc;
+
 use egui::{Align, Align2, Button, Frame, Layout, Margin, Panel, RichText, ScrollArea, Stroke, Ui, vec2};
 use heapglass::browse::Sentence;
 use heapglass::heap::Progress;
 
-use crate::app::{Request, Shell};
 use crate::command::Command;
-use crate::jobs::{Jobs, Outcome};
+use crate::jobs::{Jobs, Outcome, Watch};
 use crate::kit::icons::{self, Icon};
 use crate::kit::{self, text};
-use crate::tab::{Content, Source, Tab};
+use crate::shell::{Request, Shell};
+use crate::source::Source;
+use crate::tab::{Content, Tab};
 use crate::theme::{self, SMALL, colors};
 
 /// A longer name is cut in the middle, since files often differ only at their ends.
@@ -30,7 +33,9 @@ pub fn top_bar(ui: &mut Ui, tabs: &[Tab], current: usize, shell: &mut Shell) {
             }
             let search_width = 250.0;
             ScrollArea::horizontal().max_width(ui.available_width() - search_width - 8.0).show(ui, |ui| {
-                tabs.iter().enumerate().for_each(|(number, tab)| handle(ui, tab, number, number == current, shell));
+                for (number, tab) in tabs.iter().enumerate() {
+                    handle(ui, tab, number, number == current, shell);
+                }
                 shell.run_if(&icons::button(ui, Icon::Plus, Command::NewTab.label()), Command::NewTab);
             });
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
@@ -72,13 +77,15 @@ fn handle(ui: &mut Ui, tab: &Tab, number: usize, is_current: bool, shell: &mut S
         let button = ui.add(Button::new(RichText::new(&name).color(color)).frame(false));
         let button = button.on_hover_text(text::safe(&tab.source.as_ref().map_or(name.clone(), Source::location)));
         kit::focus_ring(ui, &button);
-        shell.requests.extend(button.clicked().then_some(Request::ShowTab(number)));
+        if button.clicked() {
+            shell.requests.push(Request::ShowTab(number));
+        }
         if icons::button(ui, Icon::Cross, &format!("Close {name}")).clicked() || button.middle_clicked() {
             shell.requests.push(Request::CloseTab(number));
         }
     });
     if is_current {
-        // Only when it becomes the current one, so that the strip can still be scrolled.
+        // Scroll to a tab only when it becomes current, so that the user can still scroll the strip.
         let key = egui::Id::unique("tab in sight");
         if ui.data(|data| data.get_temp(key)) != Some((number, tab.name())) {
             ui.data_mut(|data| data.insert_temp(key, (number, tab.name())));
@@ -94,7 +101,9 @@ pub fn banner(ui: &mut Ui, warnings: &[String]) {
     let colors = colors(ui);
     let frame = Frame::new().fill(colors.wash(colors.warn, 0.18)).inner_margin(Margin::symmetric(16, 8));
     Panel::top("banner").frame(frame).show(ui, |ui| {
-        warnings.iter().take(4).for_each(|warning| text::sentence(ui, &Sentence::plain(warning), theme::BODY));
+        for warning in warnings.iter().take(4) {
+            text::sentence(ui, &Sentence::plain(warning), theme::BODY);
+        }
     });
 }
 
@@ -105,11 +114,13 @@ pub fn status_bar(ui: &mut Ui, tab: &Tab, notice: Option<&Outcome<String>>, shel
         ui.style_mut().override_font_id = Some(theme::regular(SMALL));
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             shell.run_if(&ui.link("Shortcuts"), Command::Help);
-            let is_seen = |job: &&std::sync::Arc<crate::jobs::Watch>| {
+            let is_seen = |job: &&Arc<Watch>| {
                 job.state().0 != Jobs::UNSEEN && !job.is_cancelled() && job.started.elapsed() >= Jobs::TICK / 2
             };
             if let Some((phase, part)) = shell.jobs.running().iter().find(is_seen).map(|job| job.state()) {
-                part.into_iter().for_each(|part| kit::share_bar(ui, part.into(), 80.0, colors.accent));
+                if let Some(part) = part {
+                    kit::share_bar(ui, part.into(), 80.0, colors.accent);
+                }
                 ui.label(format!("{phase}…"));
             }
             let (words, color) = match notice {

@@ -46,7 +46,9 @@ pub fn show(ui: &mut Ui) {
         row(ui, "Larger, smaller text", "Ctrl+Plus, Ctrl+Minus");
         for (title, keys) in LOCAL_KEYS {
             kit::subheading(&mut columns[1], title);
-            keys.iter().for_each(|(what, keys)| row(&mut columns[1], what, keys));
+            for (what, keys) in keys {
+                row(&mut columns[1], what, keys);
+            }
         }
     });
     ui.add_space(4.0);

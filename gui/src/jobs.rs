@@ -63,7 +63,7 @@ impl Jobs {
         let context = self.context.clone();
         locked(&self.running).push(Arc::downgrade(&running));
         let (sender, receiver) = mpsc::channel();
-        // If no thread is to be had, the task ends as one that panicked does.
+        // If the thread cannot start, the sender is dropped, and the task fails as it would after a panic.
         let _ = thread::Builder::new().spawn(move || {
             let _ = sender.send(work(&*running.0).map_err(|error| error.to_string()));
             context.request_repaint();

@@ -6,9 +6,12 @@
 mod app;
 mod chrome;
 mod command;
+mod document;
 mod dump;
+mod export;
 mod help;
 mod history;
+mod intent;
 mod jobs;
 mod kit;
 mod live;
@@ -17,6 +20,8 @@ mod pages;
 mod palette;
 mod save;
 mod settings;
+mod shell;
+mod source;
 mod tab;
 mod theme;
 

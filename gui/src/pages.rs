@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use egui::{Button, CentralPanel, Key, Label, RichText, ScrollArea, TextEdit, Ui, vec2};
 use heapglass::browse::Sentence;
 
-use crate::app::{Request, Shell};
 use crate::command::Command;
 use crate::jobs::Watch;
 use crate::kit::{self, icons, text};
 use crate::live::list::JvmList;
-use crate::tab::Source;
+use crate::shell::{Request, Shell};
+use crate::source::Source;
 use crate::theme::{self, colors};
 
 const WIDTH: f32 = 600.0;
@@ -51,7 +51,9 @@ pub fn start(ui: &mut Ui, typed: &mut String, jvms: &mut JvmList, recent: &[Path
         jvms.show(ui, shell);
         if !recent.is_empty() {
             kit::subheading(ui, "Recent");
-            recent.iter().for_each(|path| recent_file(ui, Source::File(path.clone()), shell));
+            for path in recent {
+                recent_file(ui, Source::File(path.clone()), shell);
+            }
         }
         kit::subheading(ui, "How to get a dump or a log");
         egui::Grid::new("recipes").spacing([16.0, 0.0]).show(ui, |ui| {
@@ -94,7 +96,9 @@ fn recent_file(ui: &mut Ui, source: Source, shell: &mut Shell) {
         let folder =
             source.path().and_then(|path| path.parent()).map(|it| it.display().to_string()).unwrap_or_default();
         ui.add(Label::new(RichText::new(text::safe(&folder)).weak()).truncate());
-        shell.requests.extend(link.clicked().then_some(Request::Open(source)));
+        if link.clicked() {
+            shell.requests.push(Request::Open(source));
+        }
     });
     ui.spacing_mut().interact_size.y = 24.0;
 }

@@ -3,11 +3,13 @@
 use egui::{Button, Key, Modifiers, TextEdit, Ui, vec2};
 use heapglass::browse::{Match, search};
 
-use crate::app::{Request, Shell};
 use crate::command::Command;
-use crate::dump::{self, Intent};
+use crate::document::Document;
+use crate::dump;
+use crate::intent::Intent;
 use crate::jobs::Derived;
 use crate::kit::{self, text};
+use crate::shell::{Request, Shell};
 use crate::tab::{Content, Tab};
 
 const SHOWN: usize = 12;
@@ -67,12 +69,8 @@ impl Palette {
 
     fn offers(&self, ui: &Ui, tab: &Tab) -> Vec<Offer> {
         let wanted = self.text.trim().to_lowercase();
-        let views = tab
-            .document()
-            .into_iter()
-            .flat_map(super::tab::Document::views)
-            .zip(0..)
-            .map(|(name, at)| (*name, Command::View(at)));
+        let views =
+            tab.document().into_iter().flat_map(Document::views).zip(0..).map(|(name, at)| (*name, Command::View(at)));
         let commands = Command::all().filter(|&it| it != Command::Palette && tab.allows(it)).map(|it| (it.label(), it));
         let commands = views.chain(commands).filter(|(label, _)| label.to_lowercase().contains(&wanted));
         let (exact, others): (Vec<_>, Vec<_>) = commands.partition(|(label, _)| label.to_lowercase() == wanted);

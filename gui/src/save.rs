@@ -1,41 +1,15 @@
 //! Saving a view or a report. The path can be typed, since not every desktop has a file dialog.
 
-use std::fmt;
-use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use egui::{Key, RichText, TextEdit, Ui};
 use heapglass::program::output;
 
-use crate::app::{Request, Shell};
+use crate::export::Export;
 use crate::jobs::Task;
 use crate::kit::{self, text};
-
-type Writer = dyn Fn(&mut dyn Write) -> anyhow::Result<()> + Send + Sync;
-
-/// Content that is ready to be written on another thread.
-#[derive(Clone)]
-pub struct Export {
-    /// The end of the file's name, such as `histogram.csv`.
-    ending: String,
-    write: Arc<Writer>,
-}
-
-impl Export {
-    pub fn new(
-        ending: impl Into<String>,
-        write: impl Fn(&mut dyn Write) -> anyhow::Result<()> + Send + Sync + 'static,
-    ) -> Self {
-        Self { ending: ending.into(), write: Arc::new(write) }
-    }
-}
-
-impl fmt::Debug for Export {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.ending)
-    }
-}
+use crate::shell::{Request, Shell};
 
 #[derive(Debug)]
 enum Attempt {

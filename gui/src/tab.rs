@@ -1,7 +1,7 @@
 //! One tab: empty, loading, failed, or showing a dump, a log or a running JVM.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use heapglass::browse::{Input, OpenError, Opening};
@@ -9,74 +9,13 @@ use heapglass::heap;
 use heapglass::unpack::Location;
 
 use crate::command::Command;
+use crate::document::Document;
 use crate::dump::DumpTab;
 use crate::jobs::{Jobs, Task};
 use crate::live::LiveTab;
 use crate::live::list::JvmList;
 use crate::log::LogTab;
-use crate::save::Export;
-
-/// Where a tab's content comes from.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Source {
-    File(PathBuf),
-    Sample { name: &'static str, bytes: &'static [u8] },
-    Jvm { pid: u32, name: String },
-}
-
-impl Source {
-    pub const SAMPLE_DUMP: Self = Self::Sample { name: "order-cache.hprof.gz", bytes: heapglass_samples::DUMP };
-    pub const SAMPLE_LOG: Self = Self::Sample { name: "g1-leak.log.gz", bytes: heapglass_samples::LOG };
-
-    pub fn file(path: &Path) -> Self {
-        Self::File(std::path::absolute(path).unwrap_or_else(|_| path.to_owned()))
-    }
-
-    pub fn path(&self) -> Option<&Path> {
-        if let Self::File(path) = self { Some(path) } else { None }
-    }
-
-    pub fn name(&self) -> String {
-        match self {
-            Self::File(path) => heapglass::program::file_name(path),
-            Self::Sample { name, .. } => (*name).to_owned(),
-            Self::Jvm { pid, name } => format!("{name} {pid}"),
-        }
-    }
-
-    /// Its name with its folder.
-    pub fn location(&self) -> String {
-        match self {
-            Self::File(path) => path.display().to_string(),
-            Self::Sample { name, .. } => format!("{name}, a built-in sample"),
-            Self::Jvm { pid, name } => format!("{name}, process {pid}"),
-        }
-    }
-
-    fn load(self, options: Opening, jobs: &Jobs) -> Task<Content> {
-        jobs.start("Opening", move |progress| {
-            let input = match self {
-                Self::File(path) => match Input::open(&path, &options, progress) {
-                    Err(OpenError::Dump(heap::Error::SeveralDumps(names))) => {
-                        let archive = Location::of(&path).file().unwrap_or(&path).to_owned();
-                        return Ok(Content::Choice { archive, names });
-                    }
-                    input => input?,
-                },
-                Self::Sample { bytes, .. } => {
-                    let mut file = tempfile::NamedTempFile::new()?;
-                    file.write_all(bytes)?;
-                    Input::open(file.path(), &Opening::default(), progress)?
-                }
-                Self::Jvm { pid, .. } => return Ok(Content::Live(Box::new(LiveTab::open(pid)?))),
-            };
-            Ok(match input {
-                Input::Dump(dump) => Content::Dump(Box::new(DumpTab::new(dump.into()))),
-                Input::Logs(logs) => Content::Log(Box::new(LogTab::new(logs.into_iter().map(Arc::new).collect(), 0))),
-            })
-        })
-    }
-}
+use crate::source::Source;
 
 #[derive(Debug)]
 pub enum Content {
@@ -108,7 +47,8 @@ impl Tab {
     }
 
     pub fn open(id: egui::Id, source: Source, options: &Opening, jobs: &Jobs) -> Self {
-        Self { id, content: Content::Loading(source.clone().load(options.clone(), jobs)), source: Some(source) }
+        let content = Content::Loading(load(source.clone(), options.clone(), jobs));
+        Self { id, source: Some(source), content }
     }
 
     pub fn name(&self) -> String {
@@ -156,17 +96,26 @@ impl Tab {
     }
 }
 
-/// What the app asks of an open dump, log or JVM.
-pub trait Document {
-    /// What the reader must know for as long as it is open.
-    fn warnings(&self) -> &[String];
-    /// The names of its views.
-    fn views(&self) -> &'static [&'static str];
-    fn show_view(&mut self, number: usize);
-    fn can_step(&self, steps: isize) -> bool;
-    fn step(&mut self, steps: isize);
-    /// The view's rows as they are shown; none if it has none yet.
-    fn csv(&self) -> Option<Export>;
-    /// The whole report.
-    fn html(&self, title: String) -> Export;
+fn load(source: Source, options: Opening, jobs: &Jobs) -> Task<Content> {
+    jobs.start("Opening", move |progress| {
+        let input = match source {
+            Source::File(path) => match Input::open(&path, &options, progress) {
+                Err(OpenError::Dump(heap::Error::SeveralDumps(names))) => {
+                    let archive = Location::of(&path).file().unwrap_or(&path).to_owned();
+                    return Ok(Content::Choice { archive, names });
+                }
+                input => input?,
+            },
+            Source::Sample { bytes, .. } => {
+                let mut file = tempfile::NamedTempFile::new()?;
+                file.write_all(bytes)?;
+                Input::open(file.path(), &Opening::default(), progress)?
+            }
+            Source::Jvm { pid, .. } => return Ok(Content::Live(Box::new(LiveTab::open(pid)?))),
+        };
+        Ok(match input {
+            Input::Dump(dump) => Content::Dump(Box::new(DumpTab::new(dump.into()))),
+            Input::Logs(logs) => Content::Log(Box::new(LogTab::new(logs.into_iter().map(Arc::new).collect(), 0))),
+        })
+    })
 }

@@ -9,11 +9,11 @@ use heapglass::report::{Fact, shown};
 use super::explorer::Explorer;
 use super::list::toolbar;
 use crate::command::Command;
+use crate::export::Export;
 use crate::jobs::Derived;
 use crate::kit::table::Fit;
 use crate::kit::tree::Tree;
 use crate::kit::{self, text};
-use crate::save::Export;
 
 const TABLES: [&str; 2] = ["Holders", "Classes"];
 
@@ -55,7 +55,7 @@ impl Compare {
                 return;
             };
             if self.compared.value().is_some() && !self.compared.is_for(&other.id) {
-                // Figures of the dump before must not stand under this one's name.
+                // Drop the old figures, or they would show under the name of the newly chosen dump.
                 explorer.shell.jobs.discard(std::mem::take(&mut self.compared));
             }
             self.compared.follow(&other.id, || {
@@ -70,12 +70,14 @@ impl Compare {
             kit::card(ui, |ui| {
                 ui.horizontal(|ui| {
                     ui.spacing_mut().item_spacing.x = 28.0;
-                    shown(&compared.facts)
-                        .for_each(|(title, value)| _ = kit::figure(ui, title, |ui| ui.label(value.to_string())));
+                    for (title, value) in shown(&compared.facts) {
+                        kit::figure(ui, title, |ui| ui.label(value.to_string()));
+                    }
                 });
             });
-            self.table =
-                toolbar(ui, TABLES.into(), self.table, &mut compared.trees[self.table], explorer).unwrap_or(self.table);
+            if let Some(table) = toolbar(ui, TABLES.into(), self.table, &mut compared.trees[self.table], explorer) {
+                self.table = table;
+            }
             explorer.tree(ui, &mut compared.trees[self.table], TABLES[self.table], Fit::Main);
         });
     }
@@ -90,7 +92,9 @@ impl Compare {
             });
             let name = |peer: &Peer| text::cut_in_middle(&peer.name, 36);
             let choice = egui::ComboBox::from_id_salt("other dump").selected_text(name(other)).show_ui(ui, |ui| {
-                peers.iter().for_each(|peer| _ = ui.selectable_value(&mut self.other, Some(peer.id), name(peer)));
+                for peer in peers {
+                    ui.selectable_value(&mut self.other, Some(peer.id), name(peer));
+                }
             });
             choice.response.labelled_by(label.id).accessible_name("The other dump");
         });

@@ -6,31 +6,17 @@ use egui::{Response, Ui};
 use heapglass::browse::Dump;
 use heapglass::dump::paths::Chain;
 use heapglass::heap::Progress;
-use heapglass::java::Java;
-use heapglass::java::Subject;
+use heapglass::java::{Java, Subject};
 use heapglass::rows::{Listing, Query};
 
-use super::action::Action;
-use super::view::View;
-use crate::app::{Request, Shell};
+use crate::intent::Intent;
+use crate::intent::action::Action;
+use crate::intent::view::View;
 use crate::jobs::{Jobs, Task};
 use crate::kit::finding;
 use crate::kit::table::{Fit, Gesture};
 use crate::kit::tree::{Host, Load, Tree};
-
-/// What the user asks of a dump's tab.
-#[derive(Debug)]
-pub enum Intent {
-    /// Have the inspector follow a cursor. This is no step in the history.
-    Select(Subject),
-    /// Follow a link to a subject.
-    Inspect(Subject),
-    /// List a class's instances, or what is in an object.
-    Open(Subject),
-    Do(Action, Subject),
-    /// Show a view, and in it a subject.
-    Go(View, Option<Subject>),
-}
+use crate::shell::{Request, Shell};
 
 /// Asks a dump something, on another thread.
 pub fn ask<T: Send + 'static>(

@@ -7,9 +7,10 @@ use heapglass::java::Subject;
 use heapglass::report::shown;
 use heapglass::rows::Query;
 
-use super::action::Action;
-use super::explorer::{Explorer, Intent};
+use super::explorer::Explorer;
 use crate::command::Command;
+use crate::intent::Intent;
+use crate::intent::action::Action;
 use crate::jobs::Derived;
 use crate::kit::icons::{self, Icon};
 use crate::kit::table::{Fit, Gesture};
@@ -76,7 +77,7 @@ impl Inspector {
                     .selectable_label(self.pinned.is_some(), "Pin")
                     .on_hover_text("Keep this here while the selection moves");
                 if pin.clicked() {
-                    self.pinned = self.pinned.xor(Some(subject));
+                    self.pinned = if self.pinned.is_some() { None } else { Some(subject) };
                 }
                 let explore = ui.selectable_label(false, "Explore…");
                 egui::Popup::menu(&explore).show(|ui| explorer.menu(ui, subject));
@@ -126,7 +127,7 @@ impl Inspector {
             return kit::empty_state(ui, "Working it out…", "");
         }
         let Some(tree) = kit::ready(ui, &mut self.tree) else { return };
-        // These rows are links: the cursor alone must not take the inspector elsewhere.
+        // Only a click or Enter follows a row, so that the arrow keys do not replace the list that they move in.
         let gesture = ui.push_id(query, |ui| tree.show(ui, title, Fit::Side, explorer)).inner;
         if let Some((subject, Gesture::Click | Gesture::Open)) = gesture {
             explorer.request(Intent::Inspect(subject));

@@ -5,13 +5,14 @@ use heapglass::browse::Sentence;
 use heapglass::java::Subject;
 use heapglass::rows::Query;
 
-use super::explorer::{Explorer, Intent};
-use super::view::{View, siblings};
+use super::explorer::Explorer;
+use crate::export::Export;
+use crate::intent::Intent;
+use crate::intent::view::{View, siblings};
 use crate::jobs::Derived;
 use crate::kit::table::{Fit, filter_box};
 use crate::kit::tree::Tree;
 use crate::kit::{self, text};
-use crate::save::Export;
 
 #[derive(Debug, Default)]
 pub struct List(Derived<(), Tree>);
@@ -21,15 +22,17 @@ impl List {
         self.0.follow(&(), || explorer.tree_of(query));
         Frame::new().inner_margin(kit::PAGE_MARGIN).show(ui, |ui| {
             let Some(tree) = kit::ready(ui, &mut self.0) else { return };
-            focus.take().into_iter().for_each(|subject| tree.reveal(subject));
+            if let Some(subject) = focus.take() {
+                tree.reveal(subject);
+            }
             text::title(ui, &Sentence::plain(&tree.listing.title));
             if let Some(note) = tree.listing.note.filter(|_| !tree.listing.rows.is_empty()) {
                 ui.weak(note);
             }
             let siblings = siblings(query, explorer.dump);
             let chosen = siblings.iter().position(|(_, sibling)| sibling == query).unwrap_or_default();
-            if let Some(number) = toolbar(ui, siblings.iter().map(|(name, _)| *name).collect(), chosen, tree, explorer)
-            {
+            let names = siblings.iter().map(|(name, _)| *name).collect();
+            if let Some(number) = toolbar(ui, names, chosen, tree, explorer) {
                 explorer.request(Intent::Go(View::List(siblings[number].1.clone()), None));
             }
             explorer.tree(ui, tree, "Rows", Fit::Main);
@@ -53,15 +56,11 @@ pub fn toolbar(
         return None;
     }
     let line = ui.horizontal(|ui| {
-        let choice = (!choices.is_empty()).then(|| kit::switch(ui, choices, chosen)).flatten();
+        let choice = if choices.is_empty() { None } else { kit::switch(ui, choices, chosen) };
         if tree.is_arrangeable() {
             let has_sizes = tree.listing.columns.iter().any(|column| column.key == Some("retained_bytes"));
-            filter_box(
-                ui,
-                &mut tree.filter,
-                if has_sizes { "a name, or retained>1m" } else { "a name" },
-                &mut explorer.shell.wants_filter,
-            );
+            let hint = if has_sizes { "a name, or retained>1m" } else { "a name" };
+            filter_box(ui, &mut tree.filter, hint, &mut explorer.shell.wants_filter);
         }
         choice
     });

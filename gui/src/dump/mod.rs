@@ -1,6 +1,5 @@
 //! A dump's tab: the list of views, the view, and the inspector.
 
-mod action;
 mod compare;
 mod explorer;
 mod inspector;
@@ -9,7 +8,6 @@ mod list;
 mod overview;
 mod query;
 mod treemap;
-mod view;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -20,19 +18,20 @@ use heapglass::java::Subject;
 use heapglass::report::Format;
 use heapglass::rows::Query;
 
-use self::action::{Action, Effect};
 pub use self::compare::Peer;
 use self::explorer::Explorer;
-pub use self::explorer::{Intent, ask};
+pub use self::explorer::ask;
 use self::inspector::Inspector;
-use self::view::{NAMES, Place, View};
-use crate::app::{Request, Shell};
 use crate::command::Command;
+use crate::document::Document;
+use crate::export::Export;
 use crate::history::History;
+use crate::intent::Intent;
+use crate::intent::action::{Action, Effect};
+use crate::intent::view::{NAMES, Place, View};
 use crate::jobs::{Jobs, Task};
 use crate::kit;
-use crate::save::Export;
-use crate::tab::Document;
+use crate::shell::{Request, Shell};
 use crate::theme::{self, colors};
 
 /// What a view keeps while it is in the history: its rows, folds and filter.
@@ -59,8 +58,8 @@ pub struct DumpTab {
 
 impl DumpTab {
     pub fn new(dump: Arc<Dump>) -> Self {
-        let leak = dump.verdict.cards.first().and_then(|card| Some(card.chain.hops.last()?.subject));
-        let selection = leak.or_else(|| dump.verdict.tables.first()?.rows.iter().find_map(|item| item.subject));
+        let leak = dump.verdict.cards.first().and_then(leaks::subject);
+        let selection = leak.or_else(|| dump.verdict.tables.first()?.rows.iter().find_map(|row| row.subject));
         let history = History::new(Place { view: View::Overview, selection });
         Self { dump, history, panes: HashMap::new(), focus: None, inspector: Inspector::default(), effect: None }
     }
@@ -102,10 +101,12 @@ impl DumpTab {
         }
         let places = self.history.places();
         let is_forgotten = |view: &View, _: &mut Pane| {
-            // Queries were typed, and waste took seconds to find.
+            // Two panes are always kept: Query holds what the user typed, and Waste takes seconds to work out.
             !matches!(view, View::Query | View::List(Query::Waste)) && places.iter().all(|place| place.view != *view)
         };
-        self.panes.extract_if(is_forgotten).for_each(|pane| shell.jobs.discard(pane));
+        for pane in self.panes.extract_if(is_forgotten) {
+            shell.jobs.discard(pane);
+        }
 
         let Place { view, selection } = self.history.here().clone();
         let mut explorer = Explorer { dump: &self.dump, shell };

@@ -4,10 +4,11 @@ use egui::{RichText, ScrollArea, Ui};
 use heapglass::browse::Dump;
 use heapglass::report::Value::{Bytes, Count};
 
-use super::explorer::{Explorer, Intent};
+use super::explorer::Explorer;
 use super::leaks;
 use super::treemap::Treemap;
-use super::view::View;
+use crate::intent::Intent;
+use crate::intent::view::View;
 use crate::kit::table::Fit;
 use crate::kit::tree::Tree;
 use crate::kit::{self, finding};

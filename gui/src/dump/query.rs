@@ -9,12 +9,13 @@ use heapglass::java::Subject;
 use heapglass::query::{self, EXAMPLES};
 use heapglass::report::Value;
 
-use super::explorer::{Explorer, Intent};
+use super::explorer::Explorer;
+use crate::export::Export;
+use crate::intent::Intent;
 use crate::jobs::Task;
 use crate::kit::table::{Fit, Gesture};
 use crate::kit::tree::Tree;
 use crate::kit::{self, text};
-use crate::save::Export;
 use crate::theme::colors;
 
 const MOST_ROWS: usize = 100_000;
@@ -60,10 +61,8 @@ impl Console {
                     .font(egui::TextStyle::Monospace)
                     .desired_rows(4)
                     .desired_width(f32::INFINITY);
-                kit::focus_if_free(
-                    &ui.add(editor.hint_text("SQL, or Eclipse MAT's OQL").margin(kit::FIELD_MARGIN))
-                        .accessible_name("Query text"),
-                );
+                let editor = ui.add(editor.hint_text("SQL, or Eclipse MAT's OQL").margin(kit::FIELD_MARGIN));
+                kit::focus_if_free(&editor.accessible_name("Query text"));
             });
             if ui.horizontal(|ui| self.toolbar(ui)).inner || is_asked {
                 self.run(explorer);
@@ -85,9 +84,11 @@ impl Console {
         }
         let mut menu = |ui: &mut Ui, name: &str, entries: Vec<(String, &str)>| {
             egui::Popup::menu(&ui.add_enabled(!entries.is_empty(), Button::new(name))).show(|ui| {
-                for (_, query) in entries.into_iter().filter(|(title, _)| ui.button(title).clicked()) {
-                    query.clone_into(&mut self.text);
-                    is_asked = true;
+                for (title, query) in entries {
+                    if ui.button(title).clicked() {
+                        query.clone_into(&mut self.text);
+                        is_asked = true;
+                    }
                 }
             });
         };
@@ -95,7 +96,9 @@ impl Console {
         let in_one_line =
             |query: &str| text::cut_in_middle(&query.split_whitespace().collect::<Vec<_>>().join(" "), 90);
         menu(ui, "History", self.history.iter().map(|query| (in_one_line(query), query.as_str())).collect());
-        self.answered.iter().for_each(|answered| _ = ui.weak(&answered.summary));
+        if let Some(answered) = &self.answered {
+            ui.weak(&answered.summary);
+        }
         is_asked
     }
 
@@ -108,8 +111,9 @@ impl Console {
         self.history.retain(|earlier| *earlier != text);
         self.history.insert(0, text.clone());
         self.history.truncate(REMEMBERED);
-        // An old answer must not stand under a new query.
-        explorer.shell.jobs.discard((self.answered.take(), self.failure.take()));
+        // Drop the old answer, or it would look like the answer to the new query.
+        explorer.shell.jobs.discard(self.answered.take());
+        self.failure = None;
         self.running = Some(explorer.ask("Running the query", move |java, progress| {
             let started = Instant::now();
             Ok(dump.database().query(&text, MOST_ROWS, progress).map(|answer| {
@@ -132,9 +136,9 @@ impl Console {
         if let Some((cause, pointer)) = &self.failure {
             kit::toned_card(ui, colors(ui).bad, |ui| {
                 ui.label(text::safe(cause));
-                pointer.iter().for_each(|lines| {
-                    _ = ui.add(egui::Label::new(RichText::new(lines.join("\n")).monospace()).extend());
-                });
+                if let Some(lines) = pointer {
+                    ui.add(egui::Label::new(RichText::new(lines.join("\n")).monospace()).extend());
+                }
             });
         } else if let Some(Answered { tree, .. }) = &mut self.answered {
             match (tree.show(ui, "Answer", Fit::Main, explorer), tree.clicked_cell()) {

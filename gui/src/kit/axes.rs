@@ -3,7 +3,8 @@
 use egui_plot::GridMark;
 use heapglass::report::{Unit, Value};
 
-use super::tracks::Range;
+/// From where to where on the charts' axis.
+pub type Range = (f64, f64);
 
 const CLOCK_STEPS: [f64; 13] =
     [10.0, 15.0, 30.0, 60.0, 120.0, 300.0, 600.0, 900.0, 1800.0, 3600.0, 7200.0, 21600.0, 43200.0];

@@ -148,7 +148,9 @@ impl Table<'_> {
         let mut left = room.span();
         let numbers = self.columns[..last].iter().enumerate().filter(|(_, column)| column.title.is_some());
         let mut numbers: Vec<(usize, (f32, f32))> = numbers.map(|(at, column)| (at, width_and_room(column))).collect();
-        numbers.iter_mut().take(1).for_each(|(_, (_, text_room))| *text_room = f32::MIN);
+        if let Some((_, (_, text_room))) = numbers.first_mut() {
+            *text_room = f32::MIN;
+        }
         numbers.sort_by(|a, b| a.1.1.total_cmp(&b.1.1));
         numbers.retain(|&(_, (width, text_room))| {
             let fits = left - width >= text_room;
@@ -201,7 +203,7 @@ impl Table<'_> {
 
     fn body(&mut self, ui: &mut Ui, places: &Places, state: &mut TableState) -> Option<(usize, Gesture)> {
         let (_, all) = ui.allocate_space(vec2(ui.available_width(), self.count as f32 * ROW));
-        // A million rows are more points than an `f32` counts exactly.
+        // Positions use `f64`, because `f32` is not exact at a million rows.
         let top = |row: usize| (f64::from(all.top()) + row as f64 * f64::from(ROW)) as f32;
         let rect_of = |row| Rect::from_min_size(pos2(all.left(), top(row)), vec2(all.width(), ROW));
         let row_at = |y: f32| (((f64::from(y) - f64::from(all.top())) / f64::from(ROW)) as usize).min(self.count);
@@ -214,7 +216,8 @@ impl Table<'_> {
             super::focus_if_free(&table);
         }
         let has_keyboard = super::takes_arrows(&table);
-        let mut gesture = has_keyboard.then(|| self.keys(ui, state, in_sight.len().saturating_sub(2).max(1))).flatten();
+        let mut gesture =
+            if has_keyboard { self.keys(ui, state, in_sight.len().saturating_sub(2).max(1)) } else { None };
         if let Some(row) = state.wanted.take() {
             let is_far = row + 1 < in_sight.start || row > in_sight.end;
             ui.scroll_to_rect(rect_of(row), is_far.then_some(egui::Align::Center));
@@ -260,7 +263,9 @@ impl Table<'_> {
         let levels = (places.last().map_or(0.0, |(_, place)| place.span()) / 2.0 / INDENT) as usize;
         let excess = lines.iter().map(|(_, line)| line.depth).max().unwrap_or(0).saturating_sub(levels);
         let shift = lines.iter().map(|(_, line)| line.depth).min().unwrap_or(0).min(excess);
-        lines.iter_mut().for_each(|(_, line)| line.depth = (line.depth - shift).min(levels));
+        for (_, line) in &mut lines {
+            line.depth = (line.depth - shift).min(levels);
+        }
         lines
     }
 
@@ -383,7 +388,9 @@ fn paint(
         Fold::More => Some(Icon::Plus),
         Fold::Flat | Fold::Leaf => None,
     };
-    arrow.into_iter().for_each(|icon| icon.paint(painter, pos2(left + 4.0, rect.center().y), 3.5, colors.quiet));
+    if let Some(icon) = arrow {
+        icon.paint(painter, pos2(left + 4.0, rect.center().y), 3.5, colors.quiet);
+    }
     let left = if line.fold == Fold::Flat { left } else { left + INDENT + 2.0 };
     let words = line.cells[last].to_string();
     let waiting = if line.fold == Fold::Loading { "  (working…)" } else { "" };

@@ -50,7 +50,7 @@ fn package_length(word: &str) -> usize {
 /// One line with names in it. Packages are dim. If it is too long they go first, then the early steps of a path.
 pub fn name_line(ui: &Ui, text: &str, width: f32, color: Color32) -> Arc<Galley> {
     let text = printable(&text[..text.floor_char_boundary(LONGEST_LINE)]);
-    // From the first quote on, it is a value's own text.
+    // What follows the first quote is a string's content, so it has no package names.
     let (names, value) = text.split_at(text.find('"').unwrap_or(text.len()));
     let lay_out = |names: &str, has_packages: bool| {
         let mut job = LayoutJob { wrap: TextWrapping::truncate_at_width(width), ..Default::default() };
@@ -102,7 +102,7 @@ pub fn linked_sentence(ui: &mut Ui, sentence: &Sentence, size: f32, link: &mut d
         ui.horizontal_wrapped(|ui| {
             for piece in &sentence.0 {
                 let font = if piece.is_name { theme::strong(size) } else { theme::regular(size) };
-                // A link's package is a click away, and would be half of the sentence. A field keeps its class.
+                // Links leave out the package to keep the sentence short. A field still shows its class.
                 let kept = piece.subject.map(|it| usize::from(matches!(it, Subject::Object(_))));
                 let package =
                     kept.and_then(|dots| piece.text.rmatch_indices('.').nth(dots)).map_or(0, |(at, _)| at + 1);

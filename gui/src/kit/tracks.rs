@@ -7,15 +7,12 @@ use egui_plot::{Line, Plot, PlotBounds, PlotPoints, PlotTransform, Points, VLine
 use heapglass::gclog::Kind;
 use heapglass::report::{Chart, Mark, Series, Unit};
 
-use super::axes;
+use super::axes::{self, Range};
 use crate::kit;
 use crate::theme::{self, BODY, Colors, colors};
 
 /// A value is shown for a dot if the cursor is within this part of the range.
 const NEAR_PART: f64 = 0.01;
-
-/// From where to where on the charts' axis.
-pub type Range = (f64, f64);
 
 /// What there is to draw.
 pub struct Scene<'a> {
@@ -227,7 +224,9 @@ fn legend(ui: &mut Ui, outline: &Chart, series: &[Series], stage: Stage) {
     for series in &outline.series {
         let size = if series.mark == Mark::Dots { vec2(7.0, 7.0) } else { vec2(12.0, 3.0) };
         kit::swatch(&mut ui, size, color(colors, outline, series), &series.name);
-        value_at_cursor(&series.name).into_iter().for_each(|value| _ = ui.small(value.to_string()));
+        if let Some(value) = value_at_cursor(&series.name) {
+            ui.small(value.to_string());
+        }
     }
     if let Some(cursor) = stage.cursor.filter(|_| ui.available_width() > 90.0) {
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
@@ -273,7 +272,7 @@ fn plot(ui: &mut Ui, rect: Rect, outline: &Chart, series: &[Series], stage: Stag
         ]);
     let shown = plot.show(&mut ui, |plot| {
         plot.set_plot_bounds(PlotBounds::from_min_max([from, -top * 0.04], [to.max(from + 0.001), top]));
-        // The heap before a collection is the background to the heap after it.
+        // Draw "before" first, so that it does not cover the heap after a collection.
         let (back, front): (Vec<_>, Vec<_>) = series.iter().partition(|series| series.name == "before");
         for series in back.into_iter().chain(front) {
             let color = color(colors, outline, series);
@@ -288,7 +287,9 @@ fn plot(ui: &mut Ui, rect: Rect, outline: &Chart, series: &[Series], stage: Stag
             }
         }
         for (at, color) in [(stage.cursor, colors.quiet), (stage.marked, colors.text)] {
-            at.into_iter().for_each(|at| plot.vline(VLine::new("", at).color(color).width(1.0)));
+            if let Some(at) = at {
+                plot.vline(VLine::new("", at).color(color).width(1.0));
+            }
         }
     });
     shown.transform

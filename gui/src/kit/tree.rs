@@ -11,8 +11,8 @@ use heapglass::report::{Value, write_csv};
 use heapglass::rows::{Below, Listing, Query, Row};
 
 use super::table::{self, Fit, Fold, Gesture, Line, Table, TableState};
+use crate::export::Export;
 use crate::jobs::{Derived, Jobs, Task};
-use crate::save::Export;
 
 /// Rows that are on their way.
 pub type Load = Task<Vec<Arc<Row>>>;
@@ -41,7 +41,7 @@ impl Host for Jobs {
 
 #[derive(Clone, Debug)]
 struct Branch {
-    item: Arc<Row>,
+    row: Arc<Row>,
     depth: usize,
     is_open: bool,
 }
@@ -62,40 +62,46 @@ pub struct Tree {
     is_flat: bool,
     grid: Option<Vec<(f32, bool)>>,
     table: TableState,
-    /// Holds what was shown before, once its value has been swapped in.
+    /// Sorts and filters on a worker. Its result is swapped with `shown`.
     arranging: Derived<(String, Option<Sort>), Arranged>,
     loads: Vec<(Arc<Row>, Load)>,
 }
 
+/// The job that is fetching a row's children.
+fn load_of<'a>(loads: &'a [(Arc<Row>, Load)], row: &Arc<Row>) -> Option<&'a Load> {
+    loads.iter().find(|(loading, _)| Arc::ptr_eq(loading, row)).map(|(_, load)| load)
+}
+
 fn add_branches(branches: &mut Vec<Branch>, rows: impl IntoIterator<Item = Arc<Row>>, depth: usize) {
-    for item in rows {
-        branches.push(Branch { item: Arc::clone(&item), depth, is_open: item.is_open });
-        if item.is_open {
-            add_branches(branches, item.children().iter().cloned(), depth + 1);
+    for row in rows {
+        branches.push(Branch { row: Arc::clone(&row), depth, is_open: row.is_open });
+        if row.is_open {
+            add_branches(branches, row.children().iter().cloned(), depth + 1);
         }
     }
 }
 
 /// The rows that pass a filter, in order, and the sums of the listing's columns over them.
 fn arranged(listing: &Listing, rows: &[Arc<Row>], filter: &str, sort: Option<Sort>) -> Result<Arranged, String> {
-    let cells = |row: u32| Cow::Borrowed(&rows[row as usize].cells[..]);
+    let cells = |index: u32| Cow::Borrowed(&rows[index as usize].cells[..]);
     let arrangement =
         arrange((0..rows.len() as u32).collect(), cells, (&listing.columns, listing.summed), filter, sort)?;
     let sums = listing.columns.iter().zip(&arrangement.sums).filter(|(_, sum)| **sum != Value::None);
     let sums = sums.map(|(column, sum)| format!("{sum} {}", column.title.unwrap_or_default().to_lowercase())).collect();
     let mut branches = Vec::new();
-    add_branches(&mut branches, arrangement.order.iter().map(|&row| Arc::clone(&rows[row as usize])), 0);
+    add_branches(&mut branches, arrangement.order.iter().map(|&index| Arc::clone(&rows[index as usize])), 0);
     let mut count = arrangement.order.len();
     if !filter.is_empty() {
-        // A row that does not pass is shown, after those that do, if one that is known to be below it passes.
-        let passed: HashSet<_> = arrangement.order.iter().map(|&row| row as usize).collect();
-        for (_, item) in
-            rows.iter().enumerate().filter(|(row, item)| !item.children().is_empty() && !passed.contains(row))
-        {
-            let below = arranged(listing, item.children(), filter, sort)?.branches;
+        // A row that fails the filter is still listed, at the end, if a known row below it passes.
+        let passed: HashSet<_> = arrangement.order.iter().map(|&index| index as usize).collect();
+        for (index, row) in rows.iter().enumerate() {
+            if row.children().is_empty() || passed.contains(&index) {
+                continue;
+            }
+            let below = arranged(listing, row.children(), filter, sort)?.branches;
             if !below.is_empty() {
                 count += 1;
-                branches.push(Branch { item: Arc::clone(item), depth: 0, is_open: true });
+                branches.push(Branch { row: Arc::clone(row), depth: 0, is_open: true });
                 branches.extend(below.into_iter().map(|branch| Branch { depth: branch.depth + 1, ..branch }));
             }
         }
@@ -107,16 +113,24 @@ impl Tree {
     /// This takes time in proportion to the rows, so a long listing's tree is made on a worker.
     pub fn new(listing: Listing) -> Self {
         let shown = arranged(&listing, &listing.rows, "", None).expect("no filter, no error");
-        let is_flat = listing.rows.iter().all(|item| matches!(item.below, Below::Nothing));
-        let (filter, table, arranging, loads) = Default::default();
-        let first_rows: Vec<_> = listing.rows.iter().take(200).map(|item| &item.cells[..]).collect();
+        let is_flat = listing.rows.iter().all(|row| matches!(row.below, Below::Nothing));
+        let first_rows: Vec<_> = listing.rows.iter().take(200).map(|row| &row.cells[..]).collect();
         let grid = listing.is_grid.then(|| table::grid_columns(&listing.columns, &first_rows));
-        Self { listing: Arc::new(listing), grid, filter, shown, is_flat, table, arranging, loads }
+        Self {
+            listing: Arc::new(listing),
+            filter: String::new(),
+            shown,
+            is_flat,
+            grid,
+            table: TableState::default(),
+            arranging: Derived::default(),
+            loads: Vec::new(),
+        }
     }
 
     /// The cell of the cursor's row in the column of the last click.
     pub fn clicked_cell(&self) -> Option<&Value> {
-        self.shown.branches.get(self.table.cursor?)?.item.cells.get(self.table.clicked_column?)
+        self.shown.branches.get(self.table.cursor?)?.row.cells.get(self.table.clicked_column?)
     }
 
     /// Whether rows can be sorted and filtered.
@@ -126,20 +140,19 @@ impl Tree {
 
     /// Moves the cursor to the first row about a subject, opening known rows on the way.
     pub fn reveal(&mut self, subject: Subject) {
-        fn holds(item: &Row, subject: Subject) -> bool {
-            item.subject == Some(subject) || item.children().iter().any(|it| holds(it, subject))
+        fn holds(row: &Row, subject: Subject) -> bool {
+            row.subject == Some(subject) || row.children().iter().any(|it| holds(it, subject))
         }
-        let mut from = 0;
-        while let Some(row) =
-            (from..self.shown.branches.len()).find(|&row| holds(&self.shown.branches[row].item, subject))
-        {
-            let Branch { item, is_open, .. } = self.shown.branches[row].clone();
-            if item.subject == Some(subject) {
-                return self.table.move_to(row);
-            } else if !is_open {
-                self.insert(row, item.children());
+        let mut index = 0;
+        while let Some(branch) = self.shown.branches.get(index) {
+            if branch.row.subject == Some(subject) {
+                return self.table.move_to(index);
             }
-            from = row + 1;
+            if !branch.is_open && holds(&branch.row, subject) {
+                let row = Arc::clone(&branch.row);
+                self.insert(index, row.children());
+            }
+            index += 1;
         }
     }
 
@@ -154,10 +167,10 @@ impl Tree {
         if fit == Fit::Main && self.listing.is_whole() {
             table::footer(ui, (self.shown.count, self.listing.rows.len()), &self.shown.sums);
         }
-        let (row, gesture) = gesture?;
+        let (index, gesture) = gesture?;
         ui.ctx().request_repaint();
-        let (row, gesture) = self.obey(row, gesture, host)?;
-        Some((self.shown.branches[row].item.subject?, gesture))
+        let (index, gesture) = self.obey(index, gesture, host)?;
+        Some((self.shown.branches[index].row.subject?, gesture))
     }
 
     fn table(&mut self, ui: &mut Ui, name: &str, fit: Fit, host: &mut dyn Host) -> Option<(usize, Gesture)> {
@@ -173,26 +186,24 @@ impl Tree {
         }
         let is_sortable = fit != Fit::Side && self.is_arrangeable();
         let branches = &self.shown.branches;
-        let line = |row: usize| {
-            let Branch { item, depth, is_open } = &branches[row];
-            let fold = match item.below {
+        let line = |index: usize| {
+            let Branch { row, depth, is_open } = &branches[index];
+            let is_slow = load_of(&self.loads, row).is_some_and(|load| load.watch.started.elapsed() >= Jobs::TICK / 2);
+            let fold = match row.below {
                 _ if self.is_flat => Fold::Flat,
-                _ if self
-                    .loads
-                    .iter()
-                    .any(|(it, task)| Arc::ptr_eq(it, item) && task.watch.started.elapsed() >= Jobs::TICK / 2) =>
-                {
-                    Fold::Loading
-                }
+                _ if is_slow => Fold::Loading,
                 Below::Nothing => Fold::Leaf,
                 Below::More(..) => Fold::More,
                 _ if *is_open => Fold::Open,
                 _ => Fold::Closed,
             };
-            Line { cells: Cow::Borrowed(&item.cells), depth: *depth, fold }
+            Line { cells: Cow::Borrowed(&row.cells), depth: *depth, fold }
         };
-        let menu =
-            &mut |ui: &mut Ui, row: usize| branches[row].item.subject.into_iter().for_each(|it| host.menu(ui, it));
+        let menu = &mut |ui: &mut Ui, index: usize| {
+            if let Some(subject) = branches[index].row.subject {
+                host.menu(ui, subject);
+            }
+        };
         Table {
             name,
             columns: &self.listing.columns,
@@ -227,84 +238,97 @@ impl Tree {
             self.loads.clear();
         }
 
-        let mut ended = Vec::new();
-        self.loads.retain(|(item, task)| task.poll().map(|outcome| ended.push((Arc::clone(item), outcome))).is_none());
-        for (item, outcome) in ended {
-            let Some(row) = self.shown.branches.iter().position(|branch| Arc::ptr_eq(&branch.item, &item)) else {
+        for (row, load) in std::mem::take(&mut self.loads) {
+            let Some(outcome) = load.poll() else {
+                self.loads.push((row, load));
+                continue;
+            };
+            let Some(index) = self.shown.branches.iter().position(|branch| Arc::ptr_eq(&branch.row, &row)) else {
                 continue;
             };
             match outcome {
-                Ok(rows) => self.insert(row, &rows),
+                Ok(rows) => self.insert(index, &rows),
                 Err(cause) => host.complain(cause),
             }
         }
     }
 
     /// Puts rows below a row, or in its place if it only stood for them.
-    fn insert(&mut self, row: usize, rows: &[Arc<Row>]) {
-        let parent = &mut self.shown.branches[row];
-        let mut new = Vec::new();
-        let start = if matches!(parent.item.below, Below::More(..)) { row } else { row + 1 };
+    fn insert(&mut self, index: usize, rows: &[Arc<Row>]) {
+        let parent = &mut self.shown.branches[index];
         parent.is_open = true;
-        add_branches(&mut new, rows.iter().cloned(), parent.depth + start - row);
-        let added = new.len();
-        self.shown.branches.splice(start..=row, new);
-        self.table.cursor =
-            self.table.cursor.map(|cursor| if cursor > row { cursor + added + start - row - 1 } else { cursor });
+        let is_replaced = matches!(parent.row.below, Below::More(..));
+        let depth = if is_replaced { parent.depth } else { parent.depth + 1 };
+        let mut new = Vec::new();
+        add_branches(&mut new, rows.iter().cloned(), depth);
+        let removed = usize::from(is_replaced);
+        if let Some(cursor) = &mut self.table.cursor
+            && *cursor > index
+        {
+            *cursor = *cursor + new.len() - removed;
+        }
+        self.shown.branches.splice(index + 1 - removed..=index, new);
     }
 
     /// Opens and closes rows. Gives back any gesture that is for the view.
-    fn obey(&mut self, row: usize, gesture: Gesture, host: &dyn Host) -> Option<(usize, Gesture)> {
-        let Branch { item, depth, is_open } = self.shown.branches[row].clone();
+    fn obey(&mut self, index: usize, gesture: Gesture, host: &dyn Host) -> Option<(usize, Gesture)> {
+        let Branch { row, depth, is_open } = self.shown.branches[index].clone();
         match gesture {
-            Gesture::Click | Gesture::Reach => return Some((row, gesture)),
-            Gesture::Open if item.subject.is_some() => return Some((row, gesture)),
+            Gesture::Click | Gesture::Reach => return Some((index, gesture)),
+            Gesture::Open if row.subject.is_some() => return Some((index, gesture)),
             Gesture::Expand if is_open => {
-                let child =
-                    Some(row + 1).filter(|&next| self.shown.branches.get(next).is_some_and(|it| it.depth > depth))?;
+                let child = index + 1;
+                if self.shown.branches.get(child)?.depth <= depth {
+                    return None;
+                }
                 self.table.move_to(child);
                 return Some((child, Gesture::Reach));
             }
             Gesture::Collapse if !is_open => {
-                let parent = self.shown.branches[..row].iter().rposition(|branch| branch.depth < depth)?;
+                let parent = self.shown.branches[..index].iter().rposition(|branch| branch.depth < depth)?;
                 self.table.move_to(parent);
                 return Some((parent, Gesture::Reach));
             }
-            _ if is_open => self.close(row),
-            _ => self.open(row, item, host),
+            _ if is_open => self.close(index),
+            _ => self.open(index, row, host),
         }
         None
     }
 
-    fn close(&mut self, row: usize) {
+    fn close(&mut self, index: usize) {
         let branches = &mut self.shown.branches;
-        let below = branches[row + 1..].iter().take_while(|branch| branch.depth > branches[row].depth).count();
-        branches[row].is_open = false;
-        branches.drain(row + 1..=row + below);
-        self.table.cursor =
-            self.table.cursor.map(|cursor| if cursor > row { cursor.saturating_sub(below).max(row) } else { cursor });
+        let below = branches[index + 1..].iter().take_while(|branch| branch.depth > branches[index].depth).count();
+        branches[index].is_open = false;
+        branches.drain(index + 1..=index + below);
+        if let Some(cursor) = &mut self.table.cursor
+            && *cursor > index
+        {
+            *cursor = cursor.saturating_sub(below).max(index);
+        }
     }
 
-    fn open(&mut self, row: usize, item: Arc<Row>, host: &dyn Host) {
-        if self.loads.iter().any(|(loading, _)| Arc::ptr_eq(loading, &item)) {
+    fn open(&mut self, index: usize, row: Arc<Row>, host: &dyn Host) {
+        if load_of(&self.loads, &row).is_some() {
             return;
         }
-        let task = match &item.below {
+        let task = match &row.below {
             Below::Nothing => None,
-            Below::Known(rows) if self.table.sort.is_none() => return self.insert(row, rows),
+            Below::Known(rows) if self.table.sort.is_none() => return self.insert(index, rows),
             Below::Known(rows) => {
                 let listing = Arc::clone(&self.listing);
                 let rows = rows.clone();
                 let sort = self.table.sort;
                 Some(host.jobs().start("Sorting", move |_| {
                     let branches = arranged(&listing, &rows, "", sort).map_err(anyhow::Error::msg)?.branches;
-                    Ok(branches.into_iter().filter(|branch| branch.depth == 0).map(|branch| branch.item).collect())
+                    Ok(branches.into_iter().filter(|branch| branch.depth == 0).map(|branch| branch.row).collect())
                 }))
             }
             Below::Ask(query) => host.fetch(query.clone(), 0, Arc::clone(&self.listing)),
             Below::More(query, skip) => host.fetch(query.clone(), *skip, Arc::clone(&self.listing)),
         };
-        self.loads.extend(task.map(|task| (item, task)));
+        if let Some(task) = task {
+            self.loads.push((row, task));
+        }
     }
 
     /// The rows as they are shown, with exact values.
@@ -314,12 +338,16 @@ impl Tree {
         let is_flat = self.is_flat;
         Export::new(format!("{}.csv", name.to_lowercase().replace(' ', "-")), move |out| {
             let keyed = || listing.columns.iter().enumerate().filter_map(|(at, column)| Some((at, column.key?)));
-            let keys: Vec<_> = keyed().map(|(_, key)| key).chain((!is_flat).then_some("depth")).collect();
-            let cells = |Branch { item, depth, .. }: &Branch| {
-                keyed()
-                    .map(|(at, _)| item.cells[at].clone())
-                    .chain((!is_flat).then_some(Value::Count(*depth as u64)))
-                    .collect()
+            let mut keys: Vec<_> = keyed().map(|(_, key)| key).collect();
+            if !is_flat {
+                keys.push("depth");
+            }
+            let cells = |Branch { row, depth, .. }: &Branch| {
+                let mut cells: Vec<_> = keyed().map(|(at, _)| row.cells[at].clone()).collect();
+                if !is_flat {
+                    cells.push(Value::Count(*depth as u64));
+                }
+                cells
             };
             Ok(write_csv(&keys, branches.iter().map(cells), out)?)
         })

@@ -17,7 +17,9 @@ pub fn show(ui: &mut Ui, sample: &Sample) {
             let width = ui.available_width() * if has_ages { 0.66 } else { 1.0 };
             kit::column(ui, width, |ui| {
                 ui.columns(spaces.len().max(1), |columns| {
-                    columns.iter_mut().zip(&spaces).for_each(|(ui, &(space, usage))| gauge(ui, space, usage));
+                    for (ui, &(space, usage)) in columns.iter_mut().zip(&spaces) {
+                        gauge(ui, space, usage);
+                    }
                 });
             });
             if has_ages {
@@ -48,7 +50,7 @@ fn gauge(ui: &mut Ui, space: Space, Usage { used, capacity, .. }: Usage) {
     let amounts =
         if capacity == 0 { "no size now".to_owned() } else { format!("{} of {}", Bytes(used), Bytes(capacity)) };
     gauge.widget_info(|| WidgetInfo::labeled(Role::Meter, true, format!("{}: {amounts}", space.name())));
-    // A column would spread a line that wraps over its width.
+    // Columns justify wrapped text, and `vertical` turns that off.
     ui.vertical(|ui| kit::caption(ui, &if rect.width() < 130.0 { amounts.replace(" of", "\nof") } else { amounts }));
 }
 

@@ -6,10 +6,10 @@ use egui::{Label, RichText, Ui};
 use heapglass::live::{self, About, Listed};
 use heapglass::report::Value;
 
-use crate::app::{Request, Shell};
 use crate::jobs::{Derived, Jobs};
 use crate::kit::{self, text};
-use crate::tab::Source;
+use crate::shell::{Request, Shell};
+use crate::source::Source;
 
 /// How often the list is made anew, while the window has the keyboard.
 const PERIOD: Duration = Duration::from_secs(2);
@@ -29,7 +29,11 @@ impl JvmList {
         self.jvms.follow(&self.round, || shell.jobs.start(Jobs::UNSEEN, |_| Ok(live::list()?)));
         kit::subheading(ui, "Running JVMs");
         match self.jvms.outcome() {
-            Some(Ok(jvms)) if !jvms.is_empty() => jvms.iter().for_each(|jvm| row(ui, jvm, shell)),
+            Some(Ok(jvms)) if !jvms.is_empty() => {
+                for jvm in jvms {
+                    row(ui, jvm, shell);
+                }
+            }
             Some(Err(cause)) => _ = ui.weak(text::capitalised(cause) + "."),
             _ => _ = ui.weak("None. One that starts is listed here, to watch or to dump."),
         }

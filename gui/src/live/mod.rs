@@ -12,13 +12,16 @@ use heapglass::live::{DumpOptions, Jvm, Recorder, Sample, reports};
 use heapglass::report::{Body, Chart, Format, Report, Section, Value};
 
 use self::threads::Threads;
-use crate::app::{Request, Shell};
+use crate::command::Command;
+use crate::document::Document;
+use crate::export::Export;
 use crate::history::History;
-use crate::jobs::{Derived, Task};
-use crate::kit::tracks::{Range, Scene, Steer, Tracks};
+use crate::jobs::{Derived, Jobs, Task};
+use crate::kit::axes::Range;
+use crate::kit::tracks::{Scene, Steer, Tracks};
 use crate::kit::{self, text};
-use crate::save::Export;
-use crate::tab::{Document, Source};
+use crate::shell::{Request, Shell};
+use crate::source::Source;
 use crate::theme::{self, BODY, colors};
 
 const VIEWS: [&str; 3] = ["Overview", "Generations", "Threads"];
@@ -159,7 +162,9 @@ impl LiveTab {
     fn toolbar(&mut self, ui: &mut Ui, now: &Now, shell: &mut Shell) {
         let view = *self.history.here();
         ui.horizontal(|ui| {
-            kit::switch(ui, VIEWS, view).into_iter().for_each(|view| self.show_view(view));
+            if let Some(view) = kit::switch(ui, VIEWS, view) {
+                self.show_view(view);
+            }
             if view != THREADS && now.last.is_some() {
                 ui.separator();
                 let chosen = if self.frozen.is_some() { SPANS.len() } else { self.span };
@@ -169,7 +174,7 @@ impl LiveTab {
                 }
             }
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                shell.run_if(&ui.button("Save report…"), crate::command::Command::SaveHtml);
+                shell.run_if(&ui.button("Save report…"), Command::SaveHtml);
                 let width = (ui.available_width() - 100.0).min(220.0);
                 if !now.has_ended && width > 60.0 {
                     let field =
@@ -186,7 +191,7 @@ impl LiveTab {
         let range = self.frozen.unwrap_or((whole.0.max(whole.1 - SPANS[self.span].1), whole.1));
         self.charts.follow(&(view, range, sample.uptime_seconds), || {
             let recorder = Arc::clone(&self.recorder);
-            shell.jobs.start(crate::jobs::Jobs::UNSEEN, move |_| {
+            shell.jobs.start(Jobs::UNSEEN, move |_| {
                 let timeline = recorder.timeline();
                 Ok(if view == GENERATIONS { timeline.spaces(range) } else { timeline.overview(range) })
             })
@@ -196,9 +201,11 @@ impl LiveTab {
         } else {
             key_figures(ui, sample);
         }
-        reports::caveat(&self.jvm.about, sample).into_iter().for_each(|caveat| _ = ui.weak(caveat));
+        if let Some(caveat) = reports::caveat(&self.jvm.about, sample) {
+            ui.weak(caveat);
+        }
         let Some(charts) = self.charts.value().filter(|charts| !charts.is_empty()) else { return };
-        // All of them share the window, if it is not too low for that.
+        // The charts share the height that is left, but each keeps a minimum.
         let room = ui.clip_rect().bottom() - ui.cursor().top() - 8.0 - 48.0 * charts.len() as f32;
         let first = if view == GENERATIONS { 1.0 } else { 2.0 };
         let height = (room / (charts.len() as f32 + first - 1.0)).max(56.0);

@@ -8,12 +8,12 @@ use heapglass::live::Jvm;
 use heapglass::report::{Section, Value};
 use heapglass::rows::{Listing, Row};
 
-use crate::app::Shell;
+use crate::export::Export;
 use crate::jobs::{Outcome, Task};
 use crate::kit::table::{Fit, filter_box};
 use crate::kit::tree::Tree;
 use crate::kit::{self, text};
-use crate::save::Export;
+use crate::shell::Shell;
 use crate::theme::{self, BODY, colors};
 
 const SAMPLE: Duration = Duration::from_millis(500);
@@ -71,7 +71,9 @@ impl Threads {
             return kit::empty_state(ui, "No thread dump yet.", remedy);
         };
         ScrollArea::vertical().max_height(ui.available_height() * 0.55).show(ui, |ui| {
-            taken.deadlocks.rows.iter().for_each(|cycle| deadlock(ui, cycle));
+            for cycle in &taken.deadlocks.rows {
+                deadlock(ui, cycle);
+            }
             hot(ui, &taken.hot, taken.deadlocks.rows.is_empty());
         });
         taken.stacks.show(ui, "Stacks", Fit::Main, &mut shell.jobs);
@@ -107,7 +109,9 @@ fn deadlock(ui: &mut Ui, cycle: &Row) {
         for step in cycle.children() {
             ui.horizontal(|ui| {
                 line(ui, step.text(), colors.text);
-                step.children().iter().for_each(|place| line(ui, place.text(), colors.quiet));
+                for place in step.children() {
+                    line(ui, place.text(), colors.quiet);
+                }
             });
         }
     });

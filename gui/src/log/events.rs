@@ -6,14 +6,14 @@ use egui::{Align, Frame, Layout, Margin, Panel, RichText, Ui};
 use heapglass::browse::Arrangement;
 use heapglass::browse::log::{COLUMNS, Choice, OpenLog};
 
-use super::Range;
-use crate::app::Shell;
 use crate::command::Command;
+use crate::export::Export;
 use crate::jobs::Derived;
+use crate::kit::axes::Range;
 use crate::kit::icons::{self, Icon};
 use crate::kit::table::{self, Fit, Fold, Line, Table, TableState};
 use crate::kit::{self, text};
-use crate::save::Export;
+use crate::shell::Shell;
 use crate::theme::{self, colors};
 
 const MARGIN: Margin = Margin::symmetric(12, 8);

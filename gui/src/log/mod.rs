@@ -10,16 +10,17 @@ use heapglass::browse::log::{OpenLog, Stretch};
 use heapglass::report::{Body, Format, Report, Section};
 
 use self::events::Events;
-use crate::app::Shell;
 use crate::command::Command;
+use crate::document::Document;
+use crate::export::Export;
 use crate::history::History;
 use crate::jobs::{Derived, Task};
+use crate::kit::axes::{self, Range};
 use crate::kit::table::Fit;
-use crate::kit::tracks::{Range, Scene, Steer, Tracks};
+use crate::kit::tracks::{Scene, Steer, Tracks};
 use crate::kit::tree::Tree;
-use crate::kit::{self, axes, text};
-use crate::save::Export;
-use crate::tab::Document;
+use crate::kit::{self, text};
+use crate::shell::Shell;
 use crate::theme::colors;
 
 const VIEWS: [&str; 2] = ["Charts", "Statistics"];
@@ -127,9 +128,9 @@ impl LogTab {
     fn toolbar(&mut self, ui: &mut Ui, shell: &mut Shell) {
         let place = *self.history.here();
         ui.horizontal(|ui| {
-            kit::switch(ui, VIEWS, usize::from(place.shows_statistics))
-                .into_iter()
-                .for_each(|view| self.show_view(view));
+            if let Some(view) = kit::switch(ui, VIEWS, usize::from(place.shows_statistics)) {
+                self.show_view(view);
+            }
             if place.range == self.log.range {
                 ui.weak(if place.shows_statistics { "The whole log" } else { "Drag over a chart to choose a range" });
             } else {
@@ -151,8 +152,10 @@ impl LogTab {
         let place = *self.history.here();
         let stretch = self.shown();
         summary::diagnoses(ui, &self.log);
-        if summary::key_figures(ui, &stretch) {
-            stretch.longest.into_iter().for_each(|event| self.select(event, shell));
+        if summary::key_figures(ui, &stretch)
+            && let Some(event) = stretch.longest
+        {
+            self.select(event, shell);
         }
         let marked = self.events.selected().map(|event| self.log.position(event));
         let outlines = &self.log.whole.charts;
@@ -160,7 +163,7 @@ impl LogTab {
         let scene = Scene { outlines, charts, heights: &HEIGHTS, whole: self.log.range, range: place.range, marked };
         match self.tracks.show(ui, &scene) {
             Some(Steer::Choose(range)) => self.history.go(Place { range, ..place }),
-            // The whole log stays a place to go back to.
+            // The first nudge is a step in the history, so that Back returns to the whole log.
             Some(Steer::Nudge(range)) if place.range == self.log.range => self.history.go(Place { range, ..place }),
             Some(Steer::Nudge(range)) => self.history.here_mut().range = range,
             Some(Steer::Pick(distance)) => {

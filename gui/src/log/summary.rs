@@ -24,7 +24,9 @@ pub fn diagnoses(ui: &mut Ui, log: &OpenLog) {
     let Some(first) = log.cards.first() else { return };
     kit::toned_card(ui, finding::tone(ui, first), |ui| {
         ui.spacing_mut().interact_size.y = 18.0;
-        log.cards.iter().for_each(|card| _ = ui.push_id((card.kind, card.summary.text()), |ui| diagnosis(ui, card)));
+        for card in &log.cards {
+            ui.push_id((card.kind, card.summary.text()), |ui| diagnosis(ui, card));
+        }
     });
 }
 

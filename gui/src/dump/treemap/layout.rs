@@ -42,7 +42,8 @@ fn divide(region: &Region, rect: Rect, path: &[usize], cells: &mut Vec<Cell>) {
         if rect.size().min_elem() < DRAWN_SIDE {
             continue;
         }
-        let (path, rect) = ([path, &[number]].concat(), if path.is_empty() { rect.shrink(1.0) } else { rect });
+        let rect = if path.is_empty() { rect.shrink(1.0) } else { rect };
+        let path = [path, &[number]].concat();
         let least = if path.len() == 1 { NAMED_SIZE } else { Vec2::splat(DIVIDED_SIDE) };
         let is_leaf = part.parts.is_empty() || rect.width() < least.x || rect.height() < least.y;
         let has_strip = path.len() == 1 && !is_leaf;

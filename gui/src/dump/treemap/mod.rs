@@ -15,12 +15,13 @@ use heapglass::memory::regions::{Detail, Region};
 use heapglass::report::{Value, write_csv};
 
 use self::layout::{Cell, STRIP};
-use super::explorer::{Explorer, Intent};
-use super::view::{Trail, View};
+use super::explorer::Explorer;
+use crate::export::Export;
+use crate::intent::Intent;
+use crate::intent::view::{Trail, View};
 use crate::jobs::Derived;
 use crate::kit::tree::Host;
 use crate::kit::{self, text};
-use crate::save::Export;
 use crate::theme::{self, BODY, Colors, SMALL, colors};
 
 /// Breadcrumbs beyond these are left out, from the middle.
@@ -113,7 +114,9 @@ fn breadcrumbs(ui: &mut Ui, trail: &Trail, bytes: Option<u64>, explorer: &mut Ex
             explorer.request(Intent::Go(View::Treemap(trail[..depth].to_vec()), None));
         }
     }
-    bytes.into_iter().for_each(|bytes| _ = ui.weak(Value::Bytes(bytes).to_string()));
+    if let Some(bytes) = bytes {
+        ui.weak(Value::Bytes(bytes).to_string());
+    }
 }
 
 impl Map {
@@ -124,8 +127,9 @@ impl Map {
         let cells = layout::cells(whole, Rect::from_min_size(egui::Pos2::ZERO, size));
         let mut areas = HashMap::<ClassId, f32>::new();
         for cell in cells.iter().filter(|cell| cell.is_leaf) {
-            let class = cell.regions(whole).last().and_then(Region::main_class);
-            class.into_iter().for_each(|class| *areas.entry(class).or_default() += cell.rect.area());
+            if let Some(class) = cell.regions(whole).last().and_then(Region::main_class) {
+                *areas.entry(class).or_default() += cell.rect.area();
+            }
         }
         let mut areas: Vec<_> = areas.into_iter().collect();
         areas.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
@@ -158,13 +162,16 @@ impl Map {
         let mut mesh = Mesh::default();
         let mut labels = Vec::new();
         for cell in &self.cells {
-            let (Some(region), place) = (cell.regions(whole).last(), cell.rect.translate(rect.min.to_vec2())) else {
-                continue;
-            };
+            let Some(region) = cell.regions(whole).last() else { continue };
+            let place = cell.rect.translate(rect.min.to_vec2());
             let size = Value::Bytes(region.bytes).to_string();
             if cell.has_strip {
-                let core = Some(region.core()).filter(|core| !std::ptr::eq(*core, region));
-                let name = core.map_or(region.label(), |core| format!("{}  ›  {}", region.label(), core.label()));
+                let core = region.core();
+                let name = if std::ptr::eq(core, region) {
+                    region.label()
+                } else {
+                    format!("{}  ›  {}", region.label(), core.label())
+                };
                 mesh.add_colored_rect(
                     place.with_max_y(place.top() + STRIP).shrink(0.5),
                     colors.wash(colors.quiet, 0.25),
@@ -191,19 +198,20 @@ impl Map {
             }
         }
         painter.add(mesh);
-        labels.into_iter().for_each(|(at, words)| painter.galley(at, words, Color32::PLACEHOLDER));
+        for (at, words) in labels {
+            painter.galley(at, words, Color32::PLACEHOLDER);
+        }
     }
 
     /// Of a cell and those around it, the outermost that is worth zooming to: clearly less than the whole.
     fn target(&self, whole: &Region, cell: usize) -> usize {
         let path = &self.cells[cell].path;
         let around = (0..=cell).filter(|&other| path.starts_with(&self.cells[other].path));
-        let mut candidates =
-            around.zip(self.cells[cell].regions(whole)).filter(|(_, region)| region.subject.is_some()).peekable();
+        let candidates = around.zip(self.cells[cell].regions(whole)).filter(|(_, region)| region.subject.is_some());
         let mut target = cell;
-        while let Some((other, region)) = candidates.next() {
+        for (other, region) in candidates {
             target = other;
-            if region.bytes < whole.bytes - whole.bytes / 10 || candidates.peek().is_none() {
+            if region.bytes < whole.bytes - whole.bytes / 10 {
                 break;
             }
         }
@@ -247,7 +255,8 @@ impl Map {
         }
 
         let Some(regions) = self.cursor.map(|cell| self.cells[cell].regions(whole).collect::<Vec<_>>()) else { return };
-        let Some((region, subject)) = regions.last().and_then(|region| Some((region, region.subject?))) else { return };
+        let Some(region) = regions.last() else { return };
+        let Some(subject) = region.subject else { return };
         map.context_menu(|ui| explorer.menu(ui, subject));
         if map.clicked() && region.set.is_some() {
             let passed = regions.iter().filter_map(|region| Some((region.set.clone()?, region.label())));

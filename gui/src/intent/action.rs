@@ -3,8 +3,7 @@
 use anyhow::Context;
 use heapglass::dump::inspect::Profile;
 use heapglass::dump::paths::Chain;
-use heapglass::java::Java;
-use heapglass::java::Subject;
+use heapglass::java::{Java, Subject};
 use heapglass::memory::object_set::ObjectSet;
 use heapglass::rows::Query;
 
