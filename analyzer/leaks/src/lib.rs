@@ -10,6 +10,7 @@ mod classloader;
 mod finalizer_backlog;
 mod finding;
 pub mod gate;
+mod key_checks;
 mod mutated_key;
 mod origin;
 mod resurrected_finalizer;
@@ -26,7 +27,7 @@ use heapglass_java::classpath::{self, ClassPath};
 use heapglass_memory::census::Census;
 
 pub use self::finding::{Confidence, Finding, Kind};
-pub use self::mutated_key::{KeyChecks, Unchecked};
+pub use self::key_checks::{KeyChecks, Unchecked};
 use self::search::Search;
 
 /// From what size on a holder is reported.

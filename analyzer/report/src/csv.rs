@@ -26,7 +26,9 @@ pub(crate) fn render(report: &Report) -> io::Result<Vec<u8>> {
         match &section.body {
             Body::Table(table) => {
                 keys.extend(table.columns.iter().filter_map(|column| column.key));
-                table.rows.iter().for_each(|row| add_row(row, &table.columns, 0, &mut records));
+                for row in &table.rows {
+                    add_row(row, &table.columns, 0, &mut records);
+                }
             }
             Body::Findings(findings) => records.extend(findings.list.iter().map(|finding| {
                 let facts = finding.facts.iter().filter_map(|fact| Some((fact.label.key?, fact.value.clone())));
@@ -41,7 +43,9 @@ pub(crate) fn render(report: &Report) -> io::Result<Vec<u8>> {
                 .filter(|cell| cell.0 != "depth" || cell.1 != Value::Count(0))
                 .map(|cell| cell.0),
         );
-        records[first..].iter_mut().for_each(|record| record.push(("section", section.key.into())));
+        for record in &mut records[first..] {
+            record.push(("section", section.key.into()));
+        }
     }
     let mut seen = std::collections::HashSet::new();
     keys.retain(|&key| seen.insert(key));

@@ -12,9 +12,11 @@ pub(crate) fn render(report: &Report) -> String {
     for section in report.sections_for_programs() {
         document[section.key] = match &section.body {
             Body::Facts(list) if section.key == Section::TOP => {
-                list.iter()
-                    .filter_map(|fact| fact.label.key.zip(Some(fact)))
-                    .for_each(|(key, fact)| document[key] = value(&fact.value));
+                for fact in list {
+                    if let Some(key) = fact.label.key {
+                        document[key] = value(&fact.value);
+                    }
+                }
                 continue;
             }
             Body::Table(table) if section.key == Section::GRID => {

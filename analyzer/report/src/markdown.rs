@@ -43,7 +43,9 @@ struct Builder<'a>(&'a Arena<'a>);
 impl<'a> Builder<'a> {
     fn node(self, value: NodeValue, children: impl IntoIterator<Item = Node<'a>>) -> Node<'a> {
         let node = self.0.alloc(value.into());
-        children.into_iter().for_each(|child| node.append(child));
+        for child in children {
+            node.append(child);
+        }
         node
     }
 

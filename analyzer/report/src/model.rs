@@ -205,7 +205,9 @@ impl Table {
     /// Every row, each before its children.
     pub(crate) fn lines(&self) -> Vec<Line<'_>> {
         let mut lines = Vec::new();
-        self.rows.iter().for_each(|row| self.add_lines(row, String::new(), "", &mut lines));
+        for row in &self.rows {
+            self.add_lines(row, String::new(), "", &mut lines);
+        }
         lines
     }
 

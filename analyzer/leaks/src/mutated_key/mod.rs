@@ -3,7 +3,6 @@
 //! Each node keeps the hash that its key had. It proves a change if the same key is in the table again under another
 //! hash, or if the key's hash is different now: by the JDK's specification, or by running the application's code.
 
-mod checks;
 #[cfg(all(feature = "sealed-vm", target_os = "linux"))]
 mod guest;
 #[cfg(all(feature = "sealed-vm", target_os = "linux"))]
@@ -21,8 +20,7 @@ use heapglass_report::Value::Count;
 use heapglass_report::{code, counted};
 use rustc_hash::FxHashSet;
 
-pub use self::checks::{KeyChecks, Unchecked};
-use super::{Confidence, Error, Finding, Kind, Search};
+use super::{Confidence, Error, Finding, KeyChecks, Kind, Search};
 
 const FIX: &str = "Make the key immutable, or base `hashCode()` and `equals()` on fields that never change. \
                    If a key must change, remove its entry first and put it back afterwards.";

@@ -7,10 +7,10 @@ use heapglass_java::{Java, names};
 use heapglass_vm::Fault;
 use heapglass_vm::sealed::{self, Hashes, Obstacle, Surroundings};
 
+use super::FieldsRead;
 use super::guest::Dump;
 use super::surroundings::variations;
-use super::{FieldsRead, KeyChecks, Unchecked};
-use crate::{Error, Search};
+use crate::{Error, KeyChecks, Search, Unchecked};
 
 /// A class file is trusted only if it gives the filed hash for more than one in this many keys.
 const MATCHING_PART: usize = 10;

@@ -7,10 +7,7 @@ use heapglass_java::collections::Role;
 use heapglass_java::names;
 
 use super::members::Members;
-use super::{AccumulationPoint, Container, Finder};
-
-/// So many objects of a class that lead to each other are a structure, not a few wrappers.
-pub(super) const MANY: u64 = 16;
+use super::{AccumulationPoint, Container, Finder, MANY};
 
 impl Finder<'_> {
     /// The object as a collection, an array or a linked structure, if it is one.

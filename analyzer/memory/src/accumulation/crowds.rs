@@ -7,9 +7,8 @@ use std::cmp::Reverse;
 use heapglass_heap::{ClassId, Node, ObjectId};
 use rustc_hash::FxHashMap;
 
-use super::containers::MANY;
 use super::members::{ClassMembers, Members};
-use super::{AccumulationPoint, Container, Finder};
+use super::{AccumulationPoint, Container, Finder, MANY};
 
 /// How far a path is followed up from an object to its collection.
 const FURTHEST: usize = 64;

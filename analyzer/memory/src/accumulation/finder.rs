@@ -6,9 +6,8 @@ use heapglass_heap::{ClassId, HeapRecord, Node, ObjectId};
 use heapglass_java::Java;
 use rustc_hash::FxHashMap;
 
-use super::containers::MANY;
 use super::members::Members;
-use super::{AccumulationPoint, Container};
+use super::{AccumulationPoint, Container, MANY};
 
 /// Deeper than this, what is left is a chain of containers. A linked structure is one step, however long.
 const DEEPEST: usize = 100;

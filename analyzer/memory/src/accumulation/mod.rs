@@ -13,6 +13,9 @@ use heapglass_report::{Value::Count, counted};
 
 pub use self::finder::Finder;
 
+/// So many objects of a class that lead to each other are a structure, not a few wrappers.
+const MANY: u64 = 16;
+
 /// What kind of thing holds the memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Container {
