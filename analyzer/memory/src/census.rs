@@ -70,9 +70,13 @@ impl Census {
 
     /// Counts two heaps to compare. A holder that is sizeable in one is counted in both, however small in the other.
     pub fn of_both(before: &Java<'_>, after: &Java<'_>) -> [Self; 2] {
-        let (mut earlier, mut later) = rayon::join(|| Self::of(before), || Self::of(after));
-        earlier.count_small_holders(before, &later);
+        // One at a time, so that only one heap's index is in memory.
+        let mut earlier = Self::of(before);
+        before.release();
+        let mut later = Self::of(after);
         later.count_small_holders(after, &earlier);
+        after.release();
+        earlier.count_small_holders(before, &later);
         [earlier, later]
     }
 
