@@ -150,7 +150,10 @@ pub fn loaders_by_class(java: &Java<'_>, parent: Node) -> BTreeMap<ClassId, Vec<
 /// The next link of a hand-made list: the one child that is of the same class.
 pub fn next_link(java: &Java<'_>, link: Node) -> Option<Node> {
     let class_of = |node| java.tree().object(node).map(|object| java.class_id(object));
-    let class = class_of(link).filter(|&class| class != ClassId::CLASS && java.role(class).is_plain())?;
+    let class = class_of(link)?;
+    if class == ClassId::CLASS || !java.role(class).is_plain() || java.classes()[class].element.is_some() {
+        return None;
+    }
     let mut alike = java.tree().children(link).filter(|&child| class_of(child) == Some(class));
     let first = alike.next()?;
     if alike.next().is_some() { None } else { Some(first) }
@@ -177,6 +180,16 @@ impl<'a> Ranking<'a> {
 
     #[inline]
     fn add(&mut self, child: Child) {
+        let is_full = self.kept.len() == self.count;
+        // Nearly all are too small, which their bytes alone show.
+        if is_full && self.kept.peek().is_none_or(|(_, _, least)| child.bytes < least.bytes) {
+            self.leave_out(child);
+        } else {
+            self.compete(child);
+        }
+    }
+
+    fn compete(&mut self, child: Child) {
         let mut loser = (Reverse(child.bytes), self.tree.object(child.node), child);
         if self.kept.len() < self.count {
             self.kept.push(loser);
@@ -185,9 +198,14 @@ impl<'a> Ranking<'a> {
         if let Some(mut least) = self.kept.peek_mut().filter(|least| loser < **least) {
             std::mem::swap(&mut *least, &mut loser);
         }
-        self.level.others += 1;
         let (.., left_out) = loser;
-        self.level.other_bytes += left_out.bytes;
+        self.leave_out(left_out);
+    }
+
+    #[inline]
+    fn leave_out(&mut self, child: Child) {
+        self.level.others += 1;
+        self.level.other_bytes += child.bytes;
     }
 
     fn finish(self) -> Level {
