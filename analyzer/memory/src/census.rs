@@ -133,6 +133,10 @@ impl Census {
                     held.amount.count = count_few(java, name, &theirs.class);
                 }
                 self.holders.insert(name.clone(), held);
+            } else if known.is_none()
+                && let Some(held) = Held::of_few_links(java, name, &theirs.class)
+            {
+                self.holders.insert(name.clone(), held);
             }
         }
     }
@@ -146,6 +150,17 @@ impl Held {
             object: Some(holding.main().object),
             containers: holding.points.len(),
         }
+    }
+
+    /// A field with a hand-made list that is too short to be seen as one. What is bigger has holders of its own.
+    fn of_few_links(java: &Java<'_>, name: &str, class: &str) -> Option<Self> {
+        let [first] = starts(java, name)[..] else { return None };
+        let retained_bytes = java.retained(first);
+        if java.class_of(first).name != class || retained_bytes >= Census::least_bytes(java) {
+            return None;
+        }
+        let amount = Amount { count: count_few(java, name, class), shallow_bytes: 0, retained_bytes };
+        Some(Self { amount, class: class.to_owned(), object: Some(first), containers: 1 })
     }
 
     fn add(&mut self, other: &Self) {

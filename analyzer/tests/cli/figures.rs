@@ -53,6 +53,8 @@ fn a_holder_that_was_small_did_not_grow_from_nothing() {
     assert_eq!([changes(growing(), "Faults.map"), changes(growing(), "Faults.LOCAL")], [(900, false), (0, false)]);
     assert_eq!(changes(json("diff", &big, &[small.to_str().unwrap()]), "Faults.map"), (-900, false));
     assert_eq!(changes(json("diff", &hotspot(&["Faults", "one"]), &[big.to_str().unwrap()]), "Faults.map").0, 999);
+    let [short, long] = ["eightLinks", "thousandLinks"].map(|scene| hotspot(&["Faults", scene]));
+    assert_eq!(changes(json("diff", &short, &[long.to_str().unwrap()]), "Faults.kept").0, 992);
     let gate = run("analyze", &big, &["--leaks", "--baseline", small.to_str().unwrap(), "--min-growth", "50k"]);
     assert!(gate.out.contains("1,000 entries (+900)"), "{}", gate.out);
 }

@@ -171,6 +171,18 @@ public class Faults {
         start("sharer", () -> { forever(); System.out.println(copy.length); });
     }
 
+    record Chained(Chained next, byte[] load) {}
+
+    static void chain(int links) {
+        Chained first = null;
+        for (int i = 0; i < links; i++) first = new Chained(first, new byte[1000]);
+        kept = first;
+    }
+
+    static void eightLinks() { chain(8); }
+
+    static void thousandLinks() { chain(1000); }
+
     static void one() { fill(1); }
 
     static void hundred() { fill(100); }
