@@ -14,7 +14,6 @@ use crate::rows::{Listing, Page, Query, Row};
 /// How much of the inspected string a report shows, and a window; [`Profile::whole_text`] gives all.
 const REPORTED_TEXT: usize = 10_000;
 const SHOWN_TEXT: usize = 2000;
-const KEY_TEXT: usize = 60;
 
 /// An object or a class, summed up.
 #[derive(Clone, Debug)]
@@ -219,7 +218,7 @@ pub(super) fn entries(java: &Java<'_>, object: ObjectId, page: Page<'_>) -> List
             return row(format!("[{index}]"), key);
         };
         let parts = vec![row("key".to_owned(), key), row("value".to_owned(), value)];
-        row(java.preview(key, KEY_TEXT), value).with_children(parts).closed()
+        row(java.key_text(entry.key), value).with_children(parts).closed()
     };
     let rows = if let Some(HeapRecord::PrimitiveArray(array)) = java.record(object) {
         let elements = array.elements().enumerate().take(page.end).skip(page.skip);

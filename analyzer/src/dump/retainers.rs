@@ -30,8 +30,9 @@ enum Likeness {
 /// People get one row for the loaders of a class, and for retainers that read the same.
 /// Programs get each retainer by itself.
 pub(super) fn sections(java: &Java<'_>, top: &[Retainer]) -> Vec<Section> {
-    let grouped = top_listing(java, top);
-    let each = listing(TITLE, top.iter().map(|retainer| row(java, retainer)).collect());
+    let rows = with_rows(java, top);
+    let grouped = grouped_listing(java, &rows);
+    let each = listing(TITLE, rows.into_iter().map(|(_, row)| row).collect());
     vec![
         Section { audience: Audience::People, ..grouped.section("top_objects") },
         Section { audience: Audience::Programs, ..each.section("top_objects") },
@@ -39,20 +40,29 @@ pub(super) fn sections(java: &Java<'_>, top: &[Retainer]) -> Vec<Section> {
 }
 
 pub(super) fn top_listing(java: &Java<'_>, top: &[Retainer]) -> Listing {
+    grouped_listing(java, &with_rows(java, top))
+}
+
+fn with_rows<'a>(java: &Java<'_>, top: &'a [Retainer]) -> Vec<(&'a Retainer, Row)> {
+    top.iter().map(|retainer| (retainer, row(java, retainer))).collect()
+}
+
+fn grouped_listing(java: &Java<'_>, top: &[(&Retainer, Row)]) -> Listing {
     let tree = java.tree();
-    let likeness = |retainer: &Retainer| match tree.object(retainer.node).map(|object| java.class_id(object)) {
-        Some(class) if java.is_loader(class) => Likeness::Loader(class),
-        _ => Likeness::Words(row(java, retainer).text().to_owned()),
-    };
+    let likeness =
+        |(retainer, row): &(&Retainer, Row)| match tree.object(retainer.node).map(|object| java.class_id(object)) {
+            Some(class) if java.is_loader(class) => Likeness::Loader(class),
+            _ => Likeness::Words(row.text().to_owned()),
+        };
     let mut rows = Vec::new();
     for (likeness, alike) in grouped(top, likeness) {
-        let bytes = alike.iter().map(|retainer| tree.retained_bytes(retainer.node)).sum();
+        let bytes = alike.iter().map(|(retainer, _)| tree.retained_bytes(retainer.node)).sum();
         let count = Count(alike.len() as u64);
-        let points: Vec<_> = alike.iter().flat_map(|retainer| retainer.gatherings.clone()).collect();
-        let first = row(java, alike[0]);
+        let points: Vec<_> = alike.iter().flat_map(|(retainer, _)| retainer.gatherings.clone()).collect();
+        let (_, first) = alike[0];
         let sum = |text| Cells::of_sum(bytes, text).row(java);
         let row = match likeness {
-            _ if alike.len() == 1 => first,
+            _ if alike.len() == 1 => first.clone(),
             Likeness::Words(words) if first.children().is_empty() => {
                 sum(format!("{words}, {count} times over")).about(first.subject)
             }

@@ -87,7 +87,7 @@ impl Place {
         match self {
             Self::Index(index) => format!("[{index}]"),
             Self::Key => "key".to_owned(),
-            Self::Value(key) if shows_values => format!("[{}]", java.preview(java.reference_to(key), KEY_TEXT)),
+            Self::Value(key) if shows_values => format!("[{}]", java.key_text(key)),
             Self::Value(_) => "value".to_owned(),
             Self::Entry => "entry".to_owned(),
         }
@@ -95,6 +95,11 @@ impl Place {
 }
 
 impl Java<'_> {
+    /// A map's key in a few words, which may be secret.
+    pub fn key_text(&self, key: Option<ObjectId>) -> String {
+        self.preview(self.reference_to(key), KEY_TEXT)
+    }
+
     /// Whether an object is a table, a node or an inner layer, given the object that owns it.
     pub fn is_inside(&self, owner: ObjectId, object: ObjectId) -> bool {
         match Descent::from(self, owner) {
