@@ -6,9 +6,13 @@ use crate::dialect::{self, Dialects, Writer};
 use crate::log::Log;
 use crate::recorder::{Recorder, Stamp};
 use crate::sender::Sender;
+use crate::text::{LONGEST_LINE, lines};
 
 /// A thread that is new is looked for among so many of the newest JVMs.
 const RECENT_JVMS: usize = 32;
+/// Two JVMs do not take so many turns without one's uptime falling behind the other's.
+const TELLING_TURNS: usize = 4;
+const ROUNDING_SECONDS: f64 = 0.001;
 
 #[derive(Debug, Default)]
 struct Jvm {
@@ -32,7 +36,11 @@ impl Jvm {
 pub(crate) struct Jvms {
     /// Whether to look for a host and a pid in each line's decorators, which takes time.
     pub reads_decorators: bool,
+    /// Whether a new name may be that of a known JVM. The names in the lines that were sampled have been tried.
+    pub allows_renaming: bool,
     all: Vec<Jvm>,
+    /// The starts of lines whose ends have not come.
+    pieces: FxHashMap<Sender, Vec<u8>>,
     by_sender: FxHashMap<Sender, usize>,
     /// The JVM of the lines that have no sender.
     nameless: Option<usize>,
@@ -41,6 +49,20 @@ pub(crate) struct Jvms {
 }
 
 impl Jvms {
+    /// Takes what was in a wrapping. A shipper may have joined several lines in it, or split one.
+    pub fn message(&mut self, number: u32, sender: &Sender, message: &[u8], is_piece: bool) {
+        if !is_piece && self.pieces.is_empty() {
+            return lines(message).for_each(|line| self.line(number, sender, line));
+        }
+        let mut text = self.pieces.remove(sender).unwrap_or_default();
+        text.extend(message.strip_prefix(b" ").unwrap_or(message));
+        if is_piece && text.len() < LONGEST_LINE {
+            self.pieces.insert(sender.clone(), text);
+        } else {
+            lines(&text).for_each(|line| self.line(number, sender, line));
+        }
+    }
+
     /// Takes a line without its wrapping.
     #[inline]
     pub fn line(&mut self, number: u32, sender: &Sender, line: &[u8]) {
@@ -61,7 +83,8 @@ impl Jvms {
             sender.push_pid(pid);
         }
         let known = self.by_sender.get(&sender).copied();
-        if let Some(index) = known.or_else(|| self.jvm_of_thread(&sender, writer, line)) {
+        let known = known.or_else(|| self.jvm_of_thread(&sender, writer, line));
+        if let Some(index) = known.or_else(|| self.renamed_jvm(&sender, line)) {
             return self.all[index].line(number, line);
         }
         self.stranger.line(number, line);
@@ -90,6 +113,17 @@ impl Jvms {
         Some(index)
     }
 
+    /// A field that had one value in the sample may be no JVM's name, but that of a file that is rotated.
+    fn renamed_jvm(&mut self, sender: &Sender, line: &[u8]) -> Option<usize> {
+        if !self.allows_renaming {
+            return None;
+        }
+        let mut recent = self.all.iter().enumerate().rev().take(RECENT_JVMS);
+        let (index, _) = recent.find(|(_, jvm)| dialect::goes_on(line, &jvm.recorder))?;
+        self.by_sender.insert(sender.clone(), index);
+        Some(index)
+    }
+
     /// Whether this file has had anything of a GC log so far.
     pub fn is_recognised(&self) -> bool {
         self.all.iter().any(|jvm| jvm.recorder.recognised)
@@ -97,7 +131,22 @@ impl Jvms {
 
     /// How well the JVMs' logs hang together. More is better.
     pub fn coherence(&self) -> usize {
-        self.all.iter().map(|jvm| jvm.recorder.coherence()).sum()
+        let points: usize = self.all.iter().map(|jvm| jvm.recorder.coherence()).sum();
+        points + usize::from(!self.share_one_uptime())
+    }
+
+    /// Whether the JVMs' pauses follow each other as those of one would. A log without ids or details shows no more.
+    fn share_one_uptime(&self) -> bool {
+        let mut pauses = Vec::new();
+        for (index, jvm) in self.all.iter().enumerate() {
+            if jvm.recorder.first_stamp.is_none_or(|stamp| stamp.uptime.is_none()) {
+                return false;
+            }
+            pauses.extend(jvm.recorder.log.events.iter().filter(|it| it.kind.is_pause()).map(|pause| (index, pause)));
+        }
+        pauses.sort_by_key(|(_, pause)| pause.line);
+        let turns = pauses.windows(2).filter(|pair| pair[0].0 != pair[1].0).count();
+        turns >= TELLING_TURNS && pauses.windows(2).all(|pair| pair[0].1.end <= pair[1].1.end + ROUNDING_SECONDS)
     }
 
     pub fn event_count(&self) -> usize {
@@ -111,7 +160,12 @@ impl Jvms {
     }
 
     /// Says whether the file was a log.
-    pub fn end_file(&mut self) -> bool {
+    pub fn end_file(&mut self, last_line: u32) -> bool {
+        let mut pieces: Vec<_> = self.pieces.drain().collect();
+        pieces.sort_unstable();
+        for (sender, text) in pieces {
+            self.line(last_line, &sender, &text);
+        }
         let is_log = self.is_recognised();
         for jvm in &mut self.all {
             jvm.has_log |= jvm.recorder.recognised;

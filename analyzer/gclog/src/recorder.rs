@@ -164,6 +164,15 @@ impl Recorder {
         }
     }
 
+    /// Whether an uptime follows the last as closely as the recent events have followed each other.
+    pub fn is_soon(&self, uptime: f64) -> bool {
+        const RECENT_EVENTS: usize = 200;
+        let events = &self.log.events[self.current.run.events.start..];
+        let intervals = events.windows(2).rev().take(RECENT_EVENTS).map(|pair| pair[1].end - pair[0].end);
+        let longest = intervals.fold(0.0, f64::max);
+        self.current.last_uptime.is_some_and(|last| (last..=last + 4.0 * longest).contains(&uptime))
+    }
+
     /// The stamp's time on the axis. A line that lost its stamp to another thread gets the latest.
     pub fn clock(&mut self, stamp: Stamp) -> Option<f64> {
         if self.has_gone_back(stamp) {

@@ -3,7 +3,7 @@
 const PID: &str = "pid ";
 
 /// The names that a line came under, such as a host, a pod and a pid. A line as the JVM wrote it has none.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Sender(Vec<String>);
 
 impl Sender {

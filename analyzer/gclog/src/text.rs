@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use crate::dialect;
 
+/// The longest line that is read as one. The longest that a JVM writes is its command line.
+pub(crate) const LONGEST_LINE: usize = 256 << 10;
 pub(crate) const ESCAPE: u8 = 0x1b;
 const NO_BREAK_SPACE: &str = "\u{a0}";
 const SAMPLED_BYTES: usize = 64 << 10;

@@ -258,7 +258,12 @@ impl Heap {
         self.for_each_address(object, |link, address| {
             resolver.find(address).into_iter().for_each(|it| visit(link, it));
         });
-        self.unrecorded_references(object).for_each(|(link, target)| visit(link, target));
+        for local in self.thread(object).into_iter().flat_map(|thread| &thread.locals) {
+            visit(Link::Local(local.depth), local.object);
+        }
+        if let Some(class) = self.class_of(object).object {
+            visit(Link::Class, class);
+        }
     }
 
     /// As [`for_each_reference`](Self::for_each_reference) for a record at hand, with each target's address and without
@@ -298,8 +303,7 @@ impl Heap {
             }
         });
         for (link, &target) in links.iter_mut().zip(targets).filter(|(link, _)| link.is_none()) {
-            // Of the frames that hold an object, the outermost most likely made it.
-            *link = self.unrecorded_references(from).filter(|it| it.1 == target).last().map(|it| it.0);
+            *link = self.unrecorded_link(from, target);
         }
         links
     }
@@ -310,9 +314,13 @@ impl Heap {
         }
     }
 
-    fn unrecorded_references(&self, object: ObjectId) -> impl Iterator<Item = (Link, ObjectId)> {
-        let locals = self.thread(object).into_iter().flat_map(|thread| &thread.locals);
-        let class = self.class_of(object).object.map(|class| (Link::Class, class));
-        locals.map(|local| (Link::Local(local.depth), local.object)).chain(class)
+    fn unrecorded_link(&self, from: ObjectId, to: ObjectId) -> Option<Link> {
+        if self.class_of(from).object == Some(to) {
+            return Some(Link::Class);
+        }
+        // Of the frames that hold an object, the outermost most likely made it.
+        let locals = &self.thread(from)?.locals;
+        let local = locals[..locals.partition_point(|local| local.object <= to)].last()?;
+        (local.object == to).then_some(Link::Local(local.depth))
     }
 }

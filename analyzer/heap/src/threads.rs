@@ -16,17 +16,17 @@ pub struct Thread {
     pub object: ObjectId,
     /// Which stack it has: see [`Heap::frames`](crate::Heap::frames). Equal stacks have equal numbers.
     pub stack: u32,
-    /// What its stack holds.
+    /// What its stack holds, in order of the objects.
     pub locals: Vec<Local>,
 }
 
 /// An object on a thread's stack. A dump does not name local variables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Local {
-    /// The frame that holds it, 0 being the innermost, if the dump says.
-    pub depth: Option<u32>,
     /// The object.
     pub object: ObjectId,
+    /// The frame that holds it, 0 being the innermost, if the dump says.
+    pub depth: Option<u32>,
 }
 
 /// A place in a method.

@@ -18,8 +18,26 @@ pub(super) fn first_of_command(command: &str, words: &[String]) -> String {
 /// The flags that a JVM takes from these variables.
 pub(super) fn flags_in_environment(value_of: impl Fn(&str) -> Option<String>) -> Vec<String> {
     let values = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"].into_iter().filter_map(value_of);
-    let words = |value: String| value.split_whitespace().map(|word| word.replace(['"', '\''], "")).collect::<Vec<_>>();
-    values.flat_map(words).collect()
+    values.flat_map(|value| words(&value)).collect()
+}
+
+/// The `-X` flags in the files that these flags name. The rest of such a file may be the program's arguments.
+pub(super) fn flags_in_files(flags: &[String], read: impl Fn(&str) -> Option<String>) -> Vec<String> {
+    let words_behind = |flags: &[String], prefix: &str| -> Vec<String> {
+        let texts = flags.iter().filter_map(|flag| read(flag.strip_prefix(prefix)?));
+        texts.flat_map(|text| words(&text)).collect()
+    };
+    // Each of these kinds of file may name those after it.
+    let mut all = flags.to_vec();
+    all.extend(words_behind(&all, "@"));
+    all.extend(words_behind(&all, "-XX:VMOptionsFile="));
+    all.extend(words_behind(&all, "-XX:Flags=").iter().map(|setting| format!("-XX:{setting}")));
+    all.drain(flags.len()..).filter(|word| word.starts_with("-X")).collect()
+}
+
+fn words(text: &str) -> Vec<String> {
+    let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+    lines.flat_map(str::split_whitespace).map(|word| word.replace(['"', '\''], "")).collect()
 }
 
 /// The JVM's flags, and what it runs.

@@ -20,7 +20,7 @@ use heapglass_serviceability::counters::{self, Counters};
 use heapglass_serviceability::names;
 pub use heapglass_serviceability::{histogram, threads};
 
-use self::command_line::{first_of_command, flags_in_environment, is_archive, split_command_line};
+use self::command_line::{first_of_command, flags_in_environment, flags_in_files, is_archive, split_command_line};
 pub use self::dump::DumpOptions;
 pub use self::dump_files::DumpFiles;
 pub use self::error::Error;
@@ -124,6 +124,7 @@ impl Jvm {
         let words = process.command_line();
         let (mut flags, main) = split_command_line(&words);
         flags.extend(flags_in_environment(|name| process.variable(name)));
+        flags.extend(flags_in_files(&flags, |path| process.text_file(path.as_ref()).ok()));
         let about = About {
             pid: process.pid(),
             main: text(names::COMMAND)

@@ -277,6 +277,14 @@ fn flags_in_the_environment_are_seen() {
 }
 
 #[test]
+fn flags_in_files_are_seen() {
+    let [arguments, settings] = ["arguments.txt", "settings.txt"].map(|name| scratch(name).display().to_string());
+    fs::write(&arguments, format!("# From the start script\n-XX:-UsePerfData \"-XX:Flags={settings}\"\n")).unwrap();
+    fs::write(&settings, "+DisableAttachMechanism\n").unwrap();
+    Target::stuck(&[&format!("@{arguments}")]).assert_refuses("stack", &[], "it lets no tool attach");
+}
+
+#[test]
 fn a_jar_of_any_name_is_shown_without_its_arguments() {
     let jar = scratch("my app");
     let mut pack = jdk("jar");

@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::{Cursor, Write};
 use std::path::PathBuf;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use heapglass_hprof::DumpBuilder;
 use heapglass_hprof::gzip::Deflate;
@@ -34,9 +34,13 @@ fn bzip2(content: &[u8]) -> Vec<u8> {
 }
 
 fn zip(members: &[(&str, &[u8])]) -> Vec<u8> {
+    zip_by(zip::CompressionMethod::Deflated, members)
+}
+
+fn zip_by(method: zip::CompressionMethod, members: &[(&str, &[u8])]) -> Vec<u8> {
     let mut out = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, content) in members {
-        out.start_file(*name, SimpleFileOptions::default()).expect("memory");
+        out.start_file(*name, SimpleFileOptions::default().compression_method(method)).expect("memory");
         out.write_all(content).expect("memory");
     }
     out.finish().expect("memory").into_inner()
@@ -81,7 +85,7 @@ fn piped(words: &[&str], variables: &[(&str, &str)], content: &[u8]) -> Run {
 
 #[test]
 fn every_packing_gives_the_plain_files_report_from_a_file_and_from_a_pipe() {
-    let packings: [Packing; 10] = [
+    let packings: [Packing; 12] = [
         <[u8]>::to_vec,
         gzip,
         zstd,
@@ -91,6 +95,8 @@ fn every_packing_gives_the_plain_files_report_from_a_file_and_from_a_pipe() {
         |content| gzip(&tar(&[("./host/data", content), ("app.jar", &zip(&[("x", b"")]))])),
         |content| zip(&[("inner.zip", &zip(&[("data.gz", &gzip(content))]))]),
         |content| [gzip(&tar(&[("data", content)])), vec![0; 700]].concat(),
+        |content| zip_by(zip::CompressionMethod::Bzip2, &[("data", content)]),
+        |content| zip_by(zip::CompressionMethod::Xz, &[("data", content)]),
         |content| [zstd(&content[..100]), zstd(&content[100..])].concat(),
     ];
     for (verb, content, key) in [("analyze", dump(5000), "top_objects"), ("gc", log(0..50), "pauses")] {
@@ -182,4 +188,31 @@ fn a_pipe_needs_no_cache_and_an_empty_variable_is_none() {
     let empty = [("HEAPGLASS_CACHE_DIR", ""), ("HEAPGLASS_CACHE_LIMIT", ""), ("XDG_CACHE_HOME", &home)];
     let run = piped(&["histogram", "-"], &empty, &dump(5000));
     assert_eq!((run.code, run.err.as_str()), (0, ""));
+}
+
+#[test]
+fn two_members_of_one_name_are_both_read() {
+    // The library writes no such zip, so the second is renamed afterwards.
+    let mut zipped = zip(&[("gc.log", &log(0..10)), ("gc.two", &log(10..30))]);
+    while let Some(at) = zipped.windows(6).position(|name| name == b"gc.two") {
+        zipped[at..at + 6].copy_from_slice(b"gc.log");
+    }
+    for archive in [zipped, tar(&[("gc.log", &log(0..10)), ("gc.log", &log(10..30))])] {
+        assert_eq!(json("gc", &saved("twice", &archive), &[])["pauses"]["count"], 30);
+    }
+}
+
+#[test]
+fn a_tar_may_have_a_label_or_a_sparse_file() {
+    let file = saved("holes.hprof", &dump(100_000));
+    let plain = json("analyze", &file, &[]);
+    let archive = scratch("holes.tar");
+    for options in [&["--label=Crash"][..], &["--sparse", "--format=posix"], &["--sparse", "--format=gnu"]] {
+        // Only what has holes on the disk is stored as sparse.
+        assert!(Command::new("fallocate").arg("--dig-holes").arg(&file).status().unwrap().success());
+        let mut pack = Command::new("tar");
+        pack.args(options).arg("-cf").arg(&archive).arg("-C").arg(scratch("")).arg("holes.hprof");
+        assert!(pack.status().unwrap().success());
+        assert_eq!(json("analyze", &archive.join("holes.hprof"), &[])["summary"], plain["summary"], "{options:?}");
+    }
 }

@@ -44,6 +44,22 @@ fn no_flipped_bit_lets_a_value_into_a_redacted_dump() {
 }
 
 #[test]
+fn a_literal_that_has_a_names_id_is_not_written() {
+    let mut dump = DumpBuilder::new();
+    dump.class("Vault", &[("pin", Type::Long)]);
+    let mut bytes = dump.to_bytes();
+    let name = bytes.windows(3).position(|text| text == b"pin").unwrap();
+    let id = &bytes[name - 8..name];
+    // A symbol's record: its tag, a time, its length, an id and a text.
+    let literal = [&[1, 0, 0, 0, 0, 0, 0, 0, 14], id, b"CANARY"].concat();
+    bytes.splice(31..31, literal);
+    fs::write(scratch("two-symbols.hprof"), bytes).unwrap();
+    let redacted = scratch("two-symbols-safe.hprof");
+    run("redact", &scratch("two-symbols.hprof"), &["-o", redacted.to_str().unwrap()]);
+    assert!(!has(&fs::read(redacted).unwrap(), b"CANARY"));
+}
+
+#[test]
 fn a_list_of_shared_boxes_cannot_be_read_back() {
     let dump = hotspot(&["Faults", "secrets"]);
     text("redact", &dump, &["-o", scratch("boxes.hprof").to_str().unwrap()]);

@@ -6,6 +6,7 @@
 mod limits;
 mod location;
 mod packing;
+mod tar_forms;
 mod walk;
 
 pub use limits::{MOST_USELESS_BYTES, is_bomb};

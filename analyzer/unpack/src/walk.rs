@@ -8,6 +8,7 @@ use std::ops::ControlFlow;
 
 use crate::limits::{self, DEEPEST};
 use crate::packing::{Packing, START_BYTES};
+use crate::tar_forms;
 
 const BUFFER_BYTES: usize = 64 << 10;
 /// The limits are checked after each so many bytes.
@@ -99,46 +100,80 @@ impl Walker<'_> {
     }
 
     fn tar(&mut self, input: &mut dyn Read, name: &str, depth: usize) -> io::Result<ControlFlow<()>> {
-        let mut archive = tar::Archive::new(input);
-        let mut seen = HashMap::<String, u32>::new();
+        let mut archive = tar::Archive::new(tar_forms::without_label(input)?);
+        let mut names = Names::below(name);
         for entry in archive.entries()? {
             let mut entry = entry?;
             let kind = entry.header().entry_type();
             if kind.is_file() || kind.is_gnu_sparse() {
-                let mut inner_name = join(name, &String::from_utf8_lossy(&entry.path_bytes()));
-                // `tar r` adds a file beside an older one of its name.
-                let nth = *seen.entry(inner_name.clone()).and_modify(|nth| *nth += 1).or_insert(1);
-                if nth > 1 {
-                    inner_name = format!("{inner_name}~{nth}");
-                }
-                if self.stream(&mut entry, &inner_name, depth)?.is_break() {
+                let (path, mut content) = tar_forms::file(&mut entry)?;
+                if self.stream(&mut content, &names.next(&path), depth)?.is_break() {
                     return Ok(ControlFlow::Break(()));
                 }
             }
             self.meter.copy(&mut entry, &mut io::sink())?;
         }
         // A tar has no checksum of its content. That of the compression around it comes at the very end.
-        self.meter.copy(archive.into_inner(), &mut io::sink())?;
+        self.meter.copy(&mut archive.into_inner(), &mut io::sink())?;
         Ok(ControlFlow::Continue(()))
     }
 
     fn zip(&mut self, input: impl Read + Seek, name: &str, depth: usize) -> io::Result<ControlFlow<()>> {
         let mut archive = zip::ZipArchive::new(BufReader::with_capacity(BUFFER_BYTES, input))?;
+        let mut names = Names::below(name);
+        // The library's list has only the last member of each name, so such an archive is read from its start.
+        if archive.has_duplicate_names() {
+            let start = archive.offset();
+            let mut input = archive.into_inner();
+            input.seek(SeekFrom::Start(start))?;
+            while let Some(entry) = zip::read::read_zipfile_from_stream(&mut input)? {
+                if self.zip_member(entry, &mut names, depth)?.is_break() {
+                    return Ok(ControlFlow::Break(()));
+                }
+            }
+            return Ok(ControlFlow::Continue(()));
+        }
         for index in 0..archive.len() {
-            let mut entry = archive.by_index(index)?;
-            let inner_name = join(name, &entry.name()?);
-            if entry.is_file() && self.stream(&mut entry, &inner_name, depth)?.is_break() {
+            if self.zip_member(archive.by_index(index)?, &mut names, depth)?.is_break() {
                 return Ok(ControlFlow::Break(()));
             }
         }
         Ok(ControlFlow::Continue(()))
     }
+
+    fn zip_member(
+        &mut self,
+        mut entry: zip::read::ZipFile<'_, impl Read>,
+        names: &mut Names<'_>,
+        depth: usize,
+    ) -> io::Result<ControlFlow<()>> {
+        if !entry.is_file() {
+            return Ok(ControlFlow::Continue(()));
+        }
+        let name = names.next(&entry.name()?);
+        self.stream(&mut entry, &name, depth)
+    }
 }
 
-/// A member's name below that of its archive, without the `./` or `/` that some tools put first.
-fn join(archive: &str, member: &str) -> String {
-    let parts = archive.split('/').chain(member.split(['/', '\\']));
-    parts.filter(|part| !matches!(*part, "" | ".")).collect::<Vec<_>>().join("/")
+/// Names an archive's members.
+struct Names<'a> {
+    archive: &'a str,
+    seen: HashMap<String, u32>,
+}
+
+impl<'a> Names<'a> {
+    fn below(archive: &'a str) -> Self {
+        Self { archive, seen: HashMap::new() }
+    }
+
+    /// The name has no `./` or `/` first. A file that was added beside an older one of its name gets a number.
+    fn next(&mut self, path: &str) -> String {
+        let parts = self.archive.split('/').chain(path.split(['/', '\\']));
+        let name = parts.filter(|part| !matches!(*part, "" | ".")).collect::<Vec<_>>().join("/");
+        let nth = self.seen.entry(name.clone()).or_default();
+        *nth += 1;
+        if *nth == 1 { name } else { format!("{name}~{nth}") }
+    }
 }
 
 /// Counts what goes in, and what comes out without being parsed.

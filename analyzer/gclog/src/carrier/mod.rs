@@ -10,9 +10,9 @@ use std::borrow::Cow;
 
 use self::layer::{Label, Layer};
 use self::naming::Field;
+use crate::dialect;
 use crate::jvms::Jvms;
 use crate::sender::Sender;
-use crate::{dialect, text};
 
 /// So many of a block's first lines are searched for records, to see whether they are still wrapped as before.
 const CHECKED_LINES: usize = 64;
@@ -61,7 +61,7 @@ impl Carrier {
         is_opened && Layer::around(&message).is_none() && (self.has_naming_decorators || !dialect::has_names(&message))
     }
 
-    fn of<'a>(lines: impl Iterator<Item = &'a [u8]>) -> Self {
+    pub fn of<'a>(lines: impl Iterator<Item = &'a [u8]>) -> Self {
         let from_first_record = lines.skip_while(|line| !dialect::has_record(line));
         let wrapped: Vec<&[u8]> = from_first_record.take(SAMPLED_LINES).collect();
         let mut sample: Vec<Vec<u8>> = wrapped.iter().map(|line| line.to_vec()).collect();
@@ -97,7 +97,7 @@ impl Carrier {
         for number in 0..lines.len() {
             let line = lines[if self.is_newest_first { lines.len() - 1 - number } else { number }];
             let message = self.open(line, &mut sender);
-            text::lines(&message).for_each(|inner| jvms.line(number as u32 + 1, &sender, inner));
+            jvms.message(number as u32 + 1, &sender, &message, is_piece(line));
         }
         jvms.coherence()
     }
@@ -132,6 +132,15 @@ impl Carrier {
         }
         message
     }
+}
+
+/// Whether a line is marked as going on in the next, as container runtimes do it.
+pub(crate) fn is_piece(line: &[u8]) -> bool {
+    const PREFIX_BYTES: usize = 200;
+    let prefix = &line[..line.len().min(PREFIX_BYTES)];
+    memchr::memchr_iter(b'P', prefix).any(|at| {
+        (prefix[..at].ends_with(b" stdout ") || prefix[..at].ends_with(b" stderr ")) && line.get(at + 1) == Some(&b' ')
+    })
 }
 
 /// The commonest layer around the sample's records. None if any is bare: the others then only follow the application's

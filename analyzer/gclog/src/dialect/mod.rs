@@ -8,7 +8,7 @@ mod signs;
 mod tokens;
 mod unified;
 
-pub(crate) use self::signs::{behind_pause, find_sign, has_names, has_record, position, record_start, writer};
+pub(crate) use self::signs::{behind_pause, find_sign, goes_on, has_names, has_record, position, record_start, writer};
 pub(crate) use self::unified::{Writer, may_follow};
 use crate::log::Dialect;
 use crate::recorder::Recorder;

@@ -7,6 +7,7 @@ use aho_corasick::AhoCorasick;
 use super::tokens::integer;
 use super::unified::{COLLECTORS, Writer};
 use super::{legacy, openj9, unified};
+use crate::recorder::Recorder;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Sign {
@@ -107,4 +108,13 @@ pub(crate) fn position(line: &[u8]) -> Option<f64> {
         _ => openj9::stamp(line),
     };
     stamp.uptime.or(stamp.date)
+}
+
+/// Whether a line is a record that goes on exactly where a JVM has got to. A date alone shows nothing of that.
+pub(crate) fn goes_on(line: &[u8], recorder: &Recorder) -> bool {
+    match find_sign(line).map(|sign| (sign, line[sign])) {
+        Some((sign, b'G')) => unified::goes_on(&line[record_start(line, sign)..], recorder),
+        Some((sign, b'[')) => legacy::stamp_at_end(&line[..sign]).uptime.is_some_and(|uptime| recorder.is_soon(uptime)),
+        _ => false,
+    }
 }

@@ -7,14 +7,14 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use heapglass_unpack::{MOST_USELESS_BYTES, Member, is_text};
 
 use super::{Error, Logs, document, rotation};
-use crate::carrier::Carrier;
+use crate::carrier::{Carrier, is_piece};
+use crate::dialect;
 use crate::jvms::Jvms;
 use crate::recorder::Stamp;
 use crate::sender::Sender;
 use crate::text::{self, lines};
 
-/// Also the longest line that is read as one. The longest that a JVM writes is its command line.
-const BLOCK_BYTES: usize = 256 << 10;
+const BLOCK_BYTES: usize = text::LONGEST_LINE;
 /// What is held in memory of an export that has its newest line first.
 const MOST_HELD_BYTES: usize = 2 << 30;
 
@@ -33,6 +33,14 @@ pub(super) struct Beginning {
     pub id: Option<u32>,
 }
 
+/// The message in a line.
+struct Held {
+    line: u32,
+    sender: Sender,
+    message: Vec<u8>,
+    is_piece: bool,
+}
+
 #[derive(Default)]
 pub(super) struct Reader {
     jvms: Jvms,
@@ -42,7 +50,7 @@ pub(super) struct Reader {
     /// Each log's name, and how many lines came before it.
     files: Vec<(String, u32)>,
     /// The lines of this file, if they are to be read backwards.
-    held: Vec<(u32, Sender, Vec<u8>)>,
+    held: Vec<Held>,
     held_bytes: usize,
     is_peeking: bool,
     pub skipped_files: Vec<String>,
@@ -82,11 +90,11 @@ impl Reader {
         let lines_before = self.line;
         let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
         let outcome = self.blocks(&mut text, packed_bytes, true);
-        for (number, sender, line) in std::mem::take(&mut self.held).into_iter().rev() {
-            self.jvms.line(number, &sender, &line);
+        for held in std::mem::take(&mut self.held).into_iter().rev() {
+            self.jvms.message(held.line, &held.sender, &held.message, held.is_piece);
         }
         self.held_bytes = 0;
-        let is_log = self.jvms.end_file();
+        let is_log = self.jvms.end_file(self.line);
         match outcome {
             Err(cause) if is_log => {
                 self.damage.push(format!("{name}: cannot be read past line {}: {cause}", self.line - lines_before));
@@ -141,28 +149,35 @@ impl Reader {
 
     fn block(&mut self, block: &[u8]) {
         self.carrier.adapt(lines(block));
-        self.jvms.reads_decorators |= self.carrier.has_naming_decorators;
+        let mut lines = lines(block).peekable();
         if self.carrier.is_bare() {
+            self.jvms.reads_decorators |= self.carrier.has_naming_decorators;
             let nobody = Sender::default();
-            for line in lines(block) {
+            let is_json = |line: &&[u8]| line.starts_with(b"{\"") && dialect::has_record(line);
+            while let Some(line) = lines.next_if(|line| !is_json(line)) {
                 self.line = self.line.saturating_add(1);
                 self.jvms.line(self.line, &nobody, line);
             }
-            return;
+            self.jvms.allows_renaming = self.jvms.is_recognised();
+            if lines.peek().is_none() {
+                return;
+            }
+            self.carrier = Carrier::of(lines.clone().filter(|line| line.starts_with(b"{\"")));
         }
+        self.jvms.reads_decorators |= self.carrier.has_naming_decorators;
         let mut sender = Sender::default();
-        for line in lines(block) {
+        for line in lines {
             self.line = self.line.saturating_add(1);
             let message = self.carrier.open(line, &mut sender);
+            let is_piece = is_piece(line);
             if self.carrier.is_newest_first {
-                let held = lines(&message).map(|inner| (self.line, sender.clone(), inner.to_vec()));
-                self.held.extend(held.collect::<Vec<_>>().into_iter().rev());
                 self.held_bytes += message.len();
+                self.held.push(Held { line: self.line, sender: sender.clone(), message: message.into(), is_piece });
             } else {
-                // A shipper may have joined several lines into one message.
-                lines(&message).for_each(|inner| self.jvms.line(self.line, &sender, inner));
+                self.jvms.message(self.line, &sender, &message, is_piece);
             }
         }
+        self.jvms.allows_renaming = self.jvms.is_recognised();
     }
 
     /// None if no file was a log.

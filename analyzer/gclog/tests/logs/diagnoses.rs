@@ -247,3 +247,13 @@ fn a_few_full_collections_far_apart_cannot_tell() {
     let log = parse((0..30).map(line).collect::<String>());
     assert!(Figures::of(&log.all()).unexplained_climb().is_some());
 }
+
+#[test]
+fn a_parallel_heap_that_shrank_has_not_lost_its_room() {
+    let full = |id: u32, after: u32, capacity: u32| {
+        format!("[{id}0.000s] GC({id}) Pause Full (Ergonomics) {capacity}M->{after}M({capacity}M) 10.000ms\n")
+    };
+    let start = "[0.0s] Using Parallel\n[0.0s] Heap Max Capacity: 1000M\n".to_owned() + &full(0, 90, 950);
+    let log = parse(start + &(1..20).map(|id| full(id, 95, 100)).collect::<String>());
+    assert!(!problems(&log).contains(&"heap-exhausted"));
+}

@@ -102,3 +102,18 @@ fn a_missing_rotated_file_of_jdk_8_is_a_gap_and_a_packed_copy_is_read_once() {
     assert_eq!((totals(&logs.jvms[0]).0, gaps(&logs.jvms[0])), (4, vec![(Loss::MissingFile, 1, 1)]));
     assert_eq!(logs.skipped_files.len(), 2);
 }
+
+#[test]
+fn a_lost_pause_of_zgc_is_missed_by_the_order_of_the_others() {
+    let text = sample("zgc-healthy");
+    let whole = parse(&text);
+    let pauses: Vec<_> = whole.all().pauses().collect();
+    // Nothing follows each generation's last pause.
+    for pause in &pauses[1..pauses.len() - 5] {
+        let mut lines: Vec<&str> = text.lines().collect();
+        let lost = lines.remove(whole.place(pause).line as usize - 1);
+        if !lost.contains("GC(0) O: Pause Mark End") {
+            assert!(gaps(&parse(lines.join("\n"))).iter().any(|gap| gap.0 == Loss::Unread), "{lost}");
+        }
+    }
+}

@@ -36,6 +36,7 @@ fn endings_marks_commas_and_prefixes_change_nothing() {
             text.replace('\n', "\n\n"),
             format!("\u{feff}{text}"),
             commas,
+            text.replacen('\n', "\nThe application printed a \0.\n", 1),
         ];
         variants.extend(PREFIXES.map(|prefix| each_line(&text, |line| format!("{prefix}{line}"))));
         for (nth, variant) in variants.iter().enumerate() {

@@ -223,17 +223,67 @@ fn what_follows_each_line_is_no_part_of_it() {
 }
 
 #[test]
-fn a_name_that_is_no_jvms_splits_no_log_that_has_ids_or_details() {
+fn a_name_that_is_no_jvms_splits_no_log() {
     let wrappings: [fn(&str, usize, &str) -> String; 2] = [
         |pod, number, line| format!("{} {pod} [exec-{}] INFO {line}", time(number), number / 7 % 3),
         |pod, number, line| {
             json!({"indexer": format!("i{}", number % 2), "raw": line, "tags": ["prod", pod]}).to_string()
         },
     ];
-    for (name, _) in SAMPLES.into_iter().filter(|(name, _)| *name != "jdk8-g1-humongous") {
+    for (name, _) in SAMPLES {
         let text = sample(name);
         for wrap in wrappings {
             assert!(result(&parse(wrapped("shop-1", &text, wrap).join("\n"))) == result(&parse(&text)), "{name}");
         }
+    }
+}
+
+#[test]
+fn a_name_that_changes_late_is_the_same_jvm_only_if_its_log_goes_on() {
+    let records: [fn(u32) -> String; 2] = [
+        |id| format!("[{id}.500s] GC({id}) Pause Young (Normal) 9M->1M(64M) 1.000ms"),
+        |second| format!("{second}.000: [GC 9K->1K(99K), 0.01 secs]"),
+    ];
+    for record in records {
+        let file = |name: &str, ids: std::ops::Range<u32>| -> String {
+            ids.map(|id| format!("{}\n", json!({"file": name, "message": record(id)}))).collect()
+        };
+        let pauses = |later| {
+            jvms(&(file("a.log", 0..9000) + &file("b.log", later))).iter().map(|it| totals(it).0).collect::<Vec<_>>()
+        };
+        assert_eq!(pauses(9000..9100), [9100]);
+        assert_eq!(pauses(0..100), [9000, 100]);
+        assert_eq!(pauses(20_000..20_100), [9000, 100]);
+    }
+}
+
+#[test]
+fn lines_that_a_container_runtime_split_are_joined() {
+    for (name, _) in SAMPLES {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let text = sample(name);
+        let mut stream = Vec::new();
+        for (number, line) in text.lines().enumerate() {
+            let (start, end) = line.split_at(rng.usize(..=line.len()));
+            if rng.u8(..4) == 0 {
+                stream.push(format!("{} stdout P {start}", time(number)));
+                stream.push(format!("{} stdout F {end}", time(number)));
+            } else {
+                stream.push(format!("{} stdout F {line}", time(number)));
+            }
+        }
+        assert!(result(&parse(stream.join("\n"))) == result(&parse(&text)), "{name}");
+    }
+}
+
+#[test]
+fn a_plain_log_may_go_on_as_json() {
+    for (name, by_count) in SAMPLES {
+        let text = sample(name);
+        let (plain, rest) = text.split_at(text[..text.len() / 2].rfind('\n').unwrap() + 1);
+        let log = parse(
+            plain.to_owned() + &wrapped("shop-1", rest, |_, _, line| json!({"log": line}).to_string()).join("\n"),
+        );
+        assert_eq!((totals(&log), log.gaps()), (by_count, &[][..]), "{name}");
     }
 }

@@ -37,6 +37,8 @@ pub trait Process: Debug + Send + Sync {
     fn command_line(&self) -> Vec<String>;
     /// A variable of the environment that it was started in.
     fn variable(&self, name: &str) -> Option<String>;
+    /// The start of a file, by the JVM's own path to it, if the JVM may read that.
+    fn text_file(&self, path: &Path) -> Result<String>;
     fn age(&self) -> Duration;
     fn is_in_container(&self) -> bool;
     /// Whether it runs as the user that this program does.

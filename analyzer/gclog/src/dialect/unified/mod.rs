@@ -9,8 +9,8 @@ use nom::sequence::delimited;
 
 pub(crate) use self::decorators::{Writer, start_at_end as start_of_decorators};
 use self::details::Details;
-use self::order::{Announcements, Title};
-pub(crate) use self::order::{may_follow, position};
+use self::order::{Announcements, Title, ZgcOrder};
+pub(crate) use self::order::{goes_on, may_follow, position};
 use super::common::{self, STOPPED, Shenandoah, plain_cause, remark};
 use super::tokens::{duration, final_duration, find, integer, parenthesised, parse_after, size, transition, word};
 use crate::event::{Flags, Kind, Occupancy};
@@ -40,6 +40,9 @@ pub(super) struct Unified {
     /// The newest pause's id and index.
     last_pause: Option<(u32, usize)>,
     announcements: Announcements,
+    zgc: ZgcOrder,
+    /// The letter by which generational ZGC says which generation a message is of.
+    generation: Option<u8>,
     shenandoah: Shenandoah,
     /// JDK 11 names a safepoint on a line before its duration.
     safepoint: Vec<u8>,
@@ -105,8 +108,11 @@ impl Unified {
 
     #[inline]
     fn collection_message(&mut self, text: &[u8], id: u32, decorators: &[u8], recorder: &mut Recorder) {
-        // Generational ZGC says which generation it speaks of.
-        let text = if let [b'y' | b'Y' | b'O', b':', b' ', rest @ ..] = text { rest } else { text };
+        let (generation, text) = match text {
+            [letter @ (b'y' | b'Y' | b'O'), b':', b' ', rest @ ..] => (Some(*letter), rest),
+            _ => (None, text),
+        };
+        self.generation = generation;
         self.first_id.get_or_insert(id);
         recorder.collection_id(id);
         if recorder.log.dialect == Dialect::Legacy {
@@ -195,6 +201,8 @@ impl Unified {
             .for_each(|it| recorder.suggest(it));
         if is_shenandoah {
             self.shenandoah.pause(remarks, recorder);
+        } else if collector == Some(Collector::Zgc) && self.announcements.is_empty() {
+            self.zgc.note(self.generation, name, id, recorder);
         }
         heap.into_iter().for_each(|heap| self.attach_details(heap, recorder));
     }

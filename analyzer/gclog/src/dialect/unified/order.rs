@@ -66,6 +66,10 @@ impl Announcements {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// A pause may be under way where its run ends. Any other has lost its last line.
     pub fn finish(self, recorder: &mut Recorder) {
         let run_ends: Vec<usize> = recorder.log.runs.iter().map(|run| run.events.end).collect();
@@ -82,4 +86,56 @@ impl Announcements {
             }
         }
     }
+}
+
+/// ZGC announces no pause, but each generation's come in a fixed order.
+#[derive(Debug, Default)]
+pub(super) struct ZgcOrder {
+    /// For the young generation and for the other: the step and id of its last pause, and where the log then stood.
+    last: [Option<(Step, u32, Standing)>; 2],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Step {
+    MarkStart,
+    MarkEnd,
+    RelocateStart,
+}
+
+/// How many runs and gaps there have been. After either, any pause may come.
+type Standing = (usize, usize);
+
+impl ZgcOrder {
+    /// Notes a pause of the generation with this letter, and a gap if the pause before it is missing.
+    pub fn note(&mut self, generation: Option<u8>, name: &[u8], id: u32, recorder: &mut Recorder) {
+        let step = match name {
+            b"Mark Start" => Step::MarkStart,
+            b"Mark End" => Step::MarkEnd,
+            _ => Step::RelocateStart,
+        };
+        let last = &mut self.last[usize::from(generation == Some(b'O'))];
+        let standing = |recorder: &Recorder| (recorder.log.runs.len(), recorder.log.gaps.len());
+        let is_in_order = match (last.filter(|(.., then)| *then == standing(recorder)), step) {
+            (None, _) | (Some((Step::RelocateStart, ..)), Step::MarkStart) => true,
+            // The old generation's marking starts in a pause of the young one's.
+            (Some((Step::RelocateStart, ..)), Step::MarkEnd) => generation == Some(b'O'),
+            // Marking may need several tries to end.
+            (Some((Step::MarkStart | Step::MarkEnd, last_id, _)), Step::MarkEnd)
+            | (Some((Step::MarkEnd, last_id, _)), Step::RelocateStart) => last_id == id,
+            _ => false,
+        };
+        if !is_in_order {
+            recorder.unread();
+        }
+        *last = Some((step, id, standing(recorder)));
+    }
+}
+
+/// Whether a record goes on exactly where the JVM that has been recorded so far has got to.
+pub(crate) fn goes_on(line: &[u8], recorder: &Recorder) -> bool {
+    let (decorators, message) = decorators::split(line);
+    let is_near =
+        id(message).zip(recorder.highest_id()).is_some_and(|((_, id), highest)| id.abs_diff(highest) <= IDS_AHEAD);
+    let stamp = decorators::stamp(decorators);
+    is_near && may_follow(line, recorder) && stamp.uptime.is_none_or(|uptime| recorder.is_soon(uptime))
 }

@@ -21,6 +21,7 @@ use super::{Connection, Folder, LAUNCHERS, Process};
 use crate::{Error, Result};
 
 const TMPFS_MAGIC: u64 = 0x0102_1994;
+const MOST_TEXT_BYTES: u64 = 4 << 20;
 
 /// What a process's mappings show it to be.
 #[derive(Clone, Debug)]
@@ -167,6 +168,19 @@ impl Process for Linux {
     fn variable(&self, name: &str) -> Option<String> {
         let environment = self.process.environ().ok()?;
         environment.get(std::ffi::OsStr::new(name)).map(|value| value.to_string_lossy().into_owned())
+    }
+
+    fn text_file(&self, path: &Path) -> Result<String> {
+        let outside = self.outside(self.process.cwd().map_err(error)?.join(path));
+        attach::as_its_user(self, || {
+            // Opening a pipe or a device may block, or take what was meant for another.
+            if !outside.is_file() {
+                return Err(io::Error::from(io::ErrorKind::NotFound).into());
+            }
+            let mut bytes = Vec::new();
+            File::open(&outside)?.take(MOST_TEXT_BYTES).read_to_end(&mut bytes)?;
+            Ok(String::from_utf8_lossy(&bytes).into_owned())
+        })
     }
 
     fn age(&self) -> Duration {
