@@ -8,7 +8,7 @@ use heapglass::dump::analysis::Analysis;
 use heapglass::dump::{threads, waste};
 use heapglass::heap::{Heap, Options, Silent};
 use heapglass::java::Java;
-use heapglass::memory::census::Census;
+use heapglass::memory::diff::Figures;
 use heapglass::query::Database;
 use heapglass::sharing::redact;
 use heapglass::{leaks, memory};
@@ -28,7 +28,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         Analysis::of(&java, &java, &mut leaks::Options::default(), 20, &Silent).expect("an open heap can be analysed");
     analysis.sections(&java, Vec::new(), true);
     threads::section(&java, 20);
-    Census::of(&java);
+    Figures::of(&java);
     let found = memory::waste::find(&java, &Silent).expect("an open heap can be swept");
     assert!(
         found.items.iter().map(|item| item.bytes).sum::<u64>() <= java.live_bytes() + 8 * java.objects().len() as u64

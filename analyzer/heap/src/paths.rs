@@ -41,11 +41,16 @@ impl Paths {
         // Marked but not queued, threads are a wall to the first round.
         let mut threads: Vec<ObjectId> = roots.threads.iter().map(|thread| thread.object).collect();
         threads.retain(|&thread| search.claim(thread, START));
+        // So are the tables of `ClassValue`s to the second, since a path from one does not say which class has it.
+        let mut class_values = roots.class_values.clone();
+        class_values.retain(|&table| search.claim(table, START));
         for object in starts.iter().copied().chain(roots.global.iter().map(|root| root.0)) {
             search.reach(object, START);
         }
         search.spread(false)?;
         threads.into_iter().for_each(|thread| search.enqueue(thread));
+        search.spread(false)?;
+        class_values.into_iter().for_each(|table| search.enqueue(table));
         search.spread(false)?;
         let mut referrers = storage.tape()?;
         rows.weak_referrers().filter(|it| search.previous[it.index()] != UNREACHED).for_each(|it| referrers.push(it));

@@ -1,12 +1,16 @@
 //! What the JVM keeps alive by itself.
 
 use heapglass_hprof::{Root, RootKind};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::Ownership;
 use crate::objects::{ObjectId, Objects};
 use crate::threads::{Local, Stacks, Thread};
+
+/// A class keeps its `ClassValue`s in one of these, by a field that no dump has.
+const CLASS_VALUE_TABLE: &str = "java.lang.ClassValue$ClassValueMap";
 
 /// The global roots and the threads. What a stack holds is no root, but a reference from its thread.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -15,6 +19,8 @@ pub(crate) struct Roots {
     pub global: Vec<(ObjectId, RootKind)>,
     /// Sorted by object.
     pub threads: Vec<Thread>,
+    /// Those of the global roots that are held by classes, though the dump does not say which.
+    pub class_values: Vec<ObjectId>,
     /// How many roots name no object.
     pub dangling: u64,
 }
@@ -47,6 +53,11 @@ impl Roots {
             let unlisted = if class.element.is_some() { ownership == Ownership::Strong } else { !listed };
             roots.global.extend(class.object.filter(|_| unlisted).map(|object| (object, RootKind::StickyClass)));
         }
+        // Eclipse MAT takes these for garbage.
+        if ownership == Ownership::Strong {
+            roots.class_values = instances_named(objects, CLASS_VALUE_TABLE);
+            roots.global.extend(roots.class_values.iter().map(|&table| (table, RootKind::VmInternal)));
+        }
         roots.global.sort_unstable();
         roots.global.dedup();
         roots.threads.sort_by_key(|thread| thread.object);
@@ -66,4 +77,17 @@ impl Roots {
     pub fn threads_from(&self, object: ObjectId) -> &[Thread] {
         &self.threads[self.threads.partition_point(|thread| thread.object < object)..]
     }
+}
+
+fn instances_named(objects: &Objects, name: &str) -> Vec<ObjectId> {
+    const BLOCK: usize = 1 << 12;
+    let Some((wanted, _)) = objects.classes.iter().find(|(_, class)| class.name == name) else { return Vec::new() };
+    let blocks = objects.class_of.par_chunks(BLOCK).enumerate();
+    // Without an early exit, the compiler compares many at a time.
+    let with_any = blocks.filter(|(_, classes)| classes.iter().fold(false, |found, &class| found | (class == wanted)));
+    let instances = with_any.flat_map_iter(|(block, classes)| {
+        let numbered = ((block * BLOCK) as u32..).zip(classes);
+        numbered.filter(move |&(_, &class)| class == wanted).map(|(index, _)| ObjectId(index))
+    });
+    instances.collect()
 }

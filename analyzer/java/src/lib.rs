@@ -2,22 +2,26 @@
 //!
 //! All knowledge of the JDK's classes is in this crate. It says what is in a heap, and judges nothing.
 
-pub mod classpath;
 pub mod collections;
 pub mod descriptors;
 pub mod finalizers;
 mod hash;
 mod holder;
 pub mod jvm;
-mod loaders;
+pub mod lifecycle;
+pub mod loaders;
 mod memo;
 pub mod names;
+pub mod native;
+mod own;
+pub mod pools;
 pub mod references;
 mod root_path;
 pub mod select;
 mod sites;
 mod strings;
 mod subject;
+pub mod tables;
 pub mod thread_locals;
 pub mod thread_names;
 mod threads;
@@ -30,8 +34,9 @@ use heapglass_heap::{ClassId, Heap, ObjectId};
 
 use self::collections::{Role, SizeSlots};
 pub use self::hash::has_specified_hash;
-pub use self::holder::{Holder, Holders, Origin};
+pub use self::holder::{Hold, Holder, Holders, Origin};
 pub use self::memo::Memo;
+pub use self::own::OwnCode;
 pub use self::root_path::{RootPath, Step};
 use self::strings::TextSlots;
 pub use self::subject::Subject;
@@ -43,6 +48,7 @@ pub struct Java<'heap> {
     heap: &'heap Heap,
     roles: Vec<Role>,
     /// By class, looked up on first use.
+    of_application: Vec<OnceLock<bool>>,
     size_slots: Vec<OnceLock<SizeSlots>>,
     text_slots: Vec<OnceLock<Option<TextSlots>>>,
     holders: Holders,
@@ -61,6 +67,7 @@ impl<'heap> Java<'heap> {
         Self {
             heap,
             roles,
+            of_application: classes.iter().map(|_| OnceLock::new()).collect(),
             size_slots: classes.iter().map(|_| OnceLock::new()).collect(),
             text_slots: classes.iter().map(|_| OnceLock::new()).collect(),
             holders: Holders::default(),
@@ -79,6 +86,10 @@ impl<'heap> Java<'heap> {
     /// Whether a class is one that users would look for in their own code or their dependencies: not the JDK's, and
     /// not a collection library's.
     pub fn is_application(&self, class: ClassId) -> bool {
+        *self.of_application[class.index()].get_or_init(|| self.is_named_as_application(class))
+    }
+
+    fn is_named_as_application(&self, class: ClassId) -> bool {
         let class = &self.classes()[class];
         // Servlets, mail and JAXB share the JDK's prefixes, but not its loaders.
         let is_borrowed_prefix = || {
@@ -118,10 +129,15 @@ impl<'heap> Java<'heap> {
         self.classes().extends(class, "java.lang.ClassLoader")
     }
 
+    /// For each class, whether its name or a superclass's is one that `is_wanted` picks.
+    pub fn subclasses_of(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<bool> {
+        let classes = self.classes();
+        classes.inherit(|id, &inherited: &bool| inherited || is_wanted(&classes[id].name))
+    }
+
     /// The live instances of some of the JDK's classes and their subclasses.
     pub fn alive_extending(&self, names: &[&str]) -> Vec<ObjectId> {
-        let classes = self.classes();
-        let extends = classes.inherit(|id, &inherited: &bool| inherited || names.contains(&&*classes[id].name));
+        let extends = self.subclasses_of(|name| names.contains(&name));
         let mut instances = self.instances(|class| extends[class.index()]);
         instances.retain(|&object| self.is_alive(object));
         instances

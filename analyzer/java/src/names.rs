@@ -24,6 +24,49 @@ const COLLECTION_LIBRARIES: [&str; 16] = [
     "scala.collection.",
 ];
 
+/// Frameworks, servers and drivers that applications are built on.
+const LIBRARIES: [&str; 36] = [
+    "akka.",
+    "ch.qos.",
+    "clojure.",
+    "com.amazonaws.",
+    "com.fasterxml.",
+    "com.google.",
+    "com.hazelcast.",
+    "com.ibm.",
+    "com.microsoft.",
+    "com.mongodb.",
+    "com.mysql.",
+    "com.zaxxer.",
+    "groovy.",
+    "io.grpc.",
+    "io.lettuce.",
+    "io.micrometer.",
+    "io.micronaut.",
+    "io.netty.",
+    "io.quarkus.",
+    "io.undertow.",
+    "io.vertx.",
+    "jakarta.",
+    "kafka.",
+    "net.bytebuddy.",
+    "okhttp3.",
+    "oracle.",
+    "org.apache.",
+    "org.codehaus.",
+    "org.eclipse.",
+    "org.glassfish.",
+    "org.h2.",
+    "org.hibernate.",
+    "org.jboss.",
+    "org.postgresql.",
+    "org.springframework.",
+    "reactor.",
+];
+
+/// Packages under which many organisations have theirs.
+const SHARED_PREFIXES: [&str; 6] = ["com.github.", "io.github.", "net.sf.", "uk.co.", "au.com.", "br.com."];
+
 /// What follows one of these in a name differs from run to run.
 const GENERATED: [&str; 9] = [
     "$$Lambda",
@@ -57,6 +100,23 @@ pub fn is_collection_library(name: &str) -> bool {
     COLLECTION_LIBRARIES.iter().any(|package| name.contains(package))
 }
 
+/// Whether the class belongs to a well-known framework, server or driver.
+pub fn is_known_library(name: &str) -> bool {
+    LIBRARIES.iter().any(|prefix| name.starts_with(prefix))
+}
+
+/// Whether the class is in this package or below it. The default package has none below it.
+pub fn is_within(name: &str, outer: &str) -> bool {
+    package(name).strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+/// The start of the class's package that says whose it is: `com.shop` for `com.shop.billing.Invoice`.
+pub fn organisation(name: &str) -> &str {
+    let parts = if SHARED_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) { 3 } else { 2 };
+    let package = package(name);
+    package.match_indices('.').nth(parts - 1).map_or(package, |(end, _)| &package[..end])
+}
+
 /// Whether libraries outside the JDK use this prefix of the platform's too.
 pub fn may_be_library(name: &str) -> bool {
     let is_jdk_tool = ["com.sun.tools.", "com.sun.source."].iter().any(|prefix| name.starts_with(prefix));
@@ -77,9 +137,11 @@ pub fn stable(name: &str) -> String {
 
 /// A holder's name with each number in a thread's name as `*`: they depend on timing.
 pub fn without_numbers(holder: &str) -> String {
-    if !holder.starts_with("thread ") {
-        return holder.to_owned();
-    }
-    let runs = holder.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    if holder.starts_with("thread ") { starred(holder) } else { holder.to_owned() }
+}
+
+/// A name with each number as `*`.
+pub fn starred(name: &str) -> String {
+    let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
     runs.map(|run| if run[0].is_ascii_digit() { "*".into() } else { String::from_utf8_lossy(run) }).collect()
 }

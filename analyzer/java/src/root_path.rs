@@ -105,6 +105,9 @@ impl Java<'_> {
 
     /// Why a path may start at this object.
     pub fn root_text(&self, object: ObjectId) -> &'static str {
+        if self.class_of(object).name.ends_with("ClassValue$ClassValueMap") {
+            return "what a class keeps for ClassValue";
+        }
         let kind = self.root_kinds(object).min_by_key(|&kind| kind != RootKind::Thread);
         Self::root_kind_text(kind.unwrap_or(RootKind::StickyClass))
     }

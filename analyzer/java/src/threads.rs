@@ -6,7 +6,8 @@ use super::{Java, names, thread_names};
 
 const VIRTUAL_THREAD: &str = "java.lang.VirtualThread";
 /// `VirtualThread.state` before it starts and after it ends.
-const NOT_RUNNING: [i64; 2] = [0, 99];
+const NOT_RUNNING: [i64; 2] = [0, TERMINATED];
+const TERMINATED: i64 = 99;
 /// JVMTI's bits in `threadStatus`, the most telling first.
 const STATES: [(i64, &str); 5] =
     [(0x400, "blocked"), (0x20, "timed waiting"), (0x10, "waiting"), (0x04, "runnable"), (0x02, "terminated")];
@@ -27,6 +28,28 @@ impl Java<'_> {
     pub fn is_idle_in_pool(&self, thread: ObjectId) -> bool {
         let Some(thread) = self.thread(thread) else { return false };
         self.frames(thread).any(|frame| matches!(&*frame.method, "getTask" | "awaitWork"))
+    }
+
+    /// Whether a thread waits, with no time limit, for another to wake it.
+    pub fn waits_for_good(&self, thread: JavaThread<'_>) -> bool {
+        if !thread.is_virtual {
+            return matches!(self.thread_state(thread.object), Some("waiting" | "blocked"));
+        }
+        let state = self.field(thread.object, "state");
+        ["PARKED", "PINNED", "WAIT", "BLOCKED"].iter().any(|name| self.static_field(VIRTUAL_THREAD, name) == state)
+    }
+
+    /// Whether a thread has run and ended.
+    pub fn has_terminated(&self, thread: ObjectId) -> bool {
+        let virtual_state =
+            self.declared_field(thread, VIRTUAL_THREAD, "state").and_then(heapglass_heap::Value::integer);
+        virtual_state == Some(TERMINATED) || self.thread_state(thread) == Some("terminated")
+    }
+
+    /// The `Runnable` that a platform thread was made with.
+    pub fn thread_task(&self, thread: ObjectId) -> Option<ObjectId> {
+        let held = || self.field(self.target(self.thread_field(thread, "holder")?)?, "task");
+        self.target(self.thread_field(thread, "target").or_else(held)?)
     }
 
     /// Every live thread.

@@ -1,34 +1,35 @@
 //! The leak search: which mistake was made, where, and how to mend it.
 //!
-//! All verdicts are in this crate, with the [`gate`] that judges them for CI. Each kind has a file.
-//! They run from the most particular to the most general, and what one explains, the later
-//! ones leave alone. "Alive" and "retains" mean strongly throughout.
+//! All verdicts are in this crate, with the [`gate`] that judges them for CI. The heap is first divided among holders.
+//! Each kind of evidence then speaks for or against each holder, and the strongest decides: growth and its absence,
+//! then what the code shows, then state, and size last. A holder that is no finding is listed with the reason.
+//! "Alive" and "retains" mean strongly throughout.
 
-mod accumulation;
-mod bounds;
-mod classloader;
-mod finalizer_backlog;
+mod case;
+mod causes;
+mod cleared;
+mod evidence;
 mod finding;
 pub mod gate;
+mod judge;
 mod key_checks;
-mod mutated_key;
 mod origin;
-mod resurrected_finalizer;
+mod proofs;
 mod search;
-mod static_collection;
-mod thread_local;
-mod unclosed_resource;
+mod sentence;
+mod wording;
 
-use std::cmp::Reverse;
-
+use heapglass_code::{ClassPath, Program};
 use heapglass_heap::{Ownership, Progress};
-use heapglass_java::Java;
-use heapglass_java::classpath::{self, ClassPath};
-use heapglass_memory::census::Census;
+use heapglass_java::{Java, finalizers};
+use heapglass_memory::account::{Account, Amount, Precision};
+use heapglass_memory::series::{Census, Series};
 
-pub use self::finding::{Confidence, Finding, Kind};
+pub use self::cleared::{Cleared, Verdict};
+pub use self::finding::{Basis, Confidence, Finding, Growth, Kind};
 pub use self::key_checks::{KeyChecks, Unchecked};
 use self::search::Search;
+pub use self::sentence::{Piece, Sentence};
 
 /// From what size on a holder is reported.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,11 +44,13 @@ pub struct Thresholds {
     pub growth_bytes: u64,
     /// The descriptors that must be open to one file or peer.
     pub descriptors: u64,
+    /// The pools or timers whose threads must have one name. Threads that wait for good must be four times as many.
+    pub threads: u64,
 }
 
 impl Default for Thresholds {
     fn default() -> Self {
-        Self { bytes: 16 << 20, share: 0.2, entries: 100, growth_bytes: 512 << 10, descriptors: 100 }
+        Self { bytes: 16 << 20, share: 0.2, entries: 100, growth_bytes: 512 << 10, descriptors: 100, threads: 50 }
     }
 }
 
@@ -58,8 +61,10 @@ pub struct Options {
     pub thresholds: Thresholds,
     /// The application's class files.
     pub classpath: Option<ClassPath>,
-    /// An earlier heap. With one, growth is the evidence, not size.
-    pub baseline: Option<Census>,
+    /// Earlier heaps, each from [`baseline`]. With any, growth is the evidence, not size.
+    pub baselines: Vec<Census>,
+    /// The packages that are the user's own. With none, they are worked out.
+    pub own_packages: Vec<String>,
 }
 
 /// Why the search could not finish.
@@ -69,7 +74,7 @@ pub enum Error {
     #[error(transparent)]
     Heap(#[from] heapglass_heap::Error),
     #[error(transparent)]
-    ClassPath(#[from] classpath::Error),
+    ClassPath(#[from] heapglass_code::Error),
     #[error("the leak search needs a heap that was opened with strong ownership")]
     Ownership,
 }
@@ -77,10 +82,38 @@ pub enum Error {
 /// What the search found, and what it could not look at.
 #[derive(Clone, Debug)]
 pub struct Found {
-    /// Those that are mistakes first, the biggest first.
+    /// The likeliest cause first.
     pub findings: Vec<Finding>,
+    /// The other sizeable holders, the biggest first, and last the sum of all smaller ones.
+    pub cleared: Vec<Cleared>,
+    /// What all holders add up to.
+    pub total: Amount,
     /// The keys that were and were not checked for changes.
     pub keys: KeyChecks,
+    /// The classes of holders that the class path lacks, or has in another version.
+    pub unseen_classes: Vec<String>,
+}
+
+/// What is needed of an earlier heap, to compare a later one with it.
+pub fn baseline(java: &Java<'_>) -> Census {
+    Census::of(java, &Account::of(java, Precision::ForComparing))
+}
+
+/// The kinds that a dump cannot show, and why not.
+pub fn unjudged(java: &Java<'_>) -> Option<(&'static [Kind], &'static str)> {
+    if java.is_redacted() {
+        let kinds = &[Kind::MutatedKey, Kind::UnclosedResource, Kind::StaleEntries];
+        Some((kinds, "this dump is redacted, and has lost the values that show them, and the limits of collections"))
+    } else if !java.is_complete() {
+        Some((&[Kind::ResurrectedFinalizer], "their evidence is an absence, which an incomplete dump cannot show"))
+    } else if !finalizers::are_recorded(java) {
+        Some((
+            &[Kind::ResurrectedFinalizer, Kind::FinalizerBacklog],
+            "this JVM keeps its list of finalizers outside the heap",
+        ))
+    } else {
+        None
+    }
 }
 
 /// Searches for every kind of leak. With a class path, it runs the keys' `hashCode()` in a sealed VM.
@@ -88,26 +121,24 @@ pub fn find(java: &Java<'_>, options: &mut Options, progress: &dyn Progress) -> 
     if java.ownership() != Ownership::Strong {
         return Err(Error::Ownership);
     }
-    let mut search = Search::new(java, options, progress);
-    let has_values = !java.is_redacted();
-    if has_values {
-        mutated_key::find(&mut search)?;
+    let mut search = Search::new(java, options.thresholds, &options.own_packages, progress);
+    if !java.is_redacted() {
+        proofs::mutated_key::find(&mut search, options.classpath.as_mut())?;
     }
     progress.begin("Looking for leaks", 0);
-    resurrected_finalizer::find(&mut search)?;
-    finalizer_backlog::find(&mut search);
-    if has_values {
-        unclosed_resource::find(&mut search);
+    if let Some(classpath) = &mut options.classpath {
+        let loaded = java.classes().iter().filter(|&(id, class)| java.is_from_class_path(id) && !class.is_hidden());
+        search.program = Some(Program::new(classpath, loaded.map(|(_, class)| class.name.clone()).collect()));
     }
-    classloader::find(&mut search);
-    thread_local::find(&mut search);
-    for holding in search.unexplained_holdings() {
-        if !static_collection::judge(&mut search, &holding)? {
-            accumulation::judge(&mut search, &holding);
-        }
-    }
-    let mut findings = search.findings;
+    proofs::find(&mut search)?;
+
+    let account =
+        Account::of(java, if options.baselines.is_empty() { Precision::Sizeable } else { Precision::ForComparing });
+    let mut censuses = options.baselines.clone();
+    censuses.sort_by_key(|census| census.millis);
+    censuses.push(Census::of(java, &account));
+    let (mut findings, cleared) = judge::all(&search, &account, &Series::of(&censuses))?;
     findings.iter_mut().for_each(|finding| origin::add(java, finding));
-    findings.sort_by_key(|finding| (finding.kind == Kind::Accumulation, Reverse(finding.retained_bytes)));
-    Ok(Found { findings, keys: search.keys })
+    let unseen_classes = search.unseen_classes.take().into_iter().collect();
+    Ok(Found { findings, cleared, total: account.total(), keys: search.keys, unseen_classes })
 }

@@ -9,7 +9,7 @@ use super::Finding;
 
 pub(super) fn add(java: &Java<'_>, finding: &mut Finding) {
     if let Some(site) = usual_site(java, finding) {
-        finding.summary = format!("{} Allocated at {}.", finding.summary, code(&site));
+        finding.summary = std::mem::take(&mut finding.summary).then(format!(" Allocated at {}.", code(&site)));
     }
 }
 
@@ -21,7 +21,11 @@ fn usual_site(java: &Java<'_>, finding: &Finding) -> Option<String> {
         java.classes().iter().map(|(_, class)| names::stable(&class.name) == finding.class).collect();
     let all = java.reachable_instances(|class| is_of_class[class.index()]);
     let is_owned = |object: &ObjectId| {
-        tree.node(finding.object).zip(tree.node(*object)).is_some_and(|(owner, node)| tree.dominates(owner, node))
+        finding
+            .object
+            .and_then(|owner| tree.node(owner))
+            .zip(tree.node(*object))
+            .is_some_and(|(owner, node)| tree.dominates(owner, node))
     };
     let owned: Vec<_> = all.iter().copied().filter(is_owned).collect();
     // JDK classes and arrays are used everywhere, so their other instances say nothing about this leak.

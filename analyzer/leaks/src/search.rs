@@ -1,49 +1,60 @@
-//! What the kinds of leak share: the heap, the rule for "big", and what is explained so far.
+//! What the kinds of leak share: the heap, the code, and what is explained so far.
 
-use std::collections::BTreeMap;
+use std::cell::{OnceCell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
 
+use heapglass_code::{ClassFacts, Program};
 use heapglass_heap::{ClassId, Node, ObjectId, Progress};
-use heapglass_java::classpath::ClassFacts;
-use heapglass_java::{Holder, Java};
-use heapglass_memory::accumulation::Container;
-use heapglass_memory::census::Census;
-use heapglass_memory::holdings::{Holding, holdings};
+use heapglass_java::{Holder, Java, OwnCode};
 use heapglass_memory::votes::voters;
-use heapglass_report::Value::{self, Bytes, Count};
 
-use super::{Error, Finding, KeyChecks, Options};
-
-/// Growth is ignored if it is less than both the holder's size divided by this and the threshold for a big holder.
-const STILL_PART: u64 = 20;
+use super::{Error, Finding, KeyChecks, Thresholds};
 
 pub(super) struct Search<'a> {
     pub java: &'a Java<'a>,
-    pub options: &'a mut Options,
+    pub thresholds: Thresholds,
+    pub program: Option<Program<'a>>,
     pub progress: &'a dyn Progress,
-    pub findings: Vec<Finding>,
+    /// What particular objects prove.
+    pub proved: Vec<Finding>,
     pub keys: KeyChecks,
-    strong_bytes: u64,
-    /// Subtrees that findings account for, in order, none within another.
+    pub strong_bytes: u64,
+    pub unseen_classes: RefCell<BTreeSet<String>>,
+    own_packages: &'a [String],
+    own: OnceCell<OwnCode>,
+    /// Subtrees that proofs account for, in order, none within another.
     explained: Vec<Node>,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(java: &'a Java<'a>, options: &'a mut Options, progress: &'a dyn Progress) -> Self {
-        let strong_bytes = java.tree().strong_bytes(java.tree().root());
+    pub fn new(
+        java: &'a Java<'a>,
+        thresholds: Thresholds,
+        own_packages: &'a [String],
+        progress: &'a dyn Progress,
+    ) -> Self {
         Self {
             java,
-            options,
+            thresholds,
+            program: None,
             progress,
-            findings: Vec::new(),
+            proved: Vec::new(),
             keys: KeyChecks::default(),
-            strong_bytes,
+            strong_bytes: java.tree().strong_bytes(java.tree().root()),
+            unseen_classes: RefCell::default(),
+            own_packages,
+            own: OnceCell::new(),
             explained: Vec::new(),
         }
     }
 
+    pub fn own(&self) -> &OwnCode {
+        self.own.get_or_init(|| OwnCode::of(self.java, self.own_packages))
+    }
+
     /// Adds a finding, which accounts for all that these objects retain.
     pub fn report(&mut self, finding: Finding, explains: impl IntoIterator<Item = ObjectId>) {
-        self.findings.push(finding);
+        self.proved.push(finding);
         self.explained.extend(explains.into_iter().filter_map(|object| self.java.tree().node(object)));
         self.java.tree().keep_outermost(&mut self.explained);
     }
@@ -55,65 +66,6 @@ impl<'a> Search<'a> {
         let inside = after.iter().take_while(|&&other| tree.dominates(node, other));
         before.last().is_some_and(|&other| tree.dominates(other, node))
             || inside.map(|&other| tree.strong_bytes(other)).sum::<u64>() > tree.strong_bytes(node) / 2
-    }
-
-    /// The fewest bytes that a holder can be reported with.
-    pub fn least_reported(&self) -> u64 {
-        let limits = self.options.thresholds;
-        if self.options.baseline.is_some() {
-            return limits.growth_bytes;
-        }
-        let share = (self.strong_bytes as f64 * limits.share) as u64;
-        // In a heap of gigabytes, a few percent are already more than any table should have.
-        limits.bytes.max(share).min(limits.bytes.saturating_mul(16).max(share / 10))
-    }
-
-    /// The evidence that a holder is big or, with a baseline, that it grew; none if it is not or did not.
-    pub fn weigh(&self, holder: &Holder, entries: u64, bytes: u64) -> Option<String> {
-        let share = Value::share(bytes, self.strong_bytes);
-        let Some(baseline) = &self.options.baseline else {
-            let remark = "One dump cannot show growth; --baseline compares it with an earlier one.";
-            if bytes < self.least_reported() {
-                return None;
-            }
-            return Some(format!("It is {share} of the strongly reachable heap. {remark}"));
-        };
-        let before = baseline.holder(&holder.name);
-        let limits = self.options.thresholds;
-        let grown = bytes.saturating_sub(before.retained_bytes);
-        if grown < limits.growth_bytes.max(limits.bytes.min(bytes / STILL_PART)) {
-            return None;
-        }
-        let added = Value::CountChange(entries as i64 - before.count as i64);
-        let more = Bytes(grown);
-        Some(format!(
-            "It grew by {more} since the baseline, to {} entries ({added}) and {share} of the heap.",
-            Count(entries)
-        ))
-    }
-
-    /// The holders' collections, without those that a finding explains.
-    pub fn unexplained_holdings(&self) -> Vec<Holding> {
-        // A holder may have its bytes in several collections. A baseline's census must see the same ones.
-        let least =
-            if self.options.baseline.is_some() { Census::least_bytes(self.java) } else { self.least_reported() / 16 };
-        let mut holdings = holdings(self.java, least);
-        let has_member_explained = |collection| {
-            let entries = self.java.entries(collection).into_iter().flatten();
-            let members = entries.flat_map(|entry| [entry.key, entry.value.flatten()]);
-            let sample = members.take(1000).flatten().take(4);
-            sample.filter_map(|member| self.java.tree().node(member)).any(|node| self.is_explained(node))
-        };
-        for holding in &mut holdings {
-            holding.points.retain(|point| {
-                let shares_explained = !self.explained.is_empty()
-                    && point.shared_bytes > point.bytes / 2
-                    && has_member_explained(point.object);
-                point.container != Container::Single && !self.is_explained(point.node) && !shares_explained
-            });
-        }
-        holdings.retain(|holding| !holding.points.is_empty());
-        holdings
     }
 
     /// What these objects retain, each byte once.
@@ -138,14 +90,20 @@ impl<'a> Search<'a> {
     }
 
     /// The class file of an application's class, if the class path has one with the dumped class's fields.
-    pub fn class_facts(&mut self, id: ClassId) -> Result<Option<ClassFacts>, Error> {
+    pub fn class_facts(&self, id: ClassId) -> Result<Option<ClassFacts>, Error> {
         let class = &self.java.classes()[id];
-        if class.loader.is_none() {
-            return Ok(None);
-        }
-        let Some(classpath) = self.options.classpath.as_mut() else { return Ok(None) };
+        let Some(program) = self.program.as_ref().filter(|_| class.loader.is_some()) else { return Ok(None) };
         // An agent may have added fields, but none is ever taken away.
         let is_dumped = |name: &String| class.fields.iter().any(|field| *field.name == **name);
-        Ok(classpath.class(&class.name)?.filter(|facts| facts.fields.iter().all(is_dumped)))
+        Ok(program.facts(&class.name)?.filter(|facts| facts.fields.iter().all(is_dumped)))
+    }
+
+    /// The program, if it has this class as it ran. If not, the class is noted for the report.
+    pub fn program_with(&self, class: ClassId) -> Result<Option<&Program<'a>>, Error> {
+        let is_seen = self.class_facts(class)?.is_some();
+        if self.program.is_some() && !is_seen && self.own().has(class) {
+            self.unseen_classes.borrow_mut().insert(self.java.classes()[class].name.clone());
+        }
+        Ok(self.program.as_ref().filter(|_| is_seen))
     }
 }

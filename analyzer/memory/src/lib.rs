@@ -3,18 +3,17 @@
 //! An *accumulation point* is a collection, an array or a linked structure in which retained memory spreads out over many
 //! objects. Its *holder* is the field that a programmer would look at to let it go.
 
+pub mod account;
 pub mod accumulation;
-pub mod census;
 pub mod diff;
 pub mod histogram;
-pub mod holdings;
 pub mod object_set;
 pub mod overview;
 pub mod paths;
 pub mod regions;
 pub mod retainers;
+pub mod series;
 pub mod stacks;
-pub mod thread_locals;
 pub mod tree;
 pub mod votes;
 pub mod waste;

@@ -91,7 +91,7 @@ fn text(value: &Value) -> String {
     match value {
         // A spreadsheet runs a cell that starts like a formula, quoted or not.
         Value::Text(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{}", printable(text)),
-        Value::List(_) => text(&value.to_string().into()),
+        Value::List(_) | Value::Records(_) => text(&value.to_string().into()),
         Value::None => String::new(),
         Value::Text(_) | Value::Address(_) => printable(&value.to_string()).into_owned(),
         exact => crate::json::value(exact).to_string(),

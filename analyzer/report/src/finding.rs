@@ -35,8 +35,8 @@ pub struct Finding {
     pub summary: String,
     /// What it is about. The same from run to run.
     pub subject: String,
-    /// The likely source file, from the root of the sources.
-    pub source_file: Option<String>,
+    /// The likely source file, and the line in it if that is known.
+    pub source: Option<(String, Option<u32>)>,
     /// Its figures.
     pub facts: Vec<Fact>,
     /// Why it is believed.

@@ -66,6 +66,11 @@ pub(crate) fn value(value: &Value) -> Json {
         Value::Text(_) | Value::Address(_) => value.to_string().into(),
         Value::Count(number) | Value::Bytes(number) => number.into(),
         Value::List(ref texts) => texts.clone().into(),
+        Value::Records(ref records) => {
+            let object =
+                |facts: &[(&str, Value)]| facts.iter().map(|(key, fact)| (*key, self::value(fact))).collect::<Json>();
+            records.iter().map(|(_, facts)| object(facts)).collect()
+        }
         Value::Integer(number) | Value::CountChange(number) | Value::BytesChange(number) => number.into(),
         Value::Share(number) | Value::ShareChange(number) | Value::Millis(number) | Value::Seconds(number) => {
             ((number * 1e6).round() / 1e6).into()

@@ -64,7 +64,7 @@ impl<'a> Builder<'a> {
     fn value(self, branches: &str, value: &Value) -> Node<'a> {
         match value {
             // Spaces that do not break are not collapsed either.
-            Value::List(_) => self.code(&value.to_string()),
+            Value::List(_) | Value::Records(_) => self.code(&value.to_string()),
             Value::Text(text) if !text.is_empty() => self.code(&format!("{}{text}", branches.replace(' ', "\u{a0}"))),
             other => self.text(&other.to_string()),
         }

@@ -37,14 +37,15 @@ fn result(finding: &Finding, input: &str) -> Json {
         .cloned()
         .collect::<Vec<_>>()
         .join(" ");
-    let uri = utf8_percent_encode(finding.source_file.as_deref().unwrap_or(input), NOT_IN_A_PATH).to_string();
+    let (file, line) = finding.source.as_ref().map_or((input, None), |(file, line)| (file, *line));
+    let uri = utf8_percent_encode(file, NOT_IN_A_PATH).to_string();
     let suppression = finding.reason().map(|reason| json!({ "kind": "external", "justification": reason }));
     json!({
         "ruleId": finding.rule,
         "level": if finding.status == Status::Failed { "error" } else { "note" },
         "message": message(&text),
         "locations": [{
-            "physicalLocation": { "artifactLocation": { "uri": uri }, "region": { "startLine": 1 } },
+            "physicalLocation": { "artifactLocation": { "uri": uri }, "region": { "startLine": line.unwrap_or(1) } },
             "logicalLocations": [{ "fullyQualifiedName": finding.subject }],
         }],
         "partialFingerprints": { "heapglass/v1": format!("{} {}", finding.rule, finding.subject) },

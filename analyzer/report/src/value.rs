@@ -15,6 +15,8 @@ pub enum Value {
     Text(String),
     /// Several texts.
     List(Vec<String>),
+    /// Several things, each with its text for people and its facts for programs.
+    Records(Vec<(String, Vec<(&'static str, Value)>)>),
     /// A whole number that counts nothing, such as a pid.
     Integer(i64),
     /// Any other number.
@@ -52,7 +54,7 @@ impl Value {
     /// The value in its own unit, if it is an amount.
     pub fn number(&self) -> Option<f64> {
         match *self {
-            Self::None | Self::Text(_) | Self::List(_) | Self::Address(_) | Self::Flag(_) => None,
+            Self::None | Self::Text(_) | Self::List(_) | Self::Records(_) | Self::Address(_) | Self::Flag(_) => None,
             Self::Count(amount) | Self::Bytes(amount) => Some(amount as f64),
             Self::Integer(it) | Self::CountChange(it) | Self::BytesChange(it) => Some(it as f64),
             Self::Real(it)
@@ -76,6 +78,7 @@ impl fmt::Display for Value {
             Self::None => Ok(()),
             Self::Text(text) => out.write_str(text),
             Self::List(texts) => out.write_str(&texts.join(", ")),
+            Self::Records(records) => Self::List(records.iter().map(|(text, _)| text.clone()).collect()).fmt(out),
             Self::Integer(number) => write!(out, "{number}"),
             Self::Real(number) => write!(out, "{number:?}"),
             Self::Count(count) => out.write_str(&count.to_formatted_string(&Locale::en)),

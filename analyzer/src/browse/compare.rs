@@ -2,8 +2,7 @@
 
 use heapglass_heap::ClassId;
 use heapglass_java::{Java, Subject, names};
-use heapglass_memory::census::Census;
-use heapglass_memory::diff::Diff;
+use heapglass_memory::diff::{Diff, Figures};
 use heapglass_report::Fact;
 use rustc_hash::FxHashMap;
 
@@ -26,16 +25,19 @@ pub struct Comparison {
 impl Comparison {
     /// Compares by the dumps' dates. The rows' subjects are in `own`, whichever of the two that is.
     pub fn of(own: &Java<'_>, other: &Java<'_>) -> Self {
-        let [ours, theirs] = Census::of_both(own, other);
+        // One at a time, so that only one heap's index is in memory.
+        let theirs = Figures::of(other);
+        other.release();
+        let ours = Figures::of(own);
         let is_other_earlier = other.header().timestamp_millis <= own.header().timestamp_millis;
-        let changes = if is_other_earlier { Diff::new(&theirs, &ours) } else { Diff::new(&ours, &theirs) };
+        let changes = Diff::new(&if is_other_earlier { [&theirs, &ours] } else { [&ours, &theirs] });
         let classes: FxHashMap<String, ClassId> =
             own.classes().iter().map(|(id, class)| (names::stable(&class.name), id)).collect();
         Self {
             is_other_earlier,
             facts: diff::facts(&changes),
-            holders: diff::holders(&changes, |change| Some(Subject::of(own, ours.holders.get(change.name)?.object?))),
-            classes: diff::classes(&changes, |change| classes.get(change.name).copied().map(Subject::Class)),
+            holders: diff::holders(&changes, |line| Some(Subject::of(own, *ours.objects.get(&line.main)?))),
+            classes: diff::classes(&changes, |change| classes.get(&change.name).copied().map(Subject::Class)),
         }
     }
 }

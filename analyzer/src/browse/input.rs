@@ -98,7 +98,7 @@ impl Dump {
         let classpath = options
             .classpath
             .as_deref()
-            .map(heapglass_java::classpath::ClassPath::open)
+            .map(heapglass_code::ClassPath::open)
             .transpose()
             .map_err(leaks::Error::from)?;
         let heap = Heap::open(path, &options.heap, progress)?;

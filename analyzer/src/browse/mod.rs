@@ -15,4 +15,5 @@ pub use self::arrange::{Arrangement, Filter, Sort, arrange};
 pub use self::compare::Comparison;
 pub use self::input::{Dump, Input, OpenError, Opening};
 pub use self::search::{Match, search};
-pub use self::verdict::{Card, Piece, Sentence, Verdict};
+pub use self::verdict::{Card, Verdict};
+pub use heapglass_leaks::{Piece, Sentence};

@@ -1,10 +1,10 @@
 //! The first page on a dump or a log: findings whose names are links, and the biggest retainers.
 
 use heapglass_heap::Progress;
-use heapglass_java::{Java, Subject, names};
+use heapglass_java::Java;
 use heapglass_leaks::gate::{FailOn, Gate};
-use heapglass_leaks::{self as leaks, Finding, Kind};
-use heapglass_report::{Body, Fact, Report, Section, Status, pieces, shared_start};
+use heapglass_leaks::{self as leaks, Basis, Finding, Sentence};
+use heapglass_report::{Body, Fact, Report, Section, Status, shared_start};
 
 use crate::dump::analysis::Analysis;
 use crate::dump::paths::{Chain, Hop};
@@ -12,54 +12,6 @@ use crate::dump::{findings, overview};
 use crate::rows::Listing;
 
 const TOP: usize = 20;
-
-/// A part of a sentence.
-#[derive(Clone, Debug)]
-pub struct Piece {
-    /// Its words.
-    pub text: String,
-    /// Whether it is a name from the program, or an address.
-    pub is_name: bool,
-    /// What it names, if that is in the heap.
-    pub subject: Option<Subject>,
-}
-
-/// Words and names.
-#[derive(Clone, Debug, Default)]
-pub struct Sentence(pub Vec<Piece>);
-
-impl Sentence {
-    /// A sentence whose names stand between backticks, and link to nothing.
-    pub fn plain(text: &str) -> Self {
-        Self(pieces(text).map(|(text, is_name)| Piece { text: text.to_owned(), is_name, subject: None }).collect())
-    }
-
-    /// All its words.
-    pub fn text(&self) -> String {
-        self.0.iter().map(|piece| piece.text.as_str()).collect()
-    }
-
-    /// A sentence in which the names of these subjects are links.
-    fn linked(text: &str, subjects: &[(String, Subject)]) -> Self {
-        let mut sentence = Self::plain(text);
-        for piece in sentence.0.iter_mut().filter(|piece| piece.is_name) {
-            piece.subject = subjects.iter().find(|(name, _)| *name == piece.text).map(|&(_, subject)| subject);
-        }
-        sentence
-    }
-}
-
-/// What a finding is about, under the names that its sentences use.
-fn subjects(java: &Java<'_>, finding: &Finding) -> Vec<(String, Subject)> {
-    let container = java.class_id(finding.object);
-    let mut subjects = vec![(finding.holder.name.clone(), Subject::of(java, finding.object))];
-    subjects.extend(
-        java.classes().named(&finding.class).next().map(|class| (finding.class.clone(), Subject::Class(class))),
-    );
-    subjects.push((names::simple(&java.classes()[container].name).to_owned(), Subject::Class(container)));
-    subjects.extend(finding.example.map(|object| (format!("{:#x}", java.address(object)), Subject::of(java, object))));
-    subjects
-}
 
 /// A finding or a diagnosis, ready to show.
 #[derive(Clone, Debug)]
@@ -86,17 +38,21 @@ pub struct Card {
 
 impl Card {
     fn of_leak(java: &Java<'_>, finding: &Finding) -> Self {
-        let subjects = subjects(java, finding);
         Self {
             kind: finding.kind.rule().id,
-            qualifier: finding.confidence.name().to_owned(),
-            is_problem: finding.kind != Kind::Accumulation,
-            summary: Sentence::linked(&finding.summary, &subjects),
+            qualifier: findings::qualifier(finding),
+            is_problem: finding.is_mistake() && finding.basis > Basis::Size,
+            summary: finding.summary.clone(),
             weight: Some((finding.retained_bytes, finding.retained_bytes as f64 / java.live_bytes().max(1) as f64)),
-            evidence: finding.evidence.iter().map(|it| Sentence::linked(it, &subjects)).collect(),
-            chain: Chain::to(java, finding.object, true),
+            evidence: finding
+                .evidence
+                .iter()
+                .cloned()
+                .chain(findings::code_sentences(&finding.code).map(Sentence::from))
+                .collect(),
+            chain: finding.object.map(|object| Chain::to(java, object, true)).unwrap_or_default(),
             shared_hops: 0,
-            fix: Sentence::plain(finding.fix),
+            fix: finding.fix.into(),
         }
     }
 
@@ -107,12 +63,12 @@ impl Card {
             kind: finding.rule,
             qualifier: finding.qualifier.clone(),
             is_problem: finding.status == Status::Failed,
-            summary: Sentence::plain(&finding.summary),
+            summary: finding.summary.as_str().into(),
             weight: None,
-            evidence: finding.evidence.iter().map(|it| Sentence::plain(it)).collect(),
+            evidence: finding.evidence.iter().map(|it| it.as_str().into()).collect(),
             chain: Chain::default(),
             shared_hops: 0,
-            fix: Sentence::plain(&finding.fix),
+            fix: finding.fix.as_str().into(),
         };
         findings.list.iter().map(card).collect()
     }
@@ -138,17 +94,17 @@ impl Verdict {
     pub fn of(java: &Java<'_>, search: &mut leaks::Options, progress: &dyn Progress) -> Result<Self, leaks::Error> {
         let analysis = Analysis::of(java, java, search, TOP, progress)?;
         let mut cards: Vec<Card> = Vec::new();
-        for finding in &analysis.findings {
+        for finding in &analysis.found.findings {
             let card = Card::of_leak(java, finding);
             let earlier: Vec<&[Hop]> = cards.iter().map(|card| card.chain.hops.as_slice()).collect();
             let shared_hops = shared_start(&earlier, &card.chain.hops).map_or(0, |(_, hops)| hops);
             cards.push(Card { shared_hops, ..card });
         }
         Ok(Self {
-            warnings: overview::warnings(java),
+            warnings: [overview::warnings(java), analysis.warnings(java)].concat(),
             cards,
             tables: analysis.listings(java),
-            facts: overview::facts(&analysis.overview, java),
+            facts: analysis.facts(java),
             analysis,
         })
     }
@@ -156,7 +112,7 @@ impl Verdict {
     /// The whole report, with each finding's evidence.
     pub fn report(&self, java: &Java<'_>, title: String) -> Report {
         let gate = Gate { fail_on: vec![FailOn::Nothing], accepted: None };
-        let findings = findings::sections(&gate, java, &self.analysis.findings);
+        let findings = findings::sections(&gate, java, &self.analysis.found.findings);
         let sections = self.analysis.sections(java, findings, true);
         Report { title, warnings: self.warnings.clone(), sections, complete: java.is_complete() }
     }

@@ -2,15 +2,15 @@
 
 use heapglass_heap::{Progress, Silent};
 use heapglass_java::Java;
-use heapglass_leaks::{self as leaks, Finding};
+use heapglass_leaks as leaks;
 use heapglass_memory::accumulation::AccumulationPoint;
 use heapglass_memory::object_set::ObjectSet;
 use heapglass_memory::overview::Overview;
 use heapglass_memory::regions::{Detail, Region};
 use heapglass_memory::retainers::{Retainer, shared, top};
-use heapglass_report::{Body, Section, Share};
+use heapglass_report::{Body, Fact, Section, Share, code};
 
-use super::{findings, overview, retainers};
+use super::{findings, holders, overview, retainers};
 use crate::rows::Listing;
 
 /// A page's picture of the heap has so many levels, and the regions that have this part of it.
@@ -22,10 +22,8 @@ const DRAWN_PART: u64 = 100;
 pub struct Analysis {
     /// The totals.
     pub overview: Overview,
-    /// The leaks.
-    pub findings: Vec<Finding>,
-    /// The keys that the search did and did not check for changes.
-    pub keys: leaks::KeyChecks,
+    /// The leaks, the other holders, and what the search could not look at.
+    pub found: leaks::Found,
     /// The biggest retainers.
     pub top: Vec<Retainer>,
     /// Big crowds of small retainers.
@@ -46,14 +44,14 @@ impl Analysis {
             || leaks::find(strong, search, progress),
             || (Overview::of(java), top(java, count), shared(java)),
         );
-        let leaks::Found { findings, keys } = found?;
-        Ok(Self { overview, findings, keys, top, shared })
+        Ok(Self { overview, found: found?, top, shared })
     }
 
     /// The report around `verdicts`, which are the findings as a gate judges them.
     pub fn sections(&self, java: &Java<'_>, verdicts: Vec<Section>, can_draw: bool) -> Vec<Section> {
-        let mut sections = vec![Section::facts("summary", "Overview", overview::facts(&self.overview, java))];
+        let mut sections = vec![Section::facts("summary", "Overview", self.facts(java))];
         sections.extend(verdicts);
+        sections.extend(holders::sections(java, &self.found.cleared));
         if can_draw {
             sections.extend(picture(java));
         }
@@ -63,16 +61,46 @@ impl Analysis {
         sections
     }
 
+    /// What is known of the heap and its JVM.
+    pub(crate) fn facts(&self, java: &Java<'_>) -> Vec<Fact> {
+        overview::facts(&self.overview, self.found.total, java)
+    }
+
+    /// What the search could not look at.
+    pub fn warnings(&self, java: &Java<'_>) -> Vec<String> {
+        const NAMED_CLASSES: usize = 5;
+        let mut warnings = Vec::new();
+        if let Some((kinds, why)) = leaks::unjudged(java) {
+            let kinds: Vec<String> = kinds.iter().map(|kind| code(kind.rule().id)).collect();
+            warnings.push(format!("Leaks of these kinds cannot be judged: {}. The reason: {why}.", kinds.join(", ")));
+        }
+        let unseen = &self.found.unseen_classes;
+        if !unseen.is_empty() {
+            let named: Vec<String> = unseen.iter().take(NAMED_CLASSES).map(|class| code(class)).collect();
+            let others = if unseen.len() > named.len() {
+                format!(" and {} more", unseen.len() - named.len())
+            } else {
+                String::new()
+            };
+            warnings.push(format!(
+                "The class path lacks {}{others}, or has another version, so that code was not read.",
+                named.join(", ")
+            ));
+        }
+        warnings
+    }
+
     /// The tables of that report that have rows.
     pub(crate) fn listings(&self, java: &Java<'_>) -> Vec<Listing> {
         let mut listings = vec![retainers::top_listing(java, &self.top), retainers::shared_listing(java, &self.shared)];
+        listings.push(holders::listing(java, &self.found.cleared));
         listings.extend(self.remarks(java).iter().map(Listing::of_table));
         listings.retain(|listing| !listing.rows.is_empty());
         listings
     }
 
     fn remarks(&self, java: &Java<'_>) -> [Section; 2] {
-        [overview::unreachable_section(&self.overview, java), findings::unchecked_keys(&self.keys)]
+        [overview::unreachable_section(&self.overview, java), findings::unchecked_keys(&self.found.keys)]
     }
 }
 

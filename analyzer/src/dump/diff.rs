@@ -1,7 +1,9 @@
-//! What grew between two dumps.
+//! What grew through two dumps or more.
 
 use heapglass_java::{Subject, names};
+use heapglass_memory::account::Amount;
 use heapglass_memory::diff::{Change, Diff};
+use heapglass_memory::series::Line;
 use heapglass_report::{Column, Fact, Label, Section, Value};
 
 use crate::rows::columns::RETAINED;
@@ -10,7 +12,7 @@ use crate::rows::{Listing, Row};
 const RETAINED_CHANGE: Column = Label::both("retained_bytes_change", "Retained ±");
 
 /// The totals, then at most `count` holders and classes.
-pub fn sections(diff: &Diff<'_>, count: usize) -> Vec<Section> {
+pub fn sections(diff: &Diff, count: usize) -> Vec<Section> {
     vec![
         Section::facts("summary", "Reachable heap", facts(diff)),
         holders(diff, |_| None).first_rows("holders", count, "holders"),
@@ -18,45 +20,56 @@ pub fn sections(diff: &Diff<'_>, count: usize) -> Vec<Section> {
     ]
 }
 
-pub(crate) fn facts(diff: &Diff<'_>) -> Vec<Fact> {
-    let total = Change { name: "", before: diff.before.total, after: diff.after.total };
+pub(crate) fn facts(diff: &Diff) -> Vec<Fact> {
+    let total = &diff.total;
     vec![
         Label::both("shallow_bytes_before", "Before").is(Value::Bytes(total.before.shallow_bytes)),
         Label::both("shallow_bytes_after", "After").is(Value::Bytes(total.after.shallow_bytes)),
         Label::both("shallow_bytes_change", "Change").is(Value::BytesChange(total.by(|it| it.shallow_bytes))),
-        Label::both("objects_change", "Objects").is(Value::CountChange(total.by(|it| it.count))),
+        Label::both("objects_change", "Objects").is(Value::CountChange(total.by(|it| it.objects))),
     ]
 }
 
-pub(crate) fn holders(diff: &Diff<'_>, subject_of: impl Fn(&Change<'_>) -> Option<Subject>) -> Listing {
-    let Diff { before, after, .. } = diff;
+pub(crate) fn holders(diff: &Diff, subject_of: impl Fn(&Line) -> Option<Subject>) -> Listing {
+    let series = &diff.holders;
+    let shown_if = |is_shown: bool, key, title| if is_shown { Label::both(key, title) } else { Label::key(key) };
+    let is_series = series.lines.first().is_some_and(|line| line.amounts.len() > 2);
+    let has_native = series.lines.iter().any(|line| line.change(|it| it.native_bytes) != 0);
     let columns = [
         RETAINED_CHANGE,
         RETAINED,
+        shown_if(has_native, "native_bytes_change", "Outside ±"),
         Label::both("count_change", "Entries ±"),
         Label::both("count", "Entries"),
+        Label::key("growth_bytes_per_second"),
+        shown_if(is_series, "course", "Course"),
         Label::key("class"),
         Label::key("holder"),
         Label::title("Holder"),
     ];
-    let row = |change: &Change<'_>| {
-        let class = after.holders.get(change.name).or(before.holders.get(change.name)).map_or("", |held| &held.class);
+    let retained = |amount: &Amount| amount.bytes + amount.soft_bytes;
+    let row = |line: &Line| {
+        let name = line.main.name.as_str();
+        let course = series.course(line, Amount::memory_bytes, line.last().memory_bytes() / 20);
         Row::new([
-            Value::BytesChange(change.by(|it| it.retained_bytes)),
-            Value::Bytes(change.after.retained_bytes),
-            Value::CountChange(change.by(|it| it.count)),
-            Value::Count(change.after.count),
-            class.into(),
-            change.name.into(),
-            format!("{}, of {}", change.name, names::simple(class)).into(),
+            Value::BytesChange(line.change(retained)),
+            Value::Bytes(retained(&line.last())),
+            Value::BytesChange(line.change(|it| it.native_bytes)),
+            Value::CountChange(line.change(|it| it.entries)),
+            Value::Count(line.last().entries),
+            series.rate(line, Amount::memory_bytes).map(Value::Rate).into(),
+            course.name().into(),
+            line.class.as_str().into(),
+            name.into(),
+            if line.is_rest() { name.into() } else { format!("{name}, of {}", names::simple(&line.class)).into() },
         ])
-        .about(subject_of(change))
+        .about(subject_of(line))
     };
-    Listing::new("Holders, by growth", &columns, diff.holders.iter().map(row))
-        .if_empty("No sizeable collection changed between the two dumps.")
+    Listing::new("Holders, by growth", &columns, series.lines.iter().map(row))
+        .if_empty("No holder changed between the dumps.")
 }
 
-pub(crate) fn classes(diff: &Diff<'_>, subject_of: impl Fn(&Change<'_>) -> Option<Subject>) -> Listing {
+pub(crate) fn classes(diff: &Diff, subject_of: impl Fn(&Change) -> Option<Subject>) -> Listing {
     let columns = [
         Label::both("objects_change", "Objects ±"),
         Label::both("shallow_bytes_change", "Shallow ±"),
@@ -66,15 +79,15 @@ pub(crate) fn classes(diff: &Diff<'_>, subject_of: impl Fn(&Change<'_>) -> Optio
         Label::key("retained_bytes"),
         Label::both("class", "Class"),
     ];
-    let row = |change: &Change<'_>| {
+    let row = |change: &Change| {
         Row::new([
-            Value::CountChange(change.by(|it| it.count)),
+            Value::CountChange(change.by(|it| it.objects)),
             Value::BytesChange(change.by(|it| it.shallow_bytes)),
             Value::BytesChange(change.by(|it| it.retained_bytes)),
-            Value::Count(change.after.count),
+            Value::Count(change.after.objects),
             Value::Bytes(change.after.shallow_bytes),
             Value::Bytes(change.after.retained_bytes),
-            change.name.into(),
+            change.name.as_str().into(),
         ])
         .about(subject_of(change))
     };

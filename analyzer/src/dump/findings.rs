@@ -1,9 +1,10 @@
 //! Leaks as a gate judges them, and the keys that the search could not check.
 
+use heapglass_code::{Line, Role};
 use heapglass_java::Java;
 use heapglass_leaks::gate::Gate;
-use heapglass_leaks::{Finding, KeyChecks, Kind, Unchecked};
-use heapglass_report::{self as report, Body, Findings, Label, Row, Section, Status, Table, Value, counted};
+use heapglass_leaks::{Basis, Finding, Growth, KeyChecks, Kind, Unchecked};
+use heapglass_report::{self as report, Body, Findings, Label, Row, Section, Status, Table, Value, code, counted};
 
 use super::paths::Chain;
 use crate::rows::columns::ADDRESS;
@@ -24,12 +25,14 @@ pub fn sections(gate: &Gate, java: &Java<'_>, findings: &[Finding]) -> Vec<Secti
         (false, _) if brief => Some("--leaks gives the evidence, the path and the fix."),
         (false, _) => findings
             .iter()
-            .any(|it| it.kind == Kind::Accumulation && gate.status(it) == Status::Noted)
-            .then_some("An accumulation fails the gate only with --fail-on accumulation."),
+            .any(|it| !it.is_mistake() && gate.status(it) == Status::Noted)
+            .then_some("An accumulation that is merely big fails the gate only with --fail-on accumulation."),
     };
     let rules = Kind::ALL.map(Kind::rule).to_vec();
+    let is_only_size = !findings.is_empty() && findings.iter().all(|finding| finding.basis == Basis::Size);
+    let title = if is_only_size { "Suspects" } else { "Leaks" };
     let mut sections = vec![
-        Section::new("leaks", "Leaks", Body::Findings(Findings { rules, list: new, brief }))
+        Section::new("leaks", title, Body::Findings(Findings { rules, list: new, brief }))
             .with_note(note.map(String::from)),
     ];
     if let Some(accepted) = &gate.accepted {
@@ -62,17 +65,61 @@ pub fn sections(gate: &Gate, java: &Java<'_>, findings: &[Finding]) -> Vec<Secti
     sections
 }
 
+/// How sure a finding is, and by what.
+pub(crate) fn qualifier(finding: &Finding) -> String {
+    match finding.basis {
+        Basis::Proof => finding.confidence.name().to_owned(),
+        basis => format!("{} by its {}", finding.confidence.name(), basis.name()),
+    }
+}
+
+/// A finding's lines of code, in a sentence for each role.
+pub(crate) fn code_sentences(lines: &[Line]) -> impl Iterator<Item = String> {
+    lines.chunk_by(|one, other| one.role == other.role).map(|alike| {
+        let start = match alike[0].role {
+            Role::Adds => "Added to at",
+            Role::Removes => "Removed from at",
+            Role::Allocates => "Allocated at",
+        };
+        format!("{start} {}.", alike.iter().map(|line| code(&line.to_string())).collect::<Vec<_>>().join(", "))
+    })
+}
+
+/// Lines of code, for programs.
+pub(super) fn code_value(lines: &[Line]) -> Value {
+    let record = |line: &Line| {
+        let facts = vec![
+            ("role", line.role.name().into()),
+            ("method", line.method.as_str().into()),
+            ("file", line.file.as_str().into()),
+            ("line", line.number.map(|number| Value::Integer(number.into())).into()),
+        ];
+        (format!("{} {line}", line.role.name()), facts)
+    };
+    Value::Records(lines.iter().map(record).collect())
+}
+
+/// The growth on the heap, outside it, and each second.
+pub(super) fn growth_values(growth: Option<Growth>) -> [Value; 3] {
+    let bytes = growth.map(|growth| Value::BytesChange(growth.bytes));
+    let native_bytes = growth.map(|growth| Value::BytesChange(growth.native_bytes));
+    [bytes, native_bytes, growth.and_then(|growth| growth.rate).map(Value::Rate)].map(Value::from)
+}
+
 fn finding_for_report(java: &Java<'_>, finding: &Finding, status: Status) -> report::Finding {
-    let source_file = |class: &str| class.split('$').next().unwrap_or(class).replace('.', "/") + ".java";
     let holder = finding.lasting_holder();
-    let path = Chain::to(java, finding.object, false).listing();
+    let path = finding.object.map(|object| Chain::to(java, object, false)).unwrap_or_default().listing();
+    let of_holder =
+        finding.holder.class.map(|class| Line::new(Role::Adds, &java.classes()[class].name, "", None, None));
+    let line = finding.code.iter().find(|line| line.role != Role::Removes).or(of_holder.as_ref());
+    let [growth, native_growth, rate] = growth_values(finding.growth);
     report::Finding {
         rule: finding.kind.rule().id,
-        qualifier: finding.confidence.name().to_owned(),
+        qualifier: qualifier(finding),
         status,
-        summary: finding.summary.clone(),
+        summary: finding.summary.to_string(),
         subject: if finding.kind.is_about_class() { format!("{holder}: {}", finding.class) } else { holder },
-        source_file: finding.holder.class.map(|class| source_file(&java.classes()[class].name)),
+        source: line.map(|line| (line.file.clone(), line.number)),
         facts: vec![
             Label::key("kind").is(finding.kind.rule().id),
             Label::key("confidence").is(finding.confidence.name()),
@@ -80,9 +127,15 @@ fn finding_for_report(java: &Java<'_>, finding: &Finding, status: Status) -> rep
             Label::key("class").is(finding.class.as_str()),
             Label::key("count").is(Value::Count(finding.count)),
             Label::key("retained_bytes").is(Value::Bytes(finding.retained_bytes)),
-            ADDRESS.is(address(java, finding.object)),
+            ADDRESS.is(finding.object.map(|object| address(java, object))),
+            Label::key("basis").is(finding.basis.name()),
+            Label::key("native_bytes").is(Value::Bytes(finding.native_bytes)),
+            Label::key("growth_bytes").is(growth),
+            Label::key("native_growth_bytes").is(native_growth),
+            Label::key("growth_bytes_per_second").is(rate),
+            Label::key("code").is(code_value(&finding.code)),
         ],
-        evidence: finding.evidence.clone(),
+        evidence: finding.evidence.iter().map(ToString::to_string).chain(code_sentences(&finding.code)).collect(),
         path: Table { rows: path.rows.iter().map(|row| row.unlinked()).collect(), columns: path.columns },
         fix: finding.fix.to_owned(),
     }

@@ -6,6 +6,7 @@ mod by_class;
 pub mod diff;
 pub mod findings;
 pub mod histogram;
+mod holders;
 pub mod inspect;
 mod loaders;
 pub mod overview;

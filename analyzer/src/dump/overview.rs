@@ -3,12 +3,13 @@
 use std::cmp::Reverse;
 
 use heapglass_heap::{ClassId, Heap, Ownership};
+use heapglass_memory::account::Amount;
 use heapglass_memory::overview::Overview;
 use heapglass_report::{Fact, Label, Row, Section, Value, counted};
 use rustc_hash::FxHashMap;
 
 /// The totals, and what is known of the JVM.
-pub(crate) fn facts(overview: &Overview, heap: &Heap) -> Vec<Fact> {
+pub(super) fn facts(overview: &Overview, total: Amount, heap: &Heap) -> Vec<Fact> {
     let layout = heap.layout();
     let (unreachable, unreachable_bytes) = heap.tree().unreachable();
     let amount = |objects, bytes| format!("{} in {}", Value::Bytes(bytes), counted(objects, "object", "objects"));
@@ -39,7 +40,15 @@ pub(crate) fn facts(overview: &Overview, heap: &Heap) -> Vec<Fact> {
         Label::title("Unreachable").is(heap.is_complete().then(|| amount(unreachable.len() as u64, unreachable_bytes))),
         Label::key("unreachable_objects").is(Value::Count(unreachable.len() as u64)),
         Label::key("unreachable_bytes").is(Value::Bytes(unreachable_bytes)),
+        Label::title("Outside the heap")
+            .is((total.native_bytes >= 1 << 20).then_some(Value::Bytes(total.native_bytes))),
+        Label::key("native_bytes").is(Value::Bytes(total.native_bytes)),
+        Label::title("Mapped files").is((total.mapped_bytes > 0).then_some(Value::Bytes(total.mapped_bytes))),
+        Label::key("mapped_bytes").is(Value::Bytes(total.mapped_bytes)),
+        Label::title("Open files and sockets").is((total.descriptors > 0).then_some(Value::Count(total.descriptors))),
+        Label::key("descriptors").is(Value::Count(total.descriptors)),
         Label::both("classes", "Classes").is(Value::Count(overview.classes)),
+        Label::both("class_loaders", "Class loaders").is(Value::Count(total.loaders)),
         Label::title("Threads").is(format!("{}{}", Value::Count(overview.threads), virtuals.unwrap_or_default())),
         Label::key("threads").is(Value::Count(overview.threads)),
         Label::key("virtual_threads").is(Value::Count(overview.virtual_threads)),
@@ -87,9 +96,6 @@ pub fn warnings(heap: &Heap) -> Vec<String> {
     let more = (snapshot.of > 1).then(|| {
         format!("This is snapshot {} of {} in the file; --snapshot picks another.", snapshot.number, snapshot.of)
     });
-    let redacted = heap.is_redacted().then(|| {
-        let [one, other] = heapglass_leaks::Kind::NEEDING_VALUES.map(|kind| heapglass_report::code(kind.rule().id));
-        format!("This dump is redacted. Leaks of the kinds {one} and {other} cannot be judged, nor a collection beside a field for its limit.")
-    });
+    let redacted = heap.is_redacted().then(|| "This dump is redacted.".to_owned());
     incomplete.into_iter().chain(more).chain(redacted).collect()
 }

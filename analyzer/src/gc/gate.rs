@@ -142,7 +142,7 @@ impl Gate {
             status: if self.fails_on(diagnosis.problem) { Status::Failed } else { Status::Noted },
             summary: diagnosis.summary.clone(),
             subject: kind.to_owned(),
-            source_file: None,
+            source: None,
             facts: vec![
                 Label::key("kind").is(kind),
                 Label::key("growth_bytes_per_second").is(diagnosis.forecast.map(|(rate, _)| Rate(rate))),
@@ -246,7 +246,7 @@ fn passed(rule: &Rule, summary: String, evidence: Vec<String>, actual: Value, li
         status: Status::Failed,
         summary,
         subject: rule.id.to_owned(),
-        source_file: None,
+        source: None,
         facts: vec![Label::key("kind").is(rule.id), Label::key("actual").is(actual), Label::key("limit").is(limit)],
         evidence,
         path: Table::default(),

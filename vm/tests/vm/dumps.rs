@@ -4,9 +4,9 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+use heapglass::code::ClassPath;
 use heapglass::heap::{Heap, Options, Silent};
 use heapglass::java::Java;
-use heapglass::java::classpath::ClassPath;
 use heapglass::leaks::{self, Kind};
 use heapglass::memory::histogram::{Grouping, histogram};
 
@@ -83,7 +83,7 @@ fn tracked_objects_keep_their_line_through_collections() {
     let java = Java::new(&heap);
 
     let found = leaks::find(&java, &mut leaks::Options::default(), &Silent).unwrap();
-    assert_has(&found.findings[0].summary, &format!("(GrowingVector.java:{})`.", line_of("new Report(")));
+    assert_has(&found.findings[0].summary.to_string(), &format!("(GrowingVector.java:{})`.", line_of("new Report(")));
     let biggest = &histogram(&java, java.tree().root(), Grouping::Site)[0];
     assert!(biggest.name.ends_with(&format!("(GrowingVector.java:{})", line_of("new char["))), "{}", biggest.name);
     assert_eq!(biggest.totals.objects, 3000);

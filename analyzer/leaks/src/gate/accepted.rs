@@ -144,8 +144,9 @@ impl Accepted {
 
 impl Entry {
     fn matches(&self, finding: &Finding) -> bool {
-        self.kind == finding.kind
-            && names::without_numbers(self.holder.trim()) == finding.lasting_holder()
-            && self.class.as_ref().is_none_or(|class| names::stable(class.trim()) == finding.class)
+        let holder = names::without_numbers(self.holder.trim());
+        let is_named = (self.kind == finding.kind && holder == finding.lasting_holder())
+            || finding.aliases.iter().any(|(kind, name)| *kind == self.kind && *name == holder);
+        is_named && self.class.as_ref().is_none_or(|class| names::stable(class.trim()) == finding.class)
     }
 }

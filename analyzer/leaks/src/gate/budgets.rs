@@ -57,7 +57,7 @@ impl Budget {
                 Bytes(self.limit_bytes)
             ),
             subject: self.subject.clone().unwrap_or_else(|| "heap".to_owned()),
-            source_file: None,
+            source: None,
             facts: vec![
                 Label::key("kind").is(self.rule().id),
                 Label::key("subject").is(self.subject.clone()),

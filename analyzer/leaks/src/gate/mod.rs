@@ -15,7 +15,7 @@ use crate::{Confidence, Finding, Kind};
 pub enum FailOn {
     /// Those of a kind.
     Kind(Kind),
-    /// Those that are at least this sure, but for accumulations.
+    /// Those that are at least this sure, but for accumulations that are merely big.
     Confidence(Confidence),
     /// None.
     Nothing,
@@ -33,7 +33,7 @@ impl FailOn {
     fn picks(self, finding: &Finding) -> bool {
         match self {
             Self::Kind(kind) => finding.kind == kind,
-            Self::Confidence(least) => finding.confidence >= least && finding.kind != Kind::Accumulation,
+            Self::Confidence(least) => finding.confidence >= least && finding.is_mistake(),
             Self::Nothing => false,
         }
     }

@@ -11,7 +11,7 @@ use super::{AccumulationPoint, Container, Finder, MANY};
 
 impl Finder<'_> {
     /// The object as a collection, an array or a linked structure, if it is one.
-    pub(super) fn container(&self, node: Node, object: ObjectId) -> Option<(AccumulationPoint, Members)> {
+    pub(crate) fn container(&self, node: Node, object: ObjectId) -> Option<(AccumulationPoint, Members)> {
         let class = self.java.class_id(object);
         let (container, (entries, members)) = if self.java.role(class).is_collection() {
             (Container::Collection, self.collection(node, object))
@@ -24,7 +24,7 @@ impl Finder<'_> {
         Some((AccumulationPoint { entries, ..self.point(node, object, container) }, members))
     }
 
-    pub(super) fn is_array(&self, class: ClassId) -> bool {
+    pub(crate) fn is_array(&self, class: ClassId) -> bool {
         self.java.classes()[class].element == Some(Type::Object)
     }
 
@@ -61,7 +61,7 @@ impl Finder<'_> {
         (stated.unwrap_or(0), members)
     }
 
-    /// The structure that starts at a node, if it has many objects of its own class below it.
+    /// The structure that starts at a node, if it has many objects of its own class below it, or a few and no other part.
     fn linked(&self, node: Node, class: ClassId) -> Option<(u64, Members)> {
         const NEAR: usize = 64;
         let java = self.java;
@@ -77,6 +77,7 @@ impl Finder<'_> {
             count.set(count.get() + u64::from(other == class));
             other == class || self.is_array(other) || !java.role(other).is_plain()
         });
-        (count.get() >= MANY && count.get() * MANY >= members.parts).then(|| (count.get(), members))
+        let is_long = count.get() >= MANY || (count.get() > 1 && count.get() == members.parts + 1);
+        (is_long && count.get() * MANY >= members.parts).then(|| (count.get(), members))
     }
 }

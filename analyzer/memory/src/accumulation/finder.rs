@@ -48,7 +48,7 @@ impl Finder<'_> {
         if self.strong_only { self.java.tree().strong_bytes(node) } else { self.java.tree().retained_bytes(node) }
     }
 
-    pub(super) fn members(&self, top: Node, is_part: impl Fn(ObjectId, ClassId) -> bool) -> Members {
+    pub(crate) fn members(&self, top: Node, is_part: impl Fn(ObjectId, ClassId) -> bool) -> Members {
         // Few subtrees have anything weakly held in them, and asking costs a search for each member.
         let tree = self.java.tree();
         let has_weak = self.bytes(top) < tree.retained_bytes(top);
@@ -56,7 +56,7 @@ impl Finder<'_> {
         Members::of(self.java, top, self.least_bytes, bytes_of, is_part)
     }
 
-    pub(super) fn point(&self, node: Node, object: ObjectId, container: Container) -> AccumulationPoint {
+    pub(crate) fn point(&self, node: Node, object: ObjectId, container: Container) -> AccumulationPoint {
         AccumulationPoint {
             object,
             node,
@@ -149,7 +149,7 @@ impl Finder<'_> {
         found
     }
 
-    fn name_members(&self, own: &mut AccumulationPoint, members: &Members) {
+    pub(crate) fn name_members(&self, own: &mut AccumulationPoint, members: &Members) {
         // A class with far fewer or far more members than the collection has entries is not its key or value class.
         let is_counted = own.container == Container::Collection && own.entries > 0;
         let likely = members

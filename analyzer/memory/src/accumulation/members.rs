@@ -4,6 +4,12 @@ use heapglass_heap::{ClassId, Node, ObjectId};
 use heapglass_java::Java;
 use rustc_hash::FxHashMap;
 
+/// More members of one class than this are ordinary entries, and are not looked at one by one.
+pub(crate) const FEW: u64 = 64;
+/// There are at most so many marks in a heap, and this is the least step between them.
+const MOST_MARKS: u64 = 20_000;
+const LEAST_STEP_BYTES: u64 = 1 << 10;
+
 /// The members of one class in a container.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ClassMembers {
@@ -11,12 +17,26 @@ pub(crate) struct ClassMembers {
     pub bytes: u64,
     /// The first, second, fourth, eighth and so on.
     samples: Vec<ObjectId>,
+    /// The first [`FEW`].
+    pub first: Vec<ObjectId>,
+    /// Members at even steps of bytes, each with the bytes of the group up to it.
+    marks: Vec<(ObjectId, u64)>,
+    marked_bytes: u64,
 }
 
 impl ClassMembers {
     /// A few members from all over the group.
     pub fn spread_samples(&self) -> &[ObjectId] {
         &self.samples[self.samples.len().saturating_sub(6)..]
+    }
+
+    /// A sample in which big members are likelier, and the bytes that each stands for. A small group has none.
+    pub fn weighted_samples(&self) -> impl Iterator<Item = (ObjectId, u64)> {
+        let mut before = 0;
+        self.marks.iter().enumerate().map(move |(index, &(object, bytes))| {
+            let end = if index + 1 == self.marks.len() { self.bytes } else { bytes };
+            (object, end - std::mem::replace(&mut before, end))
+        })
     }
 
     /// One from the middle, away from whatever is special about a structure's ends.
@@ -31,8 +51,11 @@ pub(crate) struct Members {
     pub heavy: Vec<Node>,
     /// The others.
     pub light: FxHashMap<ClassId, ClassMembers>,
+    /// Those of the others that are classes.
+    pub classes: Vec<Node>,
     /// How many objects the container's own structure has.
     pub parts: u64,
+    step_bytes: u64,
 }
 
 impl Members {
@@ -45,7 +68,7 @@ impl Members {
         is_part: impl Fn(ObjectId, ClassId) -> bool,
     ) -> Self {
         let tree = java.tree();
-        let mut members = Self::default();
+        let mut members = Self { step_bytes: LEAST_STEP_BYTES.max(java.live_bytes() / MOST_MARKS), ..Self::default() };
         tree.descend(top, |node| {
             let Some(object) = tree.object(node) else {
                 members.heavy.push(node);
@@ -59,7 +82,12 @@ impl Members {
             match bytes_of(node) {
                 0 => {}
                 bytes if bytes >= heavy_bytes => members.heavy.push(node),
-                bytes => members.add(object, class, bytes),
+                bytes => {
+                    if class == ClassId::CLASS {
+                        members.classes.push(node);
+                    }
+                    members.add(object, class, bytes);
+                }
             }
             false
         });
@@ -73,6 +101,13 @@ impl Members {
         group.bytes += bytes;
         if group.count.is_power_of_two() {
             group.samples.push(object);
+        }
+        if group.count <= FEW {
+            group.first.push(object);
+        }
+        if group.bytes - group.marked_bytes >= self.step_bytes {
+            group.marked_bytes = group.bytes;
+            group.marks.push((object, group.bytes));
         }
     }
 

@@ -1,11 +1,11 @@
 //! Where memory gathers: the collections, arrays and linked structures below an object that account for its size.
 //!
-//! The top 20 and the leak search both start from here.
+//! The top 20 and the [account](crate::account) both start from here.
 
 mod containers;
 mod crowds;
 mod finder;
-mod members;
+pub(crate) mod members;
 
 use heapglass_heap::{ClassId, Node, ObjectId};
 use heapglass_java::{Java, names};
@@ -14,7 +14,7 @@ use heapglass_report::{Value::Count, counted};
 pub use self::finder::Finder;
 
 /// So many objects of a class that lead to each other are a structure, not a few wrappers.
-const MANY: u64 = 16;
+pub(crate) const MANY: u64 = 16;
 
 /// What kind of thing holds the memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,6 +54,28 @@ impl AccumulationPoint {
     /// The class of key, value or element that retains most.
     pub fn member_class(&self) -> Option<ClassId> {
         self.member.map(|(class, _)| class)
+    }
+
+    /// Some of its entries, spread over the first few thousand: of each, the key or value of the member's class.
+    pub fn sample(&self, java: &Java<'_>, count: usize) -> Vec<ObjectId> {
+        const SCANNED: usize = 4096;
+        let wanted =
+            if self.container == Container::Linked { Some(java.class_id(self.object)) } else { self.member_class() };
+        let is_wanted = |object: &ObjectId| Some(java.class_id(*object)) == wanted;
+        let found: Vec<ObjectId> = if let Some(entries) = java.entries(self.object) {
+            entries.take(SCANNED).filter_map(|entry| entry.key.filter(is_wanted).or(entry.element())).collect()
+        } else {
+            let mut below = Vec::new();
+            let mut visits = 0;
+            java.tree().descend(self.node, |node| {
+                let object = java.tree().object(node).filter(is_wanted);
+                below.extend(object);
+                visits += 1;
+                visits < SCANNED && (object.is_none() || self.container == Container::Linked)
+            });
+            below
+        };
+        found.iter().copied().step_by(found.len().div_ceil(count).max(1)).collect()
     }
 
     /// The way there and what is there: `static Shop.orders → HashMap, 823,529 entries of Order`.

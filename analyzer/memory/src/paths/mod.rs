@@ -5,6 +5,8 @@ pub mod merged;
 use heapglass_heap::{Error, ObjectId, Progress};
 use heapglass_java::{Java, RootPath};
 
+use crate::votes::voters;
+
 /// So many referrers are compared, by so much of their paths. One object may have millions, at any depth.
 const COMPARED_REFERRERS: usize = 2000;
 const COMPARED_STEPS: usize = 500;
@@ -29,4 +31,12 @@ pub fn paths(java: &Java<'_>, object: ObjectId, count: usize, progress: &dyn Pro
     let through = |referrer| java.root_path_along([object].into_iter().chain(java.path_to_root(referrer)));
     let other_paths = others.into_iter().filter(is_a_way_in).map(through);
     Ok([java.root_path(object)].into_iter().chain(other_paths).take(count).collect())
+}
+
+/// One of some objects, if most of them have another holder besides the one on their best path.
+pub fn typical_shared(java: &Java<'_>, objects: &[ObjectId]) -> Option<ObjectId> {
+    let is_shared =
+        |&object: &ObjectId| java.path_to_root(object).nth(1).is_some_and(|before| !java.owns(before, object));
+    let shared: Vec<ObjectId> = voters(objects).filter(is_shared).collect();
+    shared.get(shared.len() / 2).copied().filter(|_| 2 * shared.len() > voters(objects).count())
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use heapglass_heap::ObjectId;
-use heapglass_java::{Java, references};
+use heapglass_java::{Java, native, references};
 
 use super::owners::Owners;
 
@@ -48,9 +48,9 @@ fn add_up<O: Ord>(
 }
 
 pub(super) fn buffers(java: &Java<'_>, owners: &Owners<'_>) -> Vec<Held> {
-    let buffers = references::direct_buffers(java).into_iter().map(|buffer| {
+    let buffers = native::blocks(java).into_iter().map(|buffer| {
         let owner = java.is_alive(buffer.object).then(|| owners.of(buffer.object));
-        (buffer.kind, owner, buffer.bytes, buffer.object)
+        (buffer.source.name(), owner, buffer.bytes, buffer.object)
     });
     let mut held = add_up(buffers, |owner| match owner {
         Some(owner) => owners.name(owner),

@@ -9,8 +9,8 @@ use std::path::Path;
 use heapglass_heap::{Link, Progress, WholeFile};
 use heapglass_java::{Java, names};
 use heapglass_leaks as leaks;
-use heapglass_memory::census::Census;
 use heapglass_memory::histogram::{Grouping, histogram};
+use heapglass_memory::series::Series;
 use heapglass_report::{Label, Row, Section, Value};
 use rustc_hash::FxHashMap;
 
@@ -160,8 +160,13 @@ fn classes(java: &Java<'_>, path: &Path, origin: Origin<'_>) -> io::Result<Writt
 fn holders(java: &Java<'_>, path: &Path, origin: Origin<'_>) -> io::Result<Written> {
     let mut table =
         Table::create(path, origin, [Text("holder"), Text("class"), Number("entries"), Number("retained_bytes")])?;
-    for (holder, held) in Census::of(java).holders {
-        let row = [table.text(&holder), table.text(&held.class), held.amount.count, held.amount.retained_bytes];
+    let least_bytes = (java.live_bytes() / 5000).max(16 << 10);
+    for line in Series::of(&[leaks::baseline(java)])
+        .lines
+        .iter()
+        .filter(|line| line.last().bytes >= least_bytes && !line.is_rest())
+    {
+        let row = [table.text(&line.main.name), table.text(&line.class), line.last().entries, line.last().bytes];
         table.push(row)?;
     }
     table.finish()
@@ -191,7 +196,7 @@ fn findings(java: &Java<'_>, path: &Path, origin: Origin<'_>, progress: &dyn Pro
             class,
             finding.count,
             finding.retained_bytes,
-            java.address(finding.object),
+            finding.object.map_or(0, |object| java.address(object)),
         ])?;
     }
     table.finish()

@@ -5,16 +5,15 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueHint};
+use heapglass::code::ClassPath;
 use heapglass::dump::analysis::Analysis;
 use heapglass::dump::findings;
 use heapglass::heap::{Options, Ownership};
 use heapglass::java::Java;
-use heapglass::java::classpath::ClassPath;
 use heapglass::leaks::gate::accepted::Accepted;
 use heapglass::leaks::gate::budgets::{self, Budget};
 use heapglass::leaks::gate::{FailOn, Gate};
-use heapglass::leaks::{self, Kind, Thresholds};
-use heapglass::memory::census::Census;
+use heapglass::leaks::{self, Thresholds};
 use heapglass::program::output::replace;
 use heapglass::program::units::{percent, size};
 use heapglass::report::Status;
@@ -37,9 +36,12 @@ pub struct Analyze {
     /// The application's classes, as for `java -cp`: folders, jars, `lib/*`, Spring Boot jars. Keys' `hashCode()` is run, in a sealed VM
     #[arg(long, visible_alias = "cp", value_name = "PATH", help_heading = LEAKS)]
     classpath: Option<std::ffi::OsString>,
-    /// An earlier dump: report what grew since, whatever its size, and nothing that did not
+    /// An earlier dump: report what grew since, and nothing that did not. With several, what keeps growing
     #[arg(long, value_name = "DUMP", value_hint = ValueHint::FilePath, help_heading = LEAKS)]
-    baseline: Option<PathBuf>,
+    baseline: Vec<PathBuf>,
+    /// A package of your own code, whose fields findings are named by; may be repeated [default: worked out]
+    #[arg(long, value_name = "PACKAGE", value_delimiter = ',', value_parser = package, help_heading = LEAKS)]
+    own: Vec<String>,
     /// A holder is big from this size, if it also has --min-share [default: 16MiB]
     #[arg(long, value_name = "SIZE", value_parser = size, help_heading = LEAKS)]
     min_size: Option<u64>,
@@ -55,8 +57,11 @@ pub struct Analyze {
     /// The descriptors that must be open to one file or peer
     #[arg(long, value_name = "N", default_value_t = Thresholds::default().descriptors, help_heading = LEAKS)]
     min_descriptors: u64,
+    /// The pools or timers that must be alive; threads that wait for good must be four times as many
+    #[arg(long, value_name = "N", default_value_t = Thresholds::default().threads, help_heading = LEAKS)]
+    min_threads: u64,
 
-    /// Give each finding's evidence, and exit with 1 if there is one other than an accumulation
+    /// Give each finding's evidence, and exit with 1 if there is one other than an accumulation that is merely big
     #[arg(long, help_heading = GATE)]
     leaks: bool,
     /// As --leaks, but fail only on these: kinds of leak, `confirmed`, `suspect` (confirmed too) or `none`
@@ -81,6 +86,11 @@ fn reason(text: &str) -> Result<String, &'static str> {
     if text.is_empty() { Err("say why the findings are acceptable") } else { Ok(text.to_owned()) }
 }
 
+fn package(text: &str) -> Result<String, &'static str> {
+    let name = text.trim().trim_end_matches(['*', '.', '/']).replace('/', ".");
+    if name.is_empty() { Err("it must be a package, such as com.shop") } else { Ok(name) }
+}
+
 fn budget(text: &str) -> Result<Budget, String> {
     let (subject, limit) =
         text.rsplit_once('=').ok_or("it must be a class, `=` and a size, such as com.shop.Order=50m")?;
@@ -92,7 +102,7 @@ impl Analyze {
         let mut gate = self.gate()?;
         let heap_budget = self.max_heap.map(|limit_bytes| Budget { subject: None, limit_bytes });
         let budgets: Vec<Budget> = heap_budget.into_iter().chain(self.max_retained.clone()).collect();
-        let inputs = [Some(&self.common.dump), self.baseline.as_ref(), self.accept.as_ref()].into_iter().flatten();
+        let inputs = [&self.common.dump].into_iter().chain(&self.baseline).chain(&self.accept);
         let is_gate = !gate.fail_on.is_empty() || !budgets.is_empty();
         let mut job = Job::new(&self.common.output, &inputs.map(PathBuf::as_path).collect::<Vec<_>>(), is_gate)?;
 
@@ -100,31 +110,29 @@ impl Analyze {
         let options = self.common.reading.options();
         let strong = Options { ownership: Ownership::Strong, ..options.clone() };
         let classpath = self.classpath.as_deref().map(ClassPath::open).transpose()?;
-        let earlier = self.baseline.as_ref().map(|path| job.open(path, &strong)).transpose()?;
-        if let Some(earlier) = &earlier {
-            earlier.release();
+        // One at a time, so that only one heap's index is in memory.
+        let mut baselines = Vec::new();
+        for path in &self.baseline {
+            baselines.push(leaks::baseline(&Java::new(&job.open(path, &strong)?)));
         }
         let heap = job.open(dump, &options)?;
         let reopened = job.reopen_strong(&heap, dump, &options)?;
-        let needs_values = Kind::NEEDING_VALUES.into_iter().find(|&kind| self.fail_on.contains(&FailOn::Kind(kind)));
-        if heap.is_redacted()
-            && let Some(kind) = needs_values
-        {
-            job.warn(format!("--fail-on {} cannot be answered from a redacted dump", kind.rule().id), true);
-        }
         let java = Java::new(&heap);
         let strong_java = reopened.as_ref().map(Java::new);
         let strong_java = strong_java.as_ref().unwrap_or(&java);
 
         job.check_dumps()?;
-        let baseline = earlier.map(|earlier| {
-            let [baseline, _] = Census::of_both(&Java::new(&earlier), strong_java);
-            baseline
-        });
-        let mut search = leaks::Options { thresholds: self.thresholds(), classpath, baseline };
+        let mut search =
+            leaks::Options { thresholds: self.thresholds(), classpath, baselines, own_packages: self.own.clone() };
         let analysis = Analysis::of(&java, strong_java, &mut search, self.top, &job.progress)
             .with_context(|| dump.display().to_string())?;
-        let findings = &analysis.findings;
+        let findings = &analysis.found.findings;
+        analysis.warnings(strong_java).into_iter().for_each(|warning| job.warn(warning, false));
+        if let Some((kinds, why)) = leaks::unjudged(strong_java)
+            && let Some(kind) = kinds.iter().find(|&&kind| self.fail_on.contains(&FailOn::Kind(kind)))
+        {
+            job.warn(format!("--fail-on {} cannot be answered: {why}", kind.rule().id), true);
+        }
         if let Some(accepted) = &mut gate.accepted {
             accepted.recognise_threads(&java);
         }
@@ -179,6 +187,7 @@ impl Analyze {
             entries: self.min_entries,
             growth_bytes: self.min_growth.unwrap_or(default.growth_bytes),
             descriptors: self.min_descriptors,
+            threads: self.min_threads,
         }
     }
 }

@@ -63,7 +63,7 @@ pub enum Command {
     /// Show stacks, with each frame's locals and what they retain
     #[command(after_help = "Example:\n  heapglass threads app.hprof --top 3")]
     Threads(explore::Threads),
-    /// Show what grew between two dumps: holders first, then classes
+    /// Show what grew through two dumps or more: holders first, then classes
     #[command(after_help = "Example:\n  heapglass diff morning.hprof evening.hprof")]
     Diff(explore::Diff),
     /// Ask anything, in SQL or Eclipse MAT's OQL; this prints the heap's strings

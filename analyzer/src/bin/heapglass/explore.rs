@@ -1,6 +1,6 @@
 //! `diff`, `histogram`, `tree`, `inspect`, `paths` and `threads`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::builder::RangedU64ValueParser;
@@ -8,7 +8,7 @@ use clap::{Args, ValueEnum, ValueHint};
 use heapglass::dump::{diff, histogram, inspect, paths, threads, tree};
 use heapglass::java::Java;
 use heapglass::java::select::{Selection, select};
-use heapglass::memory::census::Census;
+use heapglass::memory::diff::Figures;
 use heapglass::memory::histogram::Grouping;
 use heapglass::memory::{self, accumulation};
 
@@ -17,12 +17,9 @@ use crate::job::{Job, Outcome, on_dump};
 
 #[derive(Debug, Args)]
 pub struct Diff {
-    /// The earlier dump
-    #[arg(value_hint = ValueHint::FilePath)]
-    before: PathBuf,
-    /// The later dump, of the same run or another
-    #[arg(value_hint = ValueHint::FilePath)]
-    after: PathBuf,
+    /// Two dumps or more, the earliest first, of one run or of several
+    #[arg(required = true, num_args = 2.., value_name = "DUMP", value_hint = ValueHint::FilePath)]
+    dumps: Vec<PathBuf>,
     #[command(flatten)]
     rows: Rows,
     #[command(flatten)]
@@ -107,14 +104,15 @@ impl From<By> for Grouping {
 
 impl Diff {
     pub fn run(&self) -> Result<Outcome> {
-        let dumps = [self.before.as_path(), &self.after];
+        let dumps: Vec<&Path> = self.dumps.iter().map(PathBuf::as_path).collect();
         let mut job = Job::new(&self.output, &dumps, false)?;
-        let earlier = job.open(&self.before, &self.reading.options())?;
-        earlier.release();
-        let later = job.open(&self.after, &self.reading.options())?;
-        job.check_dumps()?;
-        let [before, after] = Census::of_both(&Java::new(&earlier), &Java::new(&later));
-        job.finish(&dumps, diff::sections(&memory::diff::Diff::new(&before, &after), self.rows.count()))
+        // One at a time, so that only one heap's index is in memory.
+        let mut figures = Vec::new();
+        for dump in &dumps {
+            figures.push(Figures::of(&Java::new(&job.open(dump, &self.reading.options())?)));
+        }
+        let changes = memory::diff::Diff::new(&figures.iter().collect::<Vec<_>>());
+        job.finish(&dumps, diff::sections(&changes, self.rows.count()))
     }
 }
 
@@ -155,7 +153,13 @@ impl Paths {
                 Selection::Classes(classes) => &java.classes()[classes[0]].name,
                 Selection::Targets(_) => self.object.as_deref().unwrap_or_default(),
             };
-            Ok(vec![paths::merged_section(java, name, &selection.objects(java), self.top, progress)?])
+            let objects = selection.objects(java);
+            let mut sections = vec![paths::merged_section(java, name, &objects, self.top, progress)?];
+            // The merged paths show one holder of each object.
+            if let Some(shared) = memory::paths::typical_shared(java, &objects) {
+                sections.push(paths::section(java, shared, self.top, progress)?);
+            }
+            Ok(sections)
         })
     }
 }

@@ -1,0 +1,34 @@
+//! The lines that call some methods, for what no field of the program holds: the JDK's tables, threads and buffers.
+
+use heapglass_classfile::Instruction;
+
+use crate::program::Reference;
+use crate::{Error, Line, Program, Role};
+
+impl Program<'_> {
+    /// The lines in these classes that call any of some methods, each given as the end of `Class.method`.
+    /// Those outside initialisers come first.
+    pub fn calls(&self, classes: &[String], methods: &[&str], role: Role) -> Result<Vec<Line>, Error> {
+        let is_wanted = |target: Reference<'_>| {
+            let mut named = methods.iter().filter_map(|wanted| wanted.strip_suffix(target.name)?.strip_suffix('.'));
+            named.any(|class| target.class.replace('/', ".").ends_with(class))
+        };
+        let mut lines = Vec::new();
+        for method in self.methods_in(classes, "", is_wanted)? {
+            let body = method.body();
+            for (instruction, &offset) in body.instructions.iter().zip(&body.offsets) {
+                let target = method.named_by(instruction).filter(|_| matches!(instruction, Instruction::Invoke(..)));
+                // A constructor's call of its superclass's makes no other object.
+                let is_chained = |target: Reference<'_>| {
+                    target.name == "<init>" && method.class.superclass.as_deref() == Some(target.class)
+                };
+                if target.is_some_and(|target| is_wanted(target) && !is_chained(target)) {
+                    lines.push(method.line(role, offset));
+                }
+            }
+        }
+        lines.sort_by_key(|line| (line.method.ends_with(".<clinit>"), line.method.ends_with(".<init>")));
+        lines.dedup();
+        Ok(lines)
+    }
+}

@@ -1,0 +1,294 @@
+//! Follows a field's value from method to method: through getters, helpers, lambdas and other fields.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use heapglass_classfile::{Call, ClassFile, Comparison, FieldAccess, Instruction, Member, Type, descriptor};
+use rustc_hash::FxHashSet;
+
+use crate::flow::{Fact, Flow, Sources, call_shape};
+use crate::program::{Method, MethodId, Reference, reference};
+use crate::verbs::{self, Verb};
+use crate::{Bound, Error, Line, Program, Role};
+
+/// A value that goes through more methods than this is taken to have escaped.
+const MOST_METHODS: usize = 2000;
+
+/// What an instruction does with the traced value.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Act {
+    Adds,
+    /// It sets an element of an array.
+    Stores,
+    /// It calls a method whose name does not say what it does.
+    MayAdd,
+    Removes,
+    MayRemove,
+    /// It gives the field a new value, which has nothing of the old.
+    Replaces,
+    /// The value goes to code that cannot be seen, or comes from there.
+    Escapes,
+}
+
+/// An instruction that does something with the traced value.
+#[derive(Clone)]
+pub(crate) struct Use {
+    pub act: Act,
+    pub method: Method,
+    pub line: Line,
+    /// The method in which the value was read from its field. A helper runs when that does.
+    pub origin: Method,
+    /// The test of the size that comes before it in its method.
+    pub bound: Option<Bound>,
+}
+
+/// A field that has the traced value, or a method that returns it.
+struct Source {
+    class: Rc<str>,
+    name: Rc<str>,
+    descriptor: Rc<str>,
+    fact: Fact,
+}
+
+struct Task {
+    method: Method,
+    argument: Option<(usize, Fact)>,
+    origin: Method,
+}
+
+pub(crate) struct Trace<'a, 'classes> {
+    program: &'a Program<'classes>,
+    sources: Vec<Source>,
+    tasks: VecDeque<Task>,
+    /// Each helper, the slot of its argument, and the origin for which it was followed.
+    followed: FxHashSet<(MethodId, usize, MethodId)>,
+    pub uses: Vec<Use>,
+    /// The methods that are called behind a test of the size, by name.
+    pub bounded_calls: Vec<(String, Bound)>,
+}
+
+impl Sources for Trace<'_, '_> {
+    fn give(&self, member: Reference<'_>) -> Option<Fact> {
+        let is_subtype = |class: &str, other: &str| self.program.is_subtype(class, other).unwrap_or(false);
+        let source = self.sources.iter().find(|source| {
+            // A method may also be called through an interface.
+            let is_through_interface = || member.descriptor.starts_with('(') && is_subtype(&source.class, member.class);
+            &*source.name == member.name
+                && &*source.descriptor == member.descriptor
+                && (is_subtype(member.class, &source.class) || is_through_interface())
+        });
+        source.map(|source| source.fact)
+    }
+}
+
+impl<'a, 'classes> Trace<'a, 'classes> {
+    pub fn of(program: &'a Program<'classes>, class: &ClassFile, field: &Member) -> Result<Self, Error> {
+        let mut trace = Self {
+            program,
+            sources: Vec::new(),
+            tasks: VecDeque::new(),
+            followed: FxHashSet::default(),
+            uses: Vec::new(),
+            bounded_calls: Vec::new(),
+        };
+        trace.add_source(class, field, Fact::Held)?;
+        for _ in 0..MOST_METHODS {
+            let Some(task) = trace.tasks.pop_front() else { break };
+            trace.run(&task)?;
+        }
+        if let Some(task) = trace.tasks.pop_front() {
+            trace.note(Act::Escapes, &task, 0, None);
+        }
+        Ok(trace)
+    }
+
+    fn add_source(&mut self, class: &ClassFile, member: &Member, fact: Fact) -> Result<(), Error> {
+        let is_same = |source: &Source| {
+            source.class == class.name && source.name == member.name && source.descriptor == member.descriptor
+        };
+        if self.sources.iter().any(is_same) {
+            return Ok(());
+        }
+        let (name, descriptor) = (Rc::clone(&member.name), Rc::clone(&member.descriptor));
+        self.sources.push(Source { class: Rc::clone(&class.name), name, descriptor, fact });
+        for method in self.program.methods_naming(class, member)? {
+            self.tasks.push_back(Task { origin: method.clone(), method, argument: None });
+        }
+        Ok(())
+    }
+
+    fn note(&mut self, act: Act, task: &Task, offset: u16, bound: Option<Bound>) {
+        let role = if matches!(act, Act::Adds | Act::Stores | Act::MayAdd | Act::Escapes) {
+            Role::Adds
+        } else {
+            Role::Removes
+        };
+        let line = task.method.line(role, offset);
+        self.uses.push(Use { act, method: task.method.clone(), line, origin: task.origin.clone(), bound });
+    }
+
+    fn run(&mut self, task: &Task) -> Result<(), Error> {
+        let method = &task.method;
+        let flow = Flow::of(method, self, task.argument);
+        if !flow.is_whole {
+            self.note(Act::Escapes, task, 0, None);
+        }
+        let mut bound = None;
+        for (index, instruction) in flow.body.instructions.iter().enumerate() {
+            let operands = |count| flow.operands(index, count).unwrap_or_default();
+            let act = match *instruction {
+                Instruction::If(..) => {
+                    bound = size_test(method, &flow, index).or(bound);
+                    None
+                }
+                Instruction::ArrayStore(Type::Object) => match *operands(3) {
+                    [array, _, Fact::Null] if array.is_traced() => Some(Act::Removes),
+                    [array, ..] if array.is_traced() => Some(Act::Stores),
+                    _ => None,
+                },
+                Instruction::Field(FieldAccess::Put | FieldAccess::PutStatic, field) => {
+                    self.assignment(method, field, operands(1))?
+                }
+                Instruction::Return(Some(Type::Object)) => self.result(task, operands(1))?,
+                Instruction::Invoke(call, called) => {
+                    let arguments = operands(call_shape(method, call, called).0);
+                    let Some(target) = method.named_by(instruction) else { continue };
+                    if let Some(bound) = &bound {
+                        self.bounded_calls.push((target.name.to_owned(), bound.clone()));
+                    }
+                    if arguments.first().is_some_and(|first| first.is_traced()) && verbs::may_also_remove(target.name) {
+                        self.note(Act::MayRemove, task, flow.body.offsets[index], None);
+                    }
+                    self.call(task, call, target, arguments)?
+                }
+                _ => None,
+            };
+            if let Some(act) = act {
+                self.note(act, task, flow.body.offsets[index], bound.clone());
+            }
+        }
+        Ok(())
+    }
+
+    fn assignment(&mut self, method: &Method, index: u16, operands: &[Fact]) -> Result<Option<Act>, Error> {
+        let (Some(field), &[value]) = (reference(&method.class, index), operands) else { return Ok(None) };
+        let is_the_field = field.name == &*self.sources[0].name && self.give(field).is_some();
+        if is_the_field {
+            return Ok(match value {
+                Fact::Derived if Verb::of(&method.member().name) == Verb::Removes => Some(Act::Removes),
+                Fact::Derived => Some(Act::Adds),
+                Fact::Fresh(_) | Fact::Null => Some(Act::Replaces),
+                Fact::Held => None,
+                _ => Some(Act::Escapes),
+            });
+        }
+        let is_container = descriptor::class_name(field.descriptor).is_some_and(verbs::is_container);
+        if value != Fact::Held && !(value.is_traced() && is_container) {
+            return Ok(None);
+        }
+        for class in self.program.ancestors(field.class)? {
+            if let Some(alias) = class.fields.iter().find(|other| &*other.name == field.name) {
+                return self.add_source(&class, alias, value).map(|()| None);
+            }
+        }
+        Ok(Some(Act::Escapes))
+    }
+
+    fn result(&mut self, task: &Task, operands: &[Fact]) -> Result<Option<Act>, Error> {
+        let member = task.method.member();
+        let is_container =
+            descriptor::class_name(descriptor::result(&member.descriptor)).is_some_and(verbs::is_container);
+        match *operands {
+            // Nobody can tell who calls a lambda, and a helper gives this value only to some of its callers.
+            [Fact::Held] if member.name.starts_with("lambda$") || task.argument.is_some() => Ok(Some(Act::Escapes)),
+            [value] if task.argument.is_none() && (value == Fact::Held || (value.is_traced() && is_container)) => {
+                self.add_source(&task.method.class, member, value).map(|()| None)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn call(
+        &mut self,
+        task: &Task,
+        call: Call,
+        target: Reference<'_>,
+        arguments: &[Fact],
+    ) -> Result<Option<Act>, Error> {
+        if !arguments.iter().any(|argument| argument.is_traced()) {
+            return Ok(None);
+        }
+        let callee = self.program.resolve(target)?;
+        let is_lambda = call == Call::Dynamic && target.name.starts_with("lambda$");
+        // What a method reference such as `list::add` captures is its receiver.
+        let has_receiver = call.has_receiver() || (call == Call::Dynamic && !is_lambda);
+        if has_receiver && arguments[0].is_traced() {
+            return Ok(match Verb::of(target.name) {
+                Verb::Adds => Some(Act::Adds),
+                Verb::Removes => Some(Act::Removes),
+                // A library's cache may load what it lacks.
+                Verb::Fetches if !verbs::is_jdk(target.class) && target.class.contains("Cache") => Some(Act::MayAdd),
+                Verb::Unknown if arguments[0] == Fact::Held => Some(Act::MayAdd),
+                _ => None,
+            });
+        }
+        let mut act = None;
+        for (slot, &argument) in arguments.iter().enumerate().filter(|(_, argument)| argument.is_traced()) {
+            match &callee {
+                Some(method) if self.followed.insert((method.id(), slot, task.origin.id())) => {
+                    let origin = if is_lambda { method.clone() } else { task.origin.clone() };
+                    self.tasks.push_back(Task { method: method.clone(), argument: Some((slot, argument)), origin });
+                }
+                None if argument == Fact::Held => act = act.or(passed_to_unseen(target, slot)),
+                _ => {}
+            }
+        }
+        Ok(act)
+    }
+}
+
+/// What a method whose code cannot be seen does with the value in this slot of its arguments.
+fn passed_to_unseen(target: Reference<'_>, slot: usize) -> Option<Act> {
+    let is_logger = target.class.ends_with("Logger") || target.class.ends_with("/Log");
+    if !verbs::is_jdk(target.class) {
+        return (!is_logger && !target.class.ends_with("/Intrinsics")).then_some(Act::Escapes);
+    }
+    match (target.class, target.name, slot) {
+        ("java/util/Collections", "addAll", 0)
+        | ("java/util/Arrays", "setAll", 0)
+        | (_, "drainTo", 1)
+        | (_, "arraycopy", 2) => Some(Act::Adds),
+        ("java/util/Arrays", "fill", 0) => Some(Act::MayRemove),
+        // A collection copies what it is made from, but an executor keeps its queue.
+        (class, "<init>", _) => (!verbs::is_container(class)).then_some(Act::Escapes),
+        (_, "add" | "put" | "set" | "offer" | "putIfAbsent" | "of" | "invoke", _) => Some(Act::Escapes),
+        _ => None,
+    }
+}
+
+/// The bound that the branch at this index tests, if it compares the size, or a total that the method keeps, with a limit.
+pub(crate) fn size_test(method: &Method, flow: &Flow, index: usize) -> Option<Bound> {
+    let (left, right) = match (&flow.body.instructions[index], flow.operands(index, 1)?) {
+        (Instruction::If(Comparison::Pair(Type::Int), ..), _) => {
+            flow.operands(index, 2).map(|pair| (pair[0], pair[1]))?
+        }
+        (_, &[Fact::Compared(at)]) => flow.operands(at, 4).map(|slots| (slots[0], slots[2]))?,
+        _ => return None,
+    };
+    let is_written = |field| {
+        let writes = [FieldAccess::Put, FieldAccess::PutStatic].map(|access| Instruction::Field(access, field));
+        flow.body.instructions.iter().any(|instruction| writes.contains(instruction))
+    };
+    [(left, right), (right, left)].into_iter().find_map(|pair| match pair {
+        (Fact::Size, Fact::Number(limit @ 2..)) => Some(Bound::Entries(limit as u64)),
+        (Fact::Size, Fact::NumberField(field)) if !is_written(field) => {
+            let field = reference(&method.class, field)?;
+            Some(Bound::Field { class: field.class.replace('/', "."), name: field.name.to_owned() })
+        }
+        (Fact::NumberField(total), Fact::NumberField(limit)) if is_written(total) && !is_written(limit) => {
+            Some(Bound::Total)
+        }
+        (Fact::NumberField(total), Fact::Number(2..)) if is_written(total) => Some(Bound::Total),
+        _ => None,
+    })
+}

@@ -1,0 +1,173 @@
+//! What all of a program's code does with one field.
+
+use heapglass_classfile::{Call, Instruction, Member, Type, flags};
+
+use crate::flow::{Fact, Flow, Sources};
+use crate::program::{Method, Reference};
+use crate::trace::{Act, Trace, Use, size_test};
+use crate::{Error, Line, Program, verbs};
+
+/// A helper of a helper of an initialiser is followed back so far.
+const DEEPEST: usize = 4;
+const POST_CONSTRUCT: [&str; 2] = ["Ljavax/annotation/PostConstruct;", "Ljakarta/annotation/PostConstruct;"];
+
+/// What the code compares before it removes an entry, or refuses one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Bound {
+    /// The size, with this number.
+    Entries(u64),
+    /// The size, with a field.
+    Field {
+        /// The class through which the code reads it.
+        class: String,
+        /// Its name.
+        name: String,
+    },
+    /// A total that it keeps, such as of bytes.
+    Total,
+}
+
+/// The uses of a field, and of the collections within its value.
+#[derive(Clone, Debug, Default)]
+pub struct Uses {
+    /// The lines that add, the likeliest first, and then those that remove.
+    pub lines: Vec<Line>,
+    /// Where the value goes to code that cannot be seen, or comes from there. The flags below are then false.
+    pub escape: Option<Line>,
+    /// Whether only its class's initialiser or its owner's constructor adds or assigns.
+    pub is_filled_once: bool,
+    /// Whether code other than those adds, and none removes.
+    pub only_grows: bool,
+    /// Whether it is an array that no later code replaces, and whose elements are no collections that grow.
+    pub is_fixed_array: bool,
+    /// A bound, and the line that enforces it.
+    pub bound: Option<(Bound, Line)>,
+}
+
+/// What a subclass of `LinkedHashMap` does in `removeEldestEntry`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Eviction {
+    /// It always returns false, or there is no such method.
+    Never,
+    /// It may return true, after this test if one was recognised.
+    After(Option<Bound>, Line),
+}
+
+impl Program<'_> {
+    /// The uses of a field. None if the class path has no such field.
+    pub fn uses(&self, class: &str, field: &str) -> Result<Option<Uses>, Error> {
+        let Some(class) = self.class(class)? else { return Ok(None) };
+        let Some(field) = class.fields.iter().find(|other| &*other.name == field) else { return Ok(None) };
+        let Trace { uses, bounded_calls, .. } = Trace::of(self, &class, field)?;
+        let mut later = Vec::new();
+        let mut initial = Vec::new();
+        for each in uses {
+            let is_initial = self.is_initialiser(&each.origin, &class.name, field, DEEPEST)?;
+            if is_initial { &mut initial } else { &mut later }.push(each);
+        }
+        let with = |uses: &'_ [Use], acts: &[Act]| -> Vec<Use> {
+            acts.iter().flat_map(|act| uses.iter().filter(move |each| each.act == *act)).cloned().collect()
+        };
+        let adding = with(&later, &[Act::Adds, Act::Stores, Act::MayAdd]);
+        let removing = with(&later, &[Act::Removes, Act::Replaces, Act::MayRemove]);
+        let escape = later.iter().chain(&initial).find(|each| each.act == Act::Escapes).map(|each| each.line.clone());
+        let is_assigned_later = later.iter().any(|each| each.act == Act::Replaces);
+        let is_seen = escape.is_none();
+
+        let behind_test = |each: &Use| {
+            let by_caller = bounded_calls.iter().find(|(name, _)| **name == *each.method.member().name);
+            Some((each.bound.clone().or(by_caller.map(|(_, bound)| bound.clone()))?, each.line.clone()))
+        };
+        let refusal = adding.first().and_then(behind_test).filter(|(bound, _)| *bound != Bound::Total);
+        let refusal = refusal.filter(|_| adding.iter().all(|each| each.bound.is_some()));
+        let bound = removing.iter().find_map(behind_test).or(refusal);
+
+        let mut lines: Vec<Line> = Vec::new();
+        let initial_adds = with(&initial, &[Act::Adds, Act::Stores]);
+        for each in adding.iter().chain(&initial_adds).chain(removing.iter().filter(|each| each.act != Act::MayRemove))
+        {
+            if !lines.contains(&each.line) {
+                lines.push(each.line.clone());
+            }
+        }
+        let is_array = field.descriptor.starts_with('[');
+        Ok(Some(Uses {
+            lines,
+            escape,
+            is_filled_once: is_seen && adding.is_empty() && !is_assigned_later,
+            only_grows: is_seen
+                && removing.is_empty()
+                && !adding.is_empty()
+                && adding.iter().all(|each| each.act == Act::Adds),
+            is_fixed_array: is_seen
+                && is_array
+                && !is_assigned_later
+                && adding.iter().all(|each| each.act == Act::Stores),
+            bound,
+        }))
+    }
+
+    /// Whether a method runs only while the field's owner is being made.
+    fn is_initialiser(&self, method: &Method, class: &str, field: &Member, depth: usize) -> Result<bool, Error> {
+        let member = method.member();
+        let is_of_class = self.is_subtype(&method.class.name, class)?;
+        let is_post_construct =
+            || POST_CONSTRUCT.iter().any(|name| member.attributes.has_annotation(name, &method.class.pool));
+        match &*member.name {
+            "<clinit>" => return Ok(true),
+            // A constructor that adds to a static field does so for each object.
+            "<init>" => return Ok(is_of_class && !field.is(flags::STATIC)),
+            _ if is_of_class && is_post_construct() => return Ok(true),
+            _ if depth == 0 => return Ok(false),
+            _ => {}
+        }
+        let callers = self.methods_naming(&method.class, member)?;
+        for caller in callers.iter().filter(|caller| caller.id() != method.id()) {
+            if is_kept_for_later(caller, member) || !self.is_initialiser(caller, class, field, depth - 1)? {
+                return Ok(false);
+            }
+        }
+        Ok(callers.iter().any(|caller| caller.id() != method.id()))
+    }
+
+    /// What the nearest `removeEldestEntry` of a subclass of `LinkedHashMap` does. None if the class is missing.
+    pub fn eviction(&self, class: &str) -> Result<Option<Eviction>, Error> {
+        struct NoSources;
+        impl Sources for NoSources {
+            fn give(&self, _: Reference<'_>) -> Option<Fact> {
+                None
+            }
+        }
+        if !self.has(class)? {
+            return Ok(None);
+        }
+        let call = Reference { class, name: "removeEldestEntry", descriptor: "(Ljava/util/Map$Entry;)Z" };
+        let Some(method) = self.resolve(call)? else { return Ok(Some(Eviction::Never)) };
+        let flow = Flow::of(&method, &NoSources, Some((0, Fact::Held)));
+        let indexes = 0..flow.body.instructions.len();
+        let is_return = |&index: &usize| flow.body.instructions[index] == Instruction::Return(Some(Type::Int));
+        let gives_false = |index| flow.operands(index, 1).is_none_or(|value| value == [Fact::Number(0)]);
+        let removes_itself = flow
+            .body
+            .instructions
+            .iter()
+            .any(|step| method.named_by(step).is_some_and(|it| it.name.starts_with("remove")));
+        if indexes.clone().filter(is_return).all(gives_false) && !removes_itself {
+            return Ok(Some(Eviction::Never));
+        }
+        let bound = indexes.into_iter().find_map(|index| size_test(&method, &flow, index));
+        Ok(Some(Eviction::After(bound, method.line(crate::Role::Removes, 0))))
+    }
+}
+
+/// Whether a caller makes a lambda or a reference of a method, other than for a loop that runs it at once.
+fn is_kept_for_later(caller: &Method, member: &Member) -> bool {
+    let body = caller.body();
+    body.instructions.iter().enumerate().any(|(index, instruction)| {
+        let is_lambda = matches!(instruction, Instruction::Invoke(Call::Dynamic, _));
+        let next = body.instructions.get(index + 1).and_then(|next| caller.named_by(next));
+        is_lambda
+            && caller.named_by(instruction).is_some_and(|target| target.name == &*member.name)
+            && !next.is_some_and(|next| verbs::runs_at_once(next.name))
+    })
+}

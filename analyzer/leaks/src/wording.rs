@@ -1,0 +1,220 @@
+//! Puts a judged case in words.
+
+use heapglass_code::{Line as CodeLine, Role};
+use heapglass_heap::ObjectId;
+use heapglass_java::{Java, Subject, lifecycle, names};
+use heapglass_memory::account::Amount;
+use heapglass_memory::accumulation::Container;
+use heapglass_memory::series::Line;
+use heapglass_report::Value::{Bytes, Count};
+use heapglass_report::code;
+
+use crate::case::{Case, Force};
+use crate::evidence::Scene;
+use crate::{Basis, Cleared, Confidence, Finding, Growth, Kind, Sentence, Verdict};
+
+const COLLECTION_FIX: &str = "Remove each entry when its use ends, or bound the collection by size or age. \
+                              If it is a table that is meant to be this big, accept the finding.";
+const LISTENER_FIX: &str = "Unregister each listener when its owner is closed. Keep a lambda in a field for that: \
+                            writing it again makes another object.";
+const QUEUE_FIX: &str = "The queue is filled faster than it is emptied. Give it a capacity, so that those who fill it \
+                         wait or are refused, and see why its consumers are slow or stuck.";
+const BUFFER_FIX: &str = "Write the buffer out and empty it now and then, or keep only its last part.";
+const WORK_FIX: &str = "If this is work in progress, do it in batches or as a stream, or give the JVM more heap. \
+                        If it is not, let go of the entries as they are done with.";
+/// So many lines of each role are given.
+const SHOWN_LINES: usize = 5;
+
+pub(crate) fn finding(scene: &Scene<'_, '_>, case: &Case<'_>) -> Finding {
+    let java = scene.search.java;
+    let all = || std::iter::once(case).chain(&case.joined);
+    let amount: Amount = all().map(|part| part.line.last()).sum();
+    let cause = case.cause.as_ref();
+    let object = cause.and_then(|cause| cause.example).unwrap_or(case.holding.object());
+    let (class, count) = cause
+        .and_then(|cause| cause.held.clone())
+        .unwrap_or((case.line.class.clone(), case.line.last().entries.max(1)));
+    let code = first_lines(all().flat_map(|part| &part.code));
+    let predicate =
+        cause.and_then(|cause| cause.predicate.clone()).unwrap_or_else(|| holds(java, case, count, amount.bytes));
+    let summary = Sentence::default()
+        .name(&case.named.holder.name, Subject::of(java, object))
+        .then(predicate)
+        .then(filled_at(case, &code));
+    let basis = all().filter_map(Case::basis).max().unwrap_or(Basis::Size);
+    let mut aliases = Vec::new();
+    for part in all() {
+        let parents = part.parts.iter().filter(|it| it.is_among_alike).filter_map(|it| it.key.parent.clone());
+        let names = part
+            .parts
+            .iter()
+            .map(|it| it.key.name.clone())
+            .chain(parents)
+            .chain([names::without_numbers(&part.named.holder.name)]);
+        aliases.extend(names.flat_map(|name| [(part.kind(), name.clone()), (part.kind_of_place(), name)]));
+    }
+    Finding {
+        confidence: if cause.is_some_and(|cause| cause.is_confirmed) {
+            Confidence::Confirmed
+        } else {
+            Confidence::Suspect
+        },
+        aliases,
+        class,
+        count,
+        retained_bytes: amount.bytes,
+        native_bytes: amount.native_bytes.saturating_add(amount.mapped_bytes),
+        growth: growth(scene, all().map(|part| part.line)),
+        evidence: evidence(java, case),
+        code,
+        ..Finding::new(
+            case.kind(),
+            basis,
+            summary,
+            case.named.holder.clone(),
+            object,
+            cause.map_or_else(|| usual_fix(java, case), |cause| cause.fix),
+        )
+    }
+}
+
+pub(crate) fn cleared(scene: &Scene<'_, '_>, case: &Case<'_>) -> Cleared {
+    let mut against: Vec<_> = case.clues.iter().filter(|clue| clue.verdict.is_some()).collect();
+    against.sort_by_key(|clue| std::cmp::Reverse(clue.force));
+    let code = first_lines(&case.code);
+    let mut sentences: Vec<String> = against.iter().take(2).map(|clue| clue.text.to_string()).collect();
+    if sentences.is_empty() {
+        sentences.push(format!("One dump cannot tell.{}", filled_at(case, &code)));
+    }
+    let verdict = against.first().and_then(|clue| clue.verdict).unwrap_or(Verdict::Unknown);
+    Cleared {
+        holder: case.named.holder.name.clone(),
+        object: Some(case.holding.object()),
+        code,
+        ..without_case(scene, case.line, verdict, &sentences.join(" "))
+    }
+}
+
+pub(crate) fn without_case(scene: &Scene<'_, '_>, line: &Line, verdict: Verdict, reason: &str) -> Cleared {
+    Cleared {
+        holder: line.main.name.clone(),
+        class: line.class.clone(),
+        amount: line.last(),
+        growth: growth(scene, [line]),
+        verdict,
+        reason: reason.to_owned(),
+        object: None,
+        code: Vec::new(),
+    }
+}
+
+pub(crate) fn growth<'a>(scene: &Scene<'_, '_>, lines: impl IntoIterator<Item = &'a Line>) -> Option<Growth> {
+    let mut sum = Growth::default();
+    for line in lines {
+        sum.bytes += line.change(|amount| amount.bytes + amount.soft_bytes);
+        sum.native_bytes = sum.native_bytes.saturating_add(line.change(|amount| amount.native_bytes));
+        sum.rate = scene.series.rate(line, Amount::memory_bytes).map(|rate| rate + sum.rate.unwrap_or(0.0));
+    }
+    scene.has_baseline().then_some(sum)
+}
+
+/// The first few different lines of each role, those that add first.
+fn first_lines<'a>(lines: impl IntoIterator<Item = &'a CodeLine>) -> Vec<CodeLine> {
+    let mut kept: Vec<CodeLine> = Vec::new();
+    for line in lines {
+        if !kept.contains(line) && kept.iter().filter(|other| other.role == line.role).count() < SHOWN_LINES {
+            kept.push(line.clone());
+        }
+    }
+    kept.sort_by_key(|line| line.role);
+    kept
+}
+
+fn holds(java: &Java<'_>, case: &Case<'_>, count: u64, bytes: u64) -> Sentence {
+    let object = case.holding.object();
+    let container =
+        Sentence::default().name(names::simple(&java.class_of(object).name), Subject::Class(java.class_id(object)));
+    let Some(point) = case.container() else {
+        return Sentence::from(format!(" holds {} in its ", Bytes(bytes))).then(container).then(".");
+    };
+    let class = case.member_class().filter(|&member| names::stable(&java.classes()[member].name) == case.line.class);
+    let entries =
+        Sentence::from(format!(" holds {} × ", Count(count))).class(java, class.unwrap_or(java.class_id(object)));
+    let entries = entries.then(format!(" ({}) in ", Bytes(bytes)));
+    match (point.container, case.holding.points.len()) {
+        (Container::Linked, _) => entries.then("a linked structure."),
+        (_, 1) => entries.then("its ").then(container).then("."),
+        (_, several) => entries.then(format!("{} × ", Count(several as u64))).then(container).then("."),
+    }
+}
+
+fn filled_at(case: &Case<'_>, lines: &[CodeLine]) -> String {
+    let Some(first) = lines.iter().find(|line| line.role == Role::Adds) else { return String::new() };
+    let place = code(&first.place());
+    match case.kind() {
+        Kind::Threads => format!(" They are started at {place}."),
+        _ if case.only_grows => format!(" It is filled at {place}, and nothing ever removes from it."),
+        _ => format!(" It is filled at {place}."),
+    }
+}
+
+fn evidence(java: &Java<'_>, case: &Case<'_>) -> Vec<Sentence> {
+    let mut clues: Vec<_> = case.clues.iter().collect();
+    clues.sort_by_key(|clue| std::cmp::Reverse((clue.verdict.is_none() && clue.force != Force::Remark, clue.force)));
+    // A guess that measuring has refuted would only confuse.
+    clues.retain(|clue| clue.verdict.is_none() || clue.force == Force::Designed);
+    let mut sentences: Vec<Sentence> = clues.into_iter().map(|clue| clue.text.clone()).collect();
+    let nearest = &case.holding.hold.holder;
+    if !nearest.is_thread() && *nearest != case.named.holder && nearest.class.is_some() {
+        sentences.push(format!("Within that, it is in {}.", code(&nearest.name)).into());
+    }
+    sentences.extend(
+        case.sample
+            .get(case.sample.len() / 2)
+            .filter(|_| case.kind() != Kind::Threads)
+            .and_then(|&entry| payload(java, entry)),
+    );
+    for other in &case.joined {
+        let name = Sentence::default().name(&other.holding.key.name, Subject::of(java, other.holding.object()));
+        sentences.push(name.then(format!(
+            " is of the same cause, with {}. It must let go too.",
+            Bytes(other.line.last().memory_bytes())
+        )));
+    }
+    sentences
+}
+
+/// The application's object that a lambda has captured, or that one of the JDK's wrappers stands for.
+fn payload(java: &Java<'_>, entry: ObjectId) -> Option<Sentence> {
+    let is_telling =
+        |&object: &ObjectId| java.is_application(java.class_id(object)) && !java.class_of(object).is_hidden();
+    let near = lifecycle::wrapped_in(java, entry);
+    let inner = near
+        .iter()
+        .copied()
+        .filter(is_telling)
+        .max_by_key(|&object| java.retained(object))
+        .filter(|&inner| inner != entry)?;
+    let lambda = near.iter().find_map(|&object| java.class_of(object).name.split_once("$$Lambda"));
+    let start = match lambda {
+        Some((host, _)) => format!("Each has a lambda of {}, which has captured a ", code(host)),
+        None => "What a typical entry holds is a ".to_owned(),
+    };
+    Some(Sentence::from(start).class(java, java.class_id(inner)).then("."))
+}
+
+fn usual_fix(java: &Java<'_>, case: &Case<'_>) -> &'static str {
+    let container = &java.class_of(case.holding.object()).name;
+    let words = format!("{} {}", case.holding.key.name, case.line.class).to_lowercase();
+    if case.line.last().buffered_bytes > 0 {
+        BUFFER_FIX
+    } else if container.ends_with("Queue") || container.ends_with("BlockingDeque") {
+        QUEUE_FIX
+    } else if ["listener", "observer", "subscriber", "callback"].iter().any(|word| words.contains(word)) {
+        LISTENER_FIX
+    } else if case.kind() == Kind::Accumulation && !case.has(Force::Growth) {
+        WORK_FIX
+    } else {
+        COLLECTION_FIX
+    }
+}

@@ -1,0 +1,95 @@
+//! The sizeable holders that are no findings, each with its verdict and the reason.
+
+use heapglass_java::{Java, Subject, names};
+use heapglass_leaks::Cleared;
+use heapglass_report::Value::{Bytes, Count};
+use heapglass_report::{Audience, Label, Section, Value, counted};
+
+use super::findings::{code_value, growth_values};
+use crate::rows::columns::{CLASS_KEY, RETAINED};
+use crate::rows::{Listing, Row};
+
+/// Any JVM has a few tables of this size. People are spared them.
+const LEAST_SHOWN_BYTES: u64 = 512 << 10;
+
+/// People get the holders that matter, and programs all.
+pub(super) fn sections(java: &Java<'_>, holders: &[Cleared]) -> [Section; 2] {
+    [
+        Section { audience: Audience::People, ..listing(java, holders).section("holders") },
+        Section { audience: Audience::Programs, ..rows(java, holders.iter()).section("holders") },
+    ]
+}
+
+pub(super) fn listing(java: &Java<'_>, holders: &[Cleared]) -> Listing {
+    let is_shown = |holder: &&Cleared| {
+        let amount = holder.amount;
+        let bytes = [amount.memory_bytes(), amount.soft_bytes, amount.mapped_bytes].into_iter().max().unwrap_or(0);
+        let change = holder.growth.map_or(0, |growth| growth.bytes.unsigned_abs());
+        bytes.max(change) >= LEAST_SHOWN_BYTES || amount.descriptors + amount.threads + amount.virtual_threads >= 50
+    };
+    rows(java, holders.iter().filter(is_shown))
+}
+
+fn rows<'a>(java: &Java<'_>, holders: impl Iterator<Item = &'a Cleared> + Clone) -> Listing {
+    let has_growth = holders.clone().any(|holder| holder.growth.is_some());
+    let columns = [
+        Label::key("holder"),
+        CLASS_KEY,
+        Label::key("count"),
+        RETAINED,
+        Label::key("soft_bytes"),
+        Label::key("native_bytes"),
+        if has_growth { Label::both("growth_bytes", "Growth") } else { Label::key("growth_bytes") },
+        Label::key("native_growth_bytes"),
+        Label::key("growth_bytes_per_second"),
+        Label::both("verdict", "Verdict"),
+        Label::key("reason"),
+        Label::key("code"),
+        Label::title("Holder, and why it is no finding"),
+    ];
+    let row = |holder: &Cleared| {
+        let amount = holder.amount;
+        let [growth, native_growth, rate] = growth_values(holder.growth);
+        let reason = holder.reason.replace('`', "");
+        let row = Row::new([
+            holder.holder.as_str().into(),
+            holder.class.as_str().into(),
+            Count(amount.entries),
+            Bytes(amount.bytes),
+            Bytes(amount.soft_bytes),
+            Bytes(amount.native_bytes.saturating_add(amount.mapped_bytes)),
+            growth,
+            native_growth,
+            rate,
+            holder.verdict.name().into(),
+            holder.reason.as_str().into(),
+            code_value(&holder.code),
+            Value::from(format!("{}{}. {reason}", short_name(&holder.holder), content(holder))),
+        ]);
+        row.about(holder.object.map(|object| Subject::of(java, object)))
+    };
+    Listing::new("Other holders", &columns, holders.map(row))
+}
+
+/// `Shop.orders` for `com.shop.Shop.orders`.
+fn short_name(holder: &str) -> &str {
+    match holder.rsplit_once('.') {
+        Some((class, _)) if !holder.contains(' ') => &holder[class.len() - names::simple(class).len()..],
+        _ => holder,
+    }
+}
+
+fn content(holder: &Cleared) -> String {
+    let amount = holder.amount;
+    let threads = amount.threads + amount.virtual_threads;
+    let parts = [
+        (amount.entries > 0, format!("{} × {}", Count(amount.entries), names::simple(&holder.class))),
+        (amount.native_bytes > 0, format!("{} outside the heap", Bytes(amount.native_bytes))),
+        (amount.mapped_bytes > 0, format!("{} mapped", Bytes(amount.mapped_bytes))),
+        (threads > 1, counted(threads, "thread", "threads")),
+        (amount.descriptors > 1, format!("{} open files and sockets", Count(amount.descriptors))),
+        (amount.loaders > 1, format!("{} class loaders", Count(amount.loaders))),
+    ];
+    let present: Vec<String> = parts.into_iter().filter(|(is_present, _)| *is_present).map(|(_, text)| text).collect();
+    if present.is_empty() || holder.object.is_none() { String::new() } else { format!(": {}", present.join(", ")) }
+}
