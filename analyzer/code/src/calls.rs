@@ -1,5 +1,7 @@
 //! The lines that call some methods, for what no field of the program holds: the JDK's tables, threads and buffers.
 
+use std::collections::BTreeSet;
+
 use heapglass_classfile::Instruction;
 
 use crate::program::Reference;
@@ -8,7 +10,7 @@ use crate::{Error, Line, Program, Role};
 impl Program<'_> {
     /// The lines in these classes that call any of some methods, each given as the end of `Class.method`.
     /// Those outside initialisers come first.
-    pub fn calls(&self, classes: &[String], methods: &[&str], role: Role) -> Result<Vec<Line>, Error> {
+    pub fn calls(&self, classes: &BTreeSet<String>, methods: &[&str], role: Role) -> Result<Vec<Line>, Error> {
         let is_wanted = |target: Reference<'_>| {
             let mut named = methods.iter().filter_map(|wanted| wanted.strip_suffix(target.name)?.strip_suffix('.'));
             named.any(|class| target.class.replace('/', ".").ends_with(class))

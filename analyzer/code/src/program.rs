@@ -106,9 +106,9 @@ impl<'a> Program<'a> {
     }
 
     /// The methods of these classes that name a member which `is_wanted` picks. Each such member has `word` in its name.
-    pub(crate) fn methods_in<'n>(
+    pub(crate) fn methods_in(
         &self,
-        classes: impl IntoIterator<Item = &'n String>,
+        classes: &BTreeSet<String>,
         word: &str,
         is_wanted: impl Fn(Reference<'_>) -> bool,
     ) -> Result<Vec<Method>, Error> {

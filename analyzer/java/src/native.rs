@@ -94,6 +94,8 @@ fn buffer(java: &Java<'_>, object: ObjectId) -> Option<Block> {
     let source = match (java.follow(object, "fd"), cleaner) {
         (Some(_), _) => Source::Mapped,
         (None, Some(_)) => Source::Direct,
+        // Every JVM has its counters and its file of classes in such buffers.
+        (None, None) if java.holder(object).name.starts_with("jdk.internal.") => return None,
         (None, None) => Source::Native,
     };
     Some(Block { object, source, bytes: u64::try_from(capacity).ok()? })

@@ -81,6 +81,9 @@ pub(crate) fn finding(scene: &Scene<'_, '_>, case: &Case<'_>) -> Finding {
 pub(crate) fn cleared(scene: &Scene<'_, '_>, case: &Case<'_>) -> Cleared {
     let mut against: Vec<_> = case.clues.iter().filter(|clue| clue.verdict.is_some()).collect();
     against.sort_by_key(|clue| std::cmp::Reverse(clue.force));
+    if against.len() > 1 {
+        against.retain(|clue| clue.force != Force::Presumed || clue.verdict == Some(Verdict::Stable));
+    }
     let code = first_lines(&case.code);
     let mut sentences: Vec<String> = against.iter().take(2).map(|clue| clue.text.to_string()).collect();
     if sentences.is_empty() {
@@ -141,7 +144,7 @@ fn holds(java: &Java<'_>, case: &Case<'_>, count: u64, bytes: u64) -> Sentence {
     let entries =
         Sentence::from(format!(" holds {} × ", Count(count))).class(java, class.unwrap_or(java.class_id(object)));
     let entries = entries.then(format!(" ({}) in ", Bytes(bytes)));
-    match (point.container, case.holding.points.len()) {
+    match (point.container, case.holding.alike_points().count()) {
         (Container::Linked, _) => entries.then("a linked structure."),
         (_, 1) => entries.then("its ").then(container).then("."),
         (_, several) => entries.then(format!("{} × ", Count(several as u64))).then(container).then("."),

@@ -91,5 +91,9 @@ fn content(holder: &Cleared) -> String {
         (amount.loaders > 1, format!("{} class loaders", Count(amount.loaders))),
     ];
     let present: Vec<String> = parts.into_iter().filter(|(is_present, _)| *is_present).map(|(_, text)| text).collect();
-    if present.is_empty() || holder.object.is_none() { String::new() } else { format!(": {}", present.join(", ")) }
+    if present.is_empty() || holder.holder.starts_with('(') {
+        String::new()
+    } else {
+        format!(": {}", present.join(", "))
+    }
 }

@@ -93,7 +93,7 @@ pub(super) fn weigh_bound(scene: &Scene<'_, '_>, case: &mut Case<'_>, bound: Opt
     };
     match limit {
         Some(limit) if case.container().is_some() => weigh_count(scene, case, limit, what),
-        _ => case.speaks_against(Force::Designed, Verdict::Bounded, format!("{what} is not known, but there is one.")),
+        _ => case.speaks_against(Force::Designed, Verdict::Bounded, format!("{what} bounds it.")),
     }
 }
 

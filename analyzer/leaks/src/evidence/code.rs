@@ -1,6 +1,8 @@
 //! What the class files say: which lines add to a holder and remove from it, and when those run.
 
-use heapglass_code::{Role, Uses};
+use std::collections::BTreeSet;
+
+use heapglass_code::{Line, Role, Uses};
 use heapglass_java::collections::limits;
 use heapglass_java::{Hold, Java};
 use heapglass_report::code;
@@ -25,16 +27,20 @@ pub(super) fn weigh(scene: &Scene<'_, '_>, case: &mut Case<'_>, has_own_limit: b
         }
         lines.extend(uses.lines);
     }
-    let is_own = |&(id, _): &_| search.own().has(id);
-    let own_classes = || java.classes().iter().filter(is_own).map(|(_, class)| class.name.clone()).collect::<Vec<_>>();
-    let has_adds = |lines: &[heapglass_code::Line]| lines.iter().any(|line| line.role == Role::Adds);
-    if let Some(cause) = case.cause.as_ref().filter(|cause| !cause.feeders.is_empty() && !has_adds(&lines)) {
-        lines.extend(program.calls(&own_classes(), cause.feeders, Role::Adds)?);
-        lines.extend(program.calls(&own_classes(), cause.drainers, Role::Removes)?);
+    let own_classes = java.classes().iter().filter(|&(id, _)| search.own().has(id));
+    let own_classes: BTreeSet<String> = own_classes.map(|(_, class)| class.name.clone()).collect();
+    let is_own = |line: &Line| line.method.rsplit_once('.').is_some_and(|(class, _)| own_classes.contains(class));
+    let has_own_adds = |lines: &[Line]| lines.iter().any(|line| line.role == Role::Adds && is_own(line));
+    if let Some(cause) = case.cause.as_ref().filter(|cause| !cause.feeders.is_empty() && !has_own_adds(&lines)) {
+        lines.extend(program.calls(&own_classes, cause.feeders, Role::Adds)?);
+        lines.extend(program.calls(&own_classes, cause.drainers, Role::Removes)?);
     }
-    if let Some(class) = case.member_class().filter(|&class| search.own().has(class) && !has_adds(&lines)) {
+    if has_own_adds(&lines) {
+        // How a library goes about it is of no use to those who can change only their call.
+        lines.retain(is_own);
+    } else if let Some(class) = case.member_class().filter(|&class| search.own().has(class)) {
         let constructor = format!("{}.<init>", java.classes()[class].name);
-        lines.extend(program.calls(&own_classes(), &[&constructor], Role::Allocates)?);
+        lines.extend(program.calls(&own_classes, &[&constructor], Role::Allocates)?);
     }
     case.code.splice(0..0, lines);
     Ok(())

@@ -14,7 +14,7 @@ use heapglass_heap::ObjectId;
 use heapglass_java::collections::limits;
 use heapglass_java::descriptors::Descriptor;
 use heapglass_java::loaders::Loader;
-use heapglass_java::native::Block;
+use heapglass_java::native::{Block, NettyPools};
 use heapglass_java::thread_locals::ThreadLocalValue;
 use heapglass_java::{Hold, Holder, Java, Origin, names};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -120,8 +120,13 @@ impl Holding {
             self.amount.buffered_bytes = buffer.unwrap_or(0);
             return;
         }
-        let alike = self.points.iter().filter(|point| point.member_class() == main.member_class());
-        self.amount.entries = alike.map(|point| point.entries).sum();
+        self.amount.entries = self.alike_points().map(|point| point.entries).sum();
+    }
+
+    /// The containers that hold what the biggest does, as the shards of a map do.
+    pub fn alike_points(&self) -> impl Iterator<Item = &AccumulationPoint> {
+        let member_class = self.main().and_then(AccumulationPoint::member_class);
+        self.points.iter().filter(move |point| point.member_class() == member_class)
     }
 }
 
@@ -182,7 +187,8 @@ impl Account {
         }
         let above = java.hold(hold.owner);
         let parent = names::without_numbers(&above.holder.name);
-        let has_parent = parent != place.0 && !parent.starts_with('(');
+        // A pool's chunks are on many paths, and are one holder.
+        let has_parent = parent != place.0 && !parent.starts_with('(') && !NettyPools::is_part(&place.0);
         let index = self.open(Key { name: place.0.clone(), parent: has_parent.then_some(parent) }, hold);
         self.by_place.insert(place, index);
         index

@@ -52,13 +52,10 @@ pub(super) fn buffers(java: &Java<'_>, owners: &Owners<'_>) -> Vec<Held> {
         let owner = java.is_alive(buffer.object).then(|| owners.of(buffer.object));
         (buffer.source.name(), owner, buffer.bytes, buffer.object)
     });
-    let mut held = add_up(buffers, |owner| match owner {
+    add_up(buffers, |owner| match owner {
         Some(owner) => owners.name(owner),
         None => "(not strongly reachable)".to_owned(),
-    });
-    // Every JVM has its counters and its file of classes in such buffers.
-    held.retain(|buffers| buffers.kind != "native" || !buffers.owner.starts_with("jdk.internal."));
-    held
+    })
 }
 
 pub(super) fn references(java: &Java<'_>, owners: &Owners<'_>) -> Vec<Held> {
