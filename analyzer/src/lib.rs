@@ -2,7 +2,8 @@
 //!
 //! [`heap`] opens the dump. [`java`] reads it as a Java programmer would: strings, collections, threads. [`memory`] says
 //! who holds what, [`code`] which lines fill it, and [`leaks`] gives verdicts. [`dump`] presents their answers as [`rows`] and as a [`report`].
-//! [`gclog`] reads a log, and [`gc`] presents that. [`browse`] has what a window needs besides. [`live`] watches running
+//! [`gclog`] reads a log, and [`gc`] presents that; [`jfr`] and [`recording`] do so for Flight Recorder.
+//! [`browse`] has what a window needs besides. [`live`] watches running
 //! JVMs, [`query`] runs SQL and OQL, and [`sharing`] writes what may leave the machine.
 //!
 //! ```no_run
@@ -22,12 +23,13 @@
 pub use heapglass_memory::retainers;
 pub use {
     heapglass_code as code, heapglass_gclog as gclog, heapglass_heap as heap, heapglass_java as java,
-    heapglass_leaks as leaks, heapglass_live as live, heapglass_memory as memory, heapglass_query as query,
-    heapglass_report as report, heapglass_sharing as sharing, heapglass_unpack as unpack,
+    heapglass_jfr as jfr, heapglass_leaks as leaks, heapglass_live as live, heapglass_memory as memory,
+    heapglass_query as query, heapglass_report as report, heapglass_sharing as sharing, heapglass_unpack as unpack,
 };
 
 pub mod browse;
 pub mod dump;
 pub mod gc;
 pub mod program;
+pub mod recording;
 pub mod rows;

@@ -4,11 +4,11 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use heapglass_classfile::{Body, ClassFile, Constant, Instruction, Member, MemberRef, descriptor, flags};
+use heapglass_classfile::{Body, Call, ClassFile, Constant, Instruction, Member, MemberRef, descriptor, flags};
 use rustc_hash::FxHashMap;
 
 use crate::classpath::at;
-use crate::{ClassFacts, ClassPath, Error, Line, Role, facts};
+use crate::{ClassFacts, ClassPath, Error, Line, Role, facts, verbs};
 
 /// No class has more ancestors, unless they go round.
 const MOST_ANCESTORS: usize = 200;
@@ -198,6 +198,13 @@ impl Method {
             Constant::MethodHandle(5.., member) => reference(&self.class, member),
             _ => None,
         }
+    }
+
+    /// Whether the instruction at this index makes a lambda or a method reference, other than for a loop that runs it at once.
+    pub fn keeps_function(&self, body: &Body, index: usize) -> bool {
+        let next = body.instructions.get(index + 1).and_then(|next| self.named_by(next));
+        matches!(body.instructions[index], Instruction::Invoke(Call::Dynamic, _))
+            && !next.is_some_and(|next| verbs::runs_at_once(next.name))
     }
 
     /// The line of the instruction at an offset.

@@ -3,13 +3,14 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use heapglass_classfile::{Call, ClassFile, Comparison, FieldAccess, Instruction, Member, Type, descriptor};
+use heapglass_classfile::{Call, ClassFile, FieldAccess, Instruction, Member, Type, descriptor, flags};
 use rustc_hash::FxHashSet;
 
 use crate::flow::{Fact, Flow, Sources, call_shape};
 use crate::program::{Method, MethodId, Reference, reference};
+use crate::size_test::{Bound, decided_by, size_test};
 use crate::verbs::{self, Verb};
-use crate::{Bound, Error, Line, Program, Role};
+use crate::{Error, Line, Program, Role};
 
 /// A value that goes through more methods than this is taken to have escaped.
 const MOST_METHODS: usize = 2000;
@@ -38,7 +39,9 @@ pub(crate) struct Use {
     pub line: Line,
     /// The method in which the value was read from its field. A helper runs when that does.
     pub origin: Method,
-    /// The test of the size that comes before it in its method.
+    /// Whether it is a method reference that is kept, and so runs later than the method that makes it.
+    pub is_deferred: bool,
+    /// The test of the size that decides whether it runs.
     pub bound: Option<Bound>,
 }
 
@@ -63,8 +66,8 @@ pub(crate) struct Trace<'a, 'classes> {
     /// Each helper, the slot of its argument, and the origin for which it was followed.
     followed: FxHashSet<(MethodId, usize, MethodId)>,
     pub uses: Vec<Use>,
-    /// The methods that are called behind a test of the size, by name.
-    pub bounded_calls: Vec<(String, Bound)>,
+    /// The methods that are called behind a test of the size, by name, and their callers.
+    pub bounded_calls: Vec<(String, Bound, MethodId)>,
 }
 
 impl Sources for Trace<'_, '_> {
@@ -124,7 +127,14 @@ impl<'a, 'classes> Trace<'a, 'classes> {
             Role::Removes
         };
         let line = task.method.line(role, offset);
-        self.uses.push(Use { act, method: task.method.clone(), line, origin: task.origin.clone(), bound });
+        self.uses.push(Use {
+            act,
+            method: task.method.clone(),
+            line,
+            origin: task.origin.clone(),
+            is_deferred: false,
+            bound,
+        });
     }
 
     fn run(&mut self, task: &Task) -> Result<(), Error> {
@@ -133,17 +143,17 @@ impl<'a, 'classes> Trace<'a, 'classes> {
         if !flow.is_whole {
             self.note(Act::Escapes, task, 0, None);
         }
-        let mut bound = None;
+        let steps = 0..flow.body.instructions.len();
+        let tests: Vec<_> =
+            steps.filter_map(|index| Some((size_test(method, &flow, index)?, decided_by(&flow.body, index)))).collect();
         for (index, instruction) in flow.body.instructions.iter().enumerate() {
             let operands = |count| flow.operands(index, count).unwrap_or_default();
+            let bound = tests.iter().find(|(_, decided)| decided.contains(&index)).map(|(bound, _)| bound.clone());
             let act = match *instruction {
-                Instruction::If(..) => {
-                    bound = size_test(method, &flow, index).or(bound);
-                    None
-                }
                 Instruction::ArrayStore(Type::Object) => match *operands(3) {
                     [array, _, Fact::Null] if array.is_traced() => Some(Act::Removes),
                     [array, ..] if array.is_traced() => Some(Act::Stores),
+                    [.., Fact::Held] => Some(Act::Escapes),
                     _ => None,
                 },
                 Instruction::Field(FieldAccess::Put | FieldAccess::PutStatic, field) => {
@@ -154,17 +164,52 @@ impl<'a, 'classes> Trace<'a, 'classes> {
                     let arguments = operands(call_shape(method, call, called).0);
                     let Some(target) = method.named_by(instruction) else { continue };
                     if let Some(bound) = &bound {
-                        self.bounded_calls.push((target.name.to_owned(), bound.clone()));
+                        self.bounded_calls.push((target.name.to_owned(), bound.clone(), method.id()));
                     }
                     if arguments.first().is_some_and(|first| first.is_traced()) && verbs::may_also_remove(target.name) {
                         self.note(Act::MayRemove, task, flow.body.offsets[index], None);
+                    }
+                    if arguments.first().is_some_and(|first| first.is_traced()) && call.has_receiver() {
+                        self.follow_entries_into(
+                            task,
+                            index.checked_sub(1).map(|before| &flow.body.instructions[before]),
+                        )?;
                     }
                     self.call(task, call, target, arguments)?
                 }
                 _ => None,
             };
             if let Some(act) = act {
-                self.note(act, task, flow.body.offsets[index], bound.clone());
+                self.note(act, task, flow.body.offsets[index], bound);
+                if let Some(noted) = self.uses.last_mut() {
+                    noted.is_deferred = method.keeps_function(&flow.body, index);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A function that is handed to the collection, as to `forEach`, gets its entries, which may be collections too.
+    fn follow_entries_into(&mut self, task: &Task, maker: Option<&Instruction>) -> Result<(), Error> {
+        let Some(maker @ Instruction::Invoke(Call::Dynamic, _)) = maker else { return Ok(()) };
+        let Some(target) = task.method.named_by(maker) else { return Ok(()) };
+        let Some(function) = self.program.resolve(target)? else {
+            if verbs::is_container(target.class) && Verb::of(target.name) == Verb::Removes {
+                self.note(Act::MayRemove, task, 0, None);
+            }
+            return Ok(());
+        };
+        let is_container = |parameter| descriptor::class_name(parameter).is_some_and(verbs::is_container);
+        // The entry is the last parameter, behind what the lambda has captured and a map's key.
+        if descriptor::parameters(target.descriptor).last().is_some_and(is_container) {
+            let slot =
+                descriptor::parameter_slots(target.descriptor) - usize::from(function.member().is(flags::STATIC));
+            if self.followed.insert((function.id(), slot, task.origin.id())) {
+                self.tasks.push_back(Task {
+                    method: function,
+                    argument: Some((slot, Fact::Inner(1))),
+                    origin: task.origin.clone(),
+                });
             }
         }
         Ok(())
@@ -261,34 +306,12 @@ fn passed_to_unseen(target: Reference<'_>, slot: usize) -> Option<Act> {
         ("java/util/Arrays", "fill", 0) => Some(Act::MayRemove),
         // A collection copies what it is made from, but an executor keeps its queue.
         (class, "<init>", _) => (!verbs::is_container(class)).then_some(Act::Escapes),
-        (_, "add" | "put" | "set" | "offer" | "putIfAbsent" | "of" | "invoke", _) => Some(Act::Escapes),
+        (
+            _,
+            "add" | "put" | "set" | "offer" | "putIfAbsent" | "of" | "ofNullable" | "invoke" | "accept" | "apply"
+            | "test",
+            _,
+        ) => Some(Act::Escapes),
         _ => None,
     }
-}
-
-/// The bound that the branch at this index tests, if it compares the size, or a total that the method keeps, with a limit.
-pub(crate) fn size_test(method: &Method, flow: &Flow, index: usize) -> Option<Bound> {
-    let (left, right) = match (&flow.body.instructions[index], flow.operands(index, 1)?) {
-        (Instruction::If(Comparison::Pair(Type::Int), ..), _) => {
-            flow.operands(index, 2).map(|pair| (pair[0], pair[1]))?
-        }
-        (_, &[Fact::Compared(at)]) => flow.operands(at, 4).map(|slots| (slots[0], slots[2]))?,
-        _ => return None,
-    };
-    let is_written = |field| {
-        let writes = [FieldAccess::Put, FieldAccess::PutStatic].map(|access| Instruction::Field(access, field));
-        flow.body.instructions.iter().any(|instruction| writes.contains(instruction))
-    };
-    [(left, right), (right, left)].into_iter().find_map(|pair| match pair {
-        (Fact::Size, Fact::Number(limit @ 2..)) => Some(Bound::Entries(limit as u64)),
-        (Fact::Size, Fact::NumberField(field)) if !is_written(field) => {
-            let field = reference(&method.class, field)?;
-            Some(Bound::Field { class: field.class.replace('/', "."), name: field.name.to_owned() })
-        }
-        (Fact::NumberField(total), Fact::NumberField(limit)) if is_written(total) && !is_written(limit) => {
-            Some(Bound::Total)
-        }
-        (Fact::NumberField(total), Fact::Number(2..)) if is_written(total) => Some(Bound::Total),
-        _ => None,
-    })
 }

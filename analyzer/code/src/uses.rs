@@ -1,30 +1,27 @@
 //! What all of a program's code does with one field.
 
-use heapglass_classfile::{Call, Instruction, Member, Type, flags};
+use heapglass_classfile::{Instruction, Member, Type, flags};
 
 use crate::flow::{Fact, Flow, Sources};
-use crate::program::{Method, Reference};
-use crate::trace::{Act, Trace, Use, size_test};
-use crate::{Error, Line, Program, verbs};
+use crate::program::{Method, MethodId, Reference};
+use crate::size_test::{Bound, size_test};
+use crate::trace::{Act, Trace, Use};
+use crate::verbs::Verb;
+use crate::{Error, Line, Program};
 
 /// A helper of a helper of an initialiser is followed back so far.
 const DEEPEST: usize = 4;
 const POST_CONSTRUCT: [&str; 2] = ["Ljavax/annotation/PostConstruct;", "Ljakarta/annotation/PostConstruct;"];
 
-/// What the code compares before it removes an entry, or refuses one.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Bound {
-    /// The size, with this number.
-    Entries(u64),
-    /// The size, with a field.
-    Field {
-        /// The class through which the code reads it.
-        class: String,
-        /// Its name.
-        name: String,
-    },
-    /// A total that it keeps, such as of bytes.
-    Total,
+/// A bound that the code keeps.
+#[derive(Clone, Debug)]
+pub struct Limit {
+    /// What it compares.
+    pub bound: Bound,
+    /// The line that removes, or that adds only below the bound.
+    pub line: Line,
+    /// Whether each method that adds has the test too.
+    pub is_on_every_add: bool,
 }
 
 /// The uses of a field, and of the collections within its value.
@@ -32,6 +29,8 @@ pub enum Bound {
 pub struct Uses {
     /// The lines that add, the likeliest first, and then those that remove.
     pub lines: Vec<Line>,
+    /// The lines that add only while its class or its owner is being made.
+    pub initial_lines: Vec<Line>,
     /// Where the value goes to code that cannot be seen, or comes from there. The flags below are then false.
     pub escape: Option<Line>,
     /// Whether only its class's initialiser or its owner's constructor adds or assigns.
@@ -40,8 +39,8 @@ pub struct Uses {
     pub only_grows: bool,
     /// Whether it is an array that no later code replaces, and whose elements are no collections that grow.
     pub is_fixed_array: bool,
-    /// A bound, and the line that enforces it.
-    pub bound: Option<(Bound, Line)>,
+    /// A bound that the code keeps.
+    pub limit: Option<Limit>,
 }
 
 /// What a subclass of `LinkedHashMap` does in `removeEldestEntry`.
@@ -62,7 +61,7 @@ impl Program<'_> {
         let mut later = Vec::new();
         let mut initial = Vec::new();
         for each in uses {
-            let is_initial = self.is_initialiser(&each.origin, &class.name, field, DEEPEST)?;
+            let is_initial = !each.is_deferred && self.is_initialiser(&each.origin, &class.name, field, DEEPEST)?;
             if is_initial { &mut initial } else { &mut later }.push(each);
         }
         let with = |uses: &'_ [Use], acts: &[Act]| -> Vec<Use> {
@@ -74,25 +73,16 @@ impl Program<'_> {
         let is_assigned_later = later.iter().any(|each| each.act == Act::Replaces);
         let is_seen = escape.is_none();
 
-        let behind_test = |each: &Use| {
-            let by_caller = bounded_calls.iter().find(|(name, _)| **name == *each.method.member().name);
-            Some((each.bound.clone().or(by_caller.map(|(_, bound)| bound.clone()))?, each.line.clone()))
-        };
-        let refusal = adding.first().and_then(behind_test).filter(|(bound, _)| *bound != Bound::Total);
-        let refusal = refusal.filter(|_| adding.iter().all(|each| each.bound.is_some()));
-        let bound = removing.iter().find_map(behind_test).or(refusal);
-
-        let mut lines: Vec<Line> = Vec::new();
-        let initial_adds = with(&initial, &[Act::Adds, Act::Stores]);
-        for each in adding.iter().chain(&initial_adds).chain(removing.iter().filter(|each| each.act != Act::MayRemove))
-        {
-            if !lines.contains(&each.line) {
-                lines.push(each.line.clone());
-            }
-        }
+        let limit = limit(&adding, &removing, &bounded_calls);
+        let mut lines: Vec<Line> = adding.iter().map(|each| each.line.clone()).collect();
+        // A method that is named for taking out may well put back what was there before.
+        lines.sort_by_key(|line| Verb::of(line.method.rsplit('.').next().unwrap_or_default()) == Verb::Removes);
+        lines.extend(removing.iter().filter(|each| each.act != Act::MayRemove).map(|each| each.line.clone()));
+        let initial_lines = with(&initial, &[Act::Adds, Act::Stores]).into_iter().map(|each| each.line).collect();
         let is_array = field.descriptor.starts_with('[');
         Ok(Some(Uses {
             lines,
+            initial_lines,
             escape,
             is_filled_once: is_seen && adding.is_empty() && !is_assigned_later,
             only_grows: is_seen
@@ -103,7 +93,7 @@ impl Program<'_> {
                 && is_array
                 && !is_assigned_later
                 && adding.iter().all(|each| each.act == Act::Stores),
-            bound,
+            limit,
         }))
     }
 
@@ -160,14 +150,26 @@ impl Program<'_> {
     }
 }
 
-/// Whether a caller makes a lambda or a reference of a method, other than for a loop that runs it at once.
+/// A removal behind a test of the size, or failing that, a test before every add.
+fn limit(adding: &[Use], removing: &[Use], bounded_calls: &[(String, Bound, MethodId)]) -> Option<Limit> {
+    for each in removing {
+        let by_caller = bounded_calls.iter().find(|(name, ..)| **name == *each.method.member().name);
+        let tested = each.bound.as_ref().map(|bound| (bound, each.method.id()));
+        let Some((bound, tester)) = tested.or(by_caller.map(|(_, bound, caller)| (bound, caller.clone()))) else {
+            continue;
+        };
+        let is_on_every_add = adding.iter().all(|add| add.method.id() == tester || add.origin.id() == each.origin.id());
+        return Some(Limit { bound: bound.clone(), line: each.line.clone(), is_on_every_add });
+    }
+    let first = adding.first().filter(|_| adding.iter().all(|each| each.bound.is_some()))?;
+    let bound = first.bound.clone().filter(|bound| *bound != Bound::Total)?;
+    Some(Limit { bound, line: first.line.clone(), is_on_every_add: false })
+}
+
+/// Whether a caller keeps a lambda or a reference of a method for later.
 fn is_kept_for_later(caller: &Method, member: &Member) -> bool {
     let body = caller.body();
-    body.instructions.iter().enumerate().any(|(index, instruction)| {
-        let is_lambda = matches!(instruction, Instruction::Invoke(Call::Dynamic, _));
-        let next = body.instructions.get(index + 1).and_then(|next| caller.named_by(next));
-        is_lambda
-            && caller.named_by(instruction).is_some_and(|target| target.name == &*member.name)
-            && !next.is_some_and(|next| verbs::runs_at_once(next.name))
-    })
+    let is_of_member =
+        |index: &usize| caller.named_by(&body.instructions[*index]).is_some_and(|it| it.name == &*member.name);
+    (0..body.instructions.len()).filter(is_of_member).any(|index| caller.keeps_function(&body, index))
 }

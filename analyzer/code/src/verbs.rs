@@ -22,7 +22,7 @@ const VERBS: [(Verb, &str); 6] = [
     (
         Verb::Removes,
         "remove clear poll take pop drain delete evict invalidate unregister unsubscribe deregister purge close shutdown \
-         reset retainAll release setLength dequeue cleanUp expire detach cancel complete dispose",
+         reset retainAll release setLength setSize dequeue cleanUp expire detach cancel complete dispose",
     ),
     (
         Verb::Adds,
@@ -33,13 +33,13 @@ const VERBS: [(Verb, &str); 6] = [
     (
         Verb::Views,
         "iterator listIterator values keySet entrySet navigableKeySet descending subList subMap subSet headMap headSet \
-         tailMap tailSet asMap reversed elements keys",
+         tailMap tailSet asMap reversed elements keys stream parallelStream filter",
     ),
     (Verb::Fetches, "get next previous peek element first last floor ceiling higher lower"),
     (
         Verb::Reads,
-        "is has contains stream parallelStream spliterator forEach to equals hashCode indexOf lastIndexOf sort wait \
-         notify notifyAll remainingCapacity clone charAt substring capacity ensureCapacity trimToSize flush join replace",
+        "is has contains spliterator forEach to equals hashCode indexOf lastIndexOf sort wait \
+         notify notifyAll remainingCapacity clone charAt substring capacity ensureCapacity trimToSize flush join",
     ),
 ];
 
@@ -48,6 +48,9 @@ impl Verb {
         // `putAll` starts with the word `put`, but `popular` not with `pop`.
         let starts_with =
             |word: &str| method.strip_prefix(word).is_some_and(|rest| !rest.starts_with(char::is_lowercase));
+        if method == "computeIfPresent" {
+            return Self::Unknown;
+        }
         let listed = VERBS.iter().find(|(_, words)| words.split(' ').any(starts_with));
         listed.map_or(Self::Unknown, |&(verb, _)| verb)
     }
@@ -55,7 +58,7 @@ impl Verb {
 
 /// Whether a method that adds may remove as well, as `compute` does when its function gives null.
 pub(crate) fn may_also_remove(method: &str) -> bool {
-    matches!(method, "compute" | "computeIfPresent")
+    matches!(method, "compute" | "computeIfPresent" | "merge")
 }
 
 /// Whether a static method gives back its argument, or a wrapper around it.

@@ -15,6 +15,8 @@ pub enum Loss {
     Skipped,
     /// Rotated files are missing, going by the numbers of those around them.
     MissingFile,
+    /// A recording has lost events, or its settings leave the pauses out.
+    Unrecorded,
     /// Records repeat or go back in time again and again, as when two JVMs write with nothing to tell them apart.
     Disorder,
 }

@@ -46,13 +46,15 @@ pub enum Dialect {
     NativeImage,
     /// OpenJ9, or IBM's J9.
     OpenJ9,
+    /// A recording of Flight Recorder's.
+    Recording,
 }
 
 impl Dialect {
     /// The flags with which such a JVM writes a log that has everything.
     pub fn recommended_flags(self) -> &'static str {
         match self {
-            Self::Unified => "-Xlog:gc*,safepoint:file=gc.log:time,uptime,level,tags",
+            Self::Unified | Self::Recording => "-Xlog:gc*,safepoint:file=gc.log:time,uptime,level,tags",
             Self::Legacy => {
                 "-Xloggc:gc.log -XX:+PrintGCDetails -XX:+PrintGCDateStamps -XX:+PrintGCApplicationStoppedTime"
             }
@@ -91,10 +93,15 @@ pub struct Place<'log> {
     pub file: Option<&'log str>,
     /// Counted from 1.
     pub line: u32,
+    /// A recording has no lines. There it is one more than the id of a collection.
+    is_in_recording: bool,
 }
 
 impl fmt::Display for Place<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_in_recording {
+            return write!(out, "GC({})", self.line.saturating_sub(1));
+        }
         write!(out, "line {}", self.line)?;
         self.file.map_or(Ok(()), |file| write!(out, " of {}", heapglass_report::code(file)))
     }
@@ -231,6 +238,10 @@ impl Log {
 
     fn place_of_line(&self, line: u32) -> Place<'_> {
         let (name, before) = &self.files[self.files.partition_point(|(_, before)| *before < line).saturating_sub(1)];
-        Place { file: (self.files.len() > 1).then_some(name), line: line - before }
+        Place {
+            file: (self.files.len() > 1).then_some(name),
+            line: line - before,
+            is_in_recording: self.dialect == Dialect::Recording,
+        }
     }
 }

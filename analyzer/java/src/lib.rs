@@ -7,6 +7,7 @@ pub mod descriptors;
 pub mod finalizers;
 mod hash;
 mod holder;
+pub mod idioms;
 pub mod jvm;
 pub mod lifecycle;
 pub mod loaders;
@@ -17,6 +18,7 @@ mod own;
 pub mod pools;
 pub mod references;
 mod root_path;
+pub mod samples;
 pub mod select;
 mod sites;
 mod strings;
@@ -38,6 +40,7 @@ pub use self::holder::{Hold, Holder, Holders, Origin};
 pub use self::memo::Memo;
 pub use self::own::OwnCode;
 pub use self::root_path::{RootPath, Step};
+use self::samples::Samples;
 use self::strings::TextSlots;
 pub use self::subject::Subject;
 pub use self::threads::JavaThread;
@@ -52,6 +55,7 @@ pub struct Java<'heap> {
     size_slots: Vec<OnceLock<SizeSlots>>,
     text_slots: Vec<OnceLock<Option<TextSlots>>>,
     holders: Holders,
+    samples: Option<Samples>,
     /// By object, and by the depth that was left for it.
     hashes: Memo<(ObjectId, u32), Option<i32>>,
     /// The sizes of collections that keep no count.
@@ -71,10 +75,21 @@ impl<'heap> Java<'heap> {
             size_slots: classes.iter().map(|_| OnceLock::new()).collect(),
             text_slots: classes.iter().map(|_| OnceLock::new()).collect(),
             holders: Holders::default(),
+            samples: None,
             hashes: Memo::default(),
             counts: Memo::default(),
             first_entries: Memo::default(),
         }
+    }
+
+    /// As [`new`](Self::new), with the samples of a recording of the same JVM if there is one.
+    pub fn with_recording(heap: &'heap Heap, recording: Option<&heapglass_jfr::Recording>) -> Self {
+        Self { samples: recording.map(|recording| Samples::join(heap, recording)), ..Self::new(heap) }
+    }
+
+    /// Those samples.
+    pub fn samples(&self) -> Option<&Samples> {
+        self.samples.as_ref()
     }
 
     /// The part that a class plays in collections.

@@ -44,6 +44,8 @@ pub enum Ending {
     CancelledTimerTask,
     /// A future has its result.
     DoneFuture,
+    /// A weak or soft reference has lost its object.
+    Cleared,
     /// It says so in this word.
     Other(&'static str),
 }
@@ -54,6 +56,7 @@ impl Ending {
         match self {
             Self::CancelledTask | Self::CancelledTimerTask => "cancelled",
             Self::DoneFuture => "done",
+            Self::Cleared => "cleared",
             Self::Other(word) => word,
         }
     }
@@ -107,6 +110,9 @@ fn own_ending(java: &Java<'_>, object: ObjectId) -> Option<Ending> {
     }
     if let Some(result) = java.declared_field(object, "java.util.concurrent.CompletableFuture", "result") {
         return java.target(result).map(|_| Ending::DoneFuture);
+    }
+    if let Some(referent) = java.declared_field(object, "java.lang.ref.Reference", "referent") {
+        return (referent == Value::Object(0)).then_some(Ending::Cleared);
     }
     if let Some(control) = java.declared_field(object, "java.util.concurrent.ThreadPoolExecutor", "ctl") {
         // The top bits are the state, and make the number negative while the pool runs.

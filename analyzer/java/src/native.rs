@@ -91,11 +91,14 @@ fn buffer(java: &Java<'_>, object: ObjectId) -> Option<Block> {
     if is_slice || is_freed || java.follow(object, "segment").is_some() {
         return None;
     }
+    let is_of_jvm = |owner| {
+        ["jdk.internal.jimage.", "jdk.internal.perf."].iter().any(|it| java.class_of(owner).name.starts_with(it))
+    };
     let source = match (java.follow(object, "fd"), cleaner) {
         (Some(_), _) => Source::Mapped,
         (None, Some(_)) => Source::Direct,
         // Every JVM has its counters and its file of classes in such buffers.
-        (None, None) if java.holder(object).name.starts_with("jdk.internal.") => return None,
+        (None, None) if java.path_to_root(object).take(4).any(is_of_jvm) => return None,
         (None, None) => Source::Native,
     };
     Some(Block { object, source, bytes: u64::try_from(capacity).ok()? })

@@ -17,7 +17,7 @@ const NEAREST_STEPS: usize = 64;
 /// The user's own code, as against libraries.
 #[derive(Debug)]
 pub struct OwnCode {
-    /// The packages that are the user's, with those below them. If there are none, all but well-known libraries are.
+    /// The packages that are the user's, with those below them. There may be none, as in a server that runs no code of theirs.
     pub packages: Vec<String>,
     is_own: Vec<bool>,
     holders: Holders,
@@ -39,7 +39,7 @@ impl OwnCode {
         let packages = if packages.is_empty() { likely_packages(java) } else { packages.to_vec() };
         let is_own = java.classes().iter().map(|(id, class)| {
             let is_listed = packages.iter().any(|package| names::is_within(&class.name, package));
-            java.is_application(id) && (is_listed || (packages.is_empty() && !names::is_known_library(&class.name)))
+            is_listed && java.is_application(id)
         });
         Self { is_own: is_own.collect(), packages, holders: Holders::default(), near: OnceLock::new() }
     }
@@ -51,6 +51,9 @@ impl OwnCode {
 
     /// The user's field that is nearest before an object, on its best path or beside that.
     pub fn hold(&self, java: &Java<'_>, object: ObjectId) -> Option<Hold> {
+        if self.packages.is_empty() {
+            return None;
+        }
         let on_path = self.holders.of(java, object, |class| self.has(class));
         let near = self.near.get_or_init(|| self.find_near(java));
         // What lies before a static field or a thread does not keep what lies behind it.
@@ -124,6 +127,10 @@ impl OwnCode {
 fn likely_packages(java: &Java<'_>) -> Vec<String> {
     let main_class = java.static_field("sun.launcher.LauncherHelper", "appClass");
     let main_class = main_class.and_then(|class| java.as_class(java.target(class)?));
+    let main_class = main_class.or_else(|| {
+        let main = java.threads().iter().find(|thread| java.thread_name(thread.object) == "main")?;
+        java.classes().named(&java.frames(main).last()?.class).next()
+    });
     let mut is_folder = FxHashMap::default();
     let mut packages = FxHashSet::default();
     for (id, class) in java.classes().iter() {

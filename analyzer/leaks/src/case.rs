@@ -87,11 +87,15 @@ pub(crate) struct Case<'a> {
     pub sample: Vec<ObjectId>,
     /// The field that the report names it by. That is looked for once the holder is known to be reported.
     pub named: Hold,
+    /// The field of the collections within its entries, if those are long, or are what grew.
+    pub inner: Option<Hold>,
     pub clues: Vec<Clue>,
     pub cause: Option<Cause>,
     pub code: Vec<CodeLine>,
     /// Whether the code adds to it and never removes.
     pub only_grows: bool,
+    /// Whether the lines that allocate are from a recording, and not only those that could.
+    pub is_sampled: bool,
     /// The other holders that are the same cause.
     pub joined: Vec<Case<'a>>,
 }

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use heapglass_heap::{ClassId, Link, ObjectId};
 use heapglass_memory::account::Key;
+use heapglass_memory::accumulation::AccumulationPoint;
 use heapglass_report::code;
 use rustc_hash::FxHashSet;
 
@@ -21,11 +22,12 @@ pub(crate) fn join<'a>(scene: &Scene<'a, '_>, mut cases: Vec<Case<'a>>) -> Vec<C
         let is_own = case.named.holder.class.is_some_and(|class| own.has(class));
         Reverse((case.cause.is_some(), is_own, case.basis(), case.line.last().memory_bytes()))
     });
-    let reached: Vec<_> = cases.iter().map(|case| reached_by(scene, &case.sample, NEIGHBOURS)).collect();
+    let reached: Vec<_> = cases
+        .iter()
+        .map(|case| reached_by(scene, &entries_of(scene, case.container(), &case.sample), NEIGHBOURS))
+        .collect();
     let is_one_cause = |one: usize, other: usize| {
-        let is_same_owner = cases[one].named.holder == cases[other].named.holder
-            && cases[one].holding.hold.owner == cases[other].holding.hold.owner;
-        is_same_owner
+        is_same_table(&cases[one], &cases[other])
             || leads_into(&reached[one], &cases[other].line.parts)
             || leads_into(&reached[other], &cases[one].line.parts)
     };
@@ -47,6 +49,12 @@ pub(crate) fn join<'a>(scene: &Scene<'a, '_>, mut cases: Vec<Case<'a>>) -> Vec<C
     causes.into_iter().map(|(_, case)| case).collect()
 }
 
+/// Whether two holders go by one field of the user's, and are the tables of one object or the same table of two.
+fn is_same_table(one: &Case<'_>, other: &Case<'_>) -> bool {
+    let is_alike = one.line.main.name == other.line.main.name && one.line.class == other.line.class;
+    one.named.holder.name == other.named.holder.name && (is_alike || one.holding.hold.owner == other.holding.hold.owner)
+}
+
 /// An index of the same objects has few bytes of its own, and so no case, but they go only when it lets go too.
 fn name_other_holders(scene: &Scene<'_, '_>, case: &mut Case<'_>) {
     let java = scene.search.java;
@@ -60,17 +68,29 @@ fn name_other_holders(scene: &Scene<'_, '_>, case: &mut Case<'_>) {
         else {
             continue;
         };
-        if leads_into(&reached_by(scene, &point.sample(java, FOLLOWED_ENTRIES), 4), &case.line.parts) {
+        if leads_into(
+            &reached_by(scene, &entries_of(scene, Some(point), &point.sample(java, FOLLOWED_ENTRIES)), 4),
+            &case.line.parts,
+        ) {
             case.remark(format!("{} holds the same objects, which go only when both let go.", code(&line.main.name)));
         }
     }
 }
 
+/// Some entries, each as its key and value where those are known, or else as one of this sample.
+fn entries_of(scene: &Scene<'_, '_>, container: Option<&AccumulationPoint>, sample: &[ObjectId]) -> Vec<Vec<ObjectId>> {
+    let entries = container.and_then(|point| scene.search.java.entries(point.object)).into_iter().flatten();
+    let pairs = entries.take(FOLLOWED_ENTRIES).filter_map(|entry| Some(vec![entry.key?, entry.value??]));
+    let pairs: Vec<_> = pairs.collect();
+    let spread = sample.iter().step_by(sample.len().div_ceil(FOLLOWED_ENTRIES).max(1));
+    if pairs.len() == FOLLOWED_ENTRIES { pairs } else { spread.map(|&entry| vec![entry]).collect() }
+}
+
 /// For each of some entries, the objects near it, with the holdings that those are counted in.
-fn reached_by<'a>(scene: &Scene<'a, '_>, sample: &[ObjectId], most: usize) -> Vec<Vec<(ObjectId, &'a Key)>> {
+fn reached_by<'a>(scene: &Scene<'a, '_>, entries: &[Vec<ObjectId>], most: usize) -> Vec<Vec<(ObjectId, &'a Key)>> {
     let java = scene.search.java;
-    let near = |&entry: &ObjectId| {
-        let mut objects = vec![entry];
+    let near = |entry: &Vec<ObjectId>| {
+        let mut objects = entry.clone();
         let mut next = 0;
         while let Some(&object) = objects.get(next).filter(|_| objects.len() < most) {
             next += 1;
@@ -79,7 +99,7 @@ fn reached_by<'a>(scene: &Scene<'a, '_>, sample: &[ObjectId], most: usize) -> Ve
             objects.extend(java.classes()[class].loader.filter(|loader| !objects.contains(loader)));
             let is_end =
                 java.class_id(object) == ClassId::CLASS || java.is_loader(class) || java.length(object) > Some(most);
-            if is_end || (object != entry && scene.account.is_landmark(java, object)) {
+            if is_end || (!entry.contains(&object) && scene.account.is_landmark(java, object)) {
                 continue;
             }
             java.for_each_reference(object, |link, target| {
@@ -90,7 +110,7 @@ fn reached_by<'a>(scene: &Scene<'a, '_>, sample: &[ObjectId], most: usize) -> Ve
         }
         objects.into_iter().filter_map(|object| Some((object, &scene.account.holding_of(java, object)?.key))).collect()
     };
-    sample.iter().step_by(sample.len().div_ceil(FOLLOWED_ENTRIES).max(1)).map(near).collect()
+    entries.iter().map(near).collect()
 }
 
 /// Whether most entries lead to an object of their own in these holdings. One that they all share shows nothing.

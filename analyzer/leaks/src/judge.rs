@@ -3,11 +3,11 @@
 use std::cell::OnceCell;
 use std::cmp::Reverse;
 
-use heapglass_java::{Holder, Origin};
+use heapglass_java::{Hold, Holder, Origin};
 use heapglass_memory::account::{Account, Amount, Key};
-use heapglass_memory::accumulation::{Container, Finder};
+use heapglass_memory::accumulation::{AccumulationPoint, Container, Finder};
 use heapglass_memory::series::{Line, Series};
-use heapglass_report::Value::Bytes;
+use heapglass_report::Value::{Bytes, Count};
 use heapglass_report::code;
 
 use crate::case::{Case, Force};
@@ -93,10 +93,12 @@ fn open<'a>(scene: &Scene<'a, '_>, line: &'a Line) -> Result<Option<Case<'a>>, E
             .map(|point| point.sample(java, SAMPLED_ENTRIES))
             .unwrap_or_default(),
         named: holding.hold.clone(),
+        inner: None,
         clues: Vec::new(),
         cause: None,
         code: Vec::new(),
         only_grows: false,
+        is_sampled: false,
         joined: Vec::new(),
     };
     evidence::gather(scene, &mut case);
@@ -115,35 +117,49 @@ fn open<'a>(scene: &Scene<'a, '_>, line: &'a Line) -> Result<Option<Case<'a>>, E
 fn name(scene: &Scene<'_, '_>, case: &mut Case<'_>) {
     let java = scene.search.java;
     let own = scene.search.own();
-    if case.has(Force::Growth)
-        && !case.line.grew_by_entries()
-        && let Some(inner) = inner_holder(scene, case)
-    {
-        case.remark(format!(
-            "It has about as many entries as before. Those have grown, mostly in {}.",
-            code(&inner.name)
-        ));
-    }
-    let holder = &case.holding.hold.holder;
-    let is_named_well = holder.class.is_some_and(|class| own.has(class)) || holder.is_thread();
-    if !is_named_well
-        && case.holding.thread_local_values.is_empty()
+    let is_own = |hold: &Hold| hold.holder.class.is_some_and(|class| own.has(class));
+    let is_thread_local = !case.holding.thread_local_values.is_empty();
+    if !is_own(&case.named)
+        && !case.named.holder.is_thread()
+        && !is_thread_local
         && let Some(hold) = own.hold(java, case.holding.object())
     {
         case.named = hold;
+    }
+    let has_grown_within = case.has(Force::Growth) && !case.line.grew_by_entries();
+    if let Some(point) =
+        inner_point(scene, case).filter(|point| has_grown_within || point.entries >= scene.search.thresholds.entries)
+    {
+        let inner = java.hold(point.object);
+        let is_elsewhere = inner.holder.name != case.holding.hold.holder.name && !inner.holder.is_thread();
+        let place = if is_elsewhere { format!(" in {}", code(&inner.holder.name)) } else { String::new() };
+        let size = format!("{}{place}", code(&java.short_label(point.object)));
+        let size = if point.container == Container::Linked {
+            format!("a chain of {} × {size}", Count(point.entries))
+        } else {
+            size
+        };
+        if has_grown_within {
+            case.remark(format!("It has about as many entries as before, but they have grown. One has {size}."));
+            if is_elsewhere && is_own(&inner) && !is_thread_local {
+                case.named = inner.clone();
+            }
+        }
+        case.inner = Some(inner).filter(|_| is_elsewhere && (has_grown_within || !scene.has_baseline()));
     }
     if case.named.holder.is_thread() && case.line.last().places > 1 {
         case.named.holder.name.clone_from(&case.holding.key.name);
     }
 }
 
-/// The holder of the biggest collection within the biggest of some entries.
-fn inner_holder(scene: &Scene<'_, '_>, case: &Case<'_>) -> Option<Holder> {
+/// Where the memory of the biggest of some entries gathers.
+fn inner_point(scene: &Scene<'_, '_>, case: &Case<'_>) -> Option<AccumulationPoint> {
     let java = scene.search.java;
-    let entry = java.tree().node(*java.biggest(&case.sample, 1).first()?)?;
+    let mut entries: Vec<_> = case.holding.thread_local_values.iter().map(|value| value.object).collect();
+    entries.extend(case.container().into_iter().flat_map(|point| point.sample(java, SAMPLED_ENTRIES)));
+    let entry = java.tree().node(*java.biggest(&entries, 1).first()?)?;
     let finder = Finder { java, least_bytes: java.tree().strong_bytes(entry).div_ceil(2).max(1), strong_only: true };
-    let point = finder.below(entry).into_iter().find(|point| point.container != Container::Crowd)?;
-    Some(java.holder(point.object)).filter(|holder| holder.name != case.holding.hold.holder.name)
+    finder.below(entry).into_iter().find(|point| point.container != Container::Crowd)
 }
 
 /// Whether a proof accounts for most of a holder, or for its entries.
@@ -161,12 +177,7 @@ fn is_explained(search: &Search<'_>, case: &Case<'_>) -> bool {
 fn sum_of(lines: &[&Line], series: &Series) -> Line {
     let amounts = (0..series.lines[0].amounts.len())
         .map(|dump| Amount { entries: 0, ..lines.iter().map(|line| line.amounts[dump]).sum() });
-    Line {
-        main: Key { name: SMALLER.to_owned(), parent: None },
-        class: String::new(),
-        parts: Vec::new(),
-        amounts: amounts.collect(),
-    }
+    Line { main: Key::named(SMALLER), class: String::new(), parts: Vec::new(), amounts: amounts.collect() }
 }
 
 /// Growth that no holder explains is a finding itself.

@@ -1,6 +1,7 @@
 //! Where a finding's objects were allocated, if the dump records allocation sites.
 
-use heapglass_heap::ObjectId;
+use heapglass_code::{Line, Role};
+use heapglass_heap::{ObjectId, Site};
 use heapglass_java::{Java, names};
 use heapglass_memory::votes::{commonest, voters};
 use heapglass_report::code;
@@ -8,13 +9,15 @@ use heapglass_report::code;
 use super::Finding;
 
 pub(super) fn add(java: &Java<'_>, finding: &mut Finding) {
-    if let Some(site) = usual_site(java, finding) {
-        finding.summary = std::mem::take(&mut finding.summary).then(format!(" Allocated at {}.", code(&site)));
-    }
+    let Some(frame) = usual_site(java, finding).and_then(|site| java.site_frame(site)) else { return };
+    let line = Line::new(Role::Allocates, &frame.class, &frame.method, frame.source_file.as_deref(), frame.line);
+    finding.summary = std::mem::take(&mut finding.summary).then(format!(" Allocated at {}.", code(&line.to_string())));
+    finding.code.retain(|other| other.role != Role::Allocates);
+    finding.code.push(line);
 }
 
 /// The commonest allocation site in a sample of the instances, preferring those that the finding's object dominates.
-fn usual_site(java: &Java<'_>, finding: &Finding) -> Option<String> {
+fn usual_site(java: &Java<'_>, finding: &Finding) -> Option<Site> {
     let tree = java.tree();
     java.sites().next()?;
     let is_of_class: Vec<_> =
@@ -34,5 +37,8 @@ fn usual_site(java: &Java<'_>, finding: &Finding) -> Option<String> {
     } else {
         owned
     };
-    commonest(voters(&objects).filter_map(|it| java.allocated_at(it)))
+    // Stacks that differ only beyond the line that they are named for count together.
+    let sites: Vec<Site> = voters(&objects).filter_map(|object| java.site(object)).collect();
+    let usual = commonest(sites.iter().map(|&site| java.site_text(site)))?;
+    sites.into_iter().find(|&site| java.site_text(site) == usual)
 }

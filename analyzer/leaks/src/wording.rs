@@ -2,6 +2,7 @@
 
 use heapglass_code::{Line as CodeLine, Role};
 use heapglass_heap::ObjectId;
+use heapglass_java::idioms::Idiom;
 use heapglass_java::{Java, Subject, lifecycle, names};
 use heapglass_memory::account::Amount;
 use heapglass_memory::accumulation::Container;
@@ -19,6 +20,14 @@ const LISTENER_FIX: &str = "Unregister each listener when its owner is closed. K
                             writing it again makes another object.";
 const QUEUE_FIX: &str = "The queue is filled faster than it is emptied. Give it a capacity, so that those who fill it \
                          wait or are refused, and see why its consumers are slow or stuck.";
+const STREAM_FIX: &str =
+    "Call `reset()` on the `ObjectOutputStream` now and then. Both ends of it remember each object until then.";
+const EXCEPTION_FIX: &str =
+    "Make a new exception each time. One that is kept and thrown again gathers all that is added to it.";
+const WRAPPER_FIX: &str =
+    "Wrap the collection once. Each call of `unmodifiable…` or `synchronized…` on a wrapper adds another.";
+const FUTURE_FIX: &str = "Each future waits for the next, so none completes. Start each round from a callback, and do not \
+                          return its future to the round before.";
 const BUFFER_FIX: &str = "Write the buffer out and empty it now and then, or keep only its last part.";
 const WORK_FIX: &str = "If this is work in progress, do it in batches or as a stream, or give the JVM more heap. \
                         If it is not, let go of the entries as they are done with.";
@@ -44,7 +53,7 @@ pub(crate) fn finding(scene: &Scene<'_, '_>, case: &Case<'_>) -> Finding {
     let basis = all().filter_map(Case::basis).max().unwrap_or(Basis::Size);
     let mut aliases = Vec::new();
     for part in all() {
-        let parents = part.parts.iter().filter(|it| it.is_among_alike).filter_map(|it| it.key.parent.clone());
+        let parents = part.parts.iter().filter(|it| it.is_among_alike).filter_map(|it| it.key.above.first().cloned());
         let names = part
             .parts
             .iter()
@@ -134,6 +143,17 @@ fn first_lines<'a>(lines: impl IntoIterator<Item = &'a CodeLine>) -> Vec<CodeLin
 }
 
 fn holds(java: &Java<'_>, case: &Case<'_>, count: u64, bytes: u64) -> Sentence {
+    if case.named.held != case.holding.hold.held
+        && case.inner.as_ref().is_some_and(|inner| inner.held == case.named.held)
+    {
+        return format!(
+            " grows within the {} entries of {}, which holds {}.",
+            Count(count),
+            code(&case.line.main.name),
+            Bytes(bytes)
+        )
+        .into();
+    }
     let object = case.holding.object();
     let container =
         Sentence::default().name(names::simple(&java.class_of(object).name), Subject::Class(java.class_id(object)));
@@ -152,7 +172,13 @@ fn holds(java: &Java<'_>, case: &Case<'_>, count: u64, bytes: u64) -> Sentence {
 }
 
 fn filled_at(case: &Case<'_>, lines: &[CodeLine]) -> String {
-    let Some(first) = lines.iter().find(|line| line.role == Role::Adds) else { return String::new() };
+    let first_of = |role| lines.iter().find(|line| line.role == role);
+    let Some(first) = first_of(Role::Adds) else {
+        let sampled = first_of(Role::Allocates).filter(|_| case.is_sampled);
+        return sampled
+            .map(|line| format!(" What it holds is allocated at {}.", code(&line.place())))
+            .unwrap_or_default();
+    };
     let place = code(&first.place());
     match case.kind() {
         Kind::Threads => format!(" They are started at {place}."),
@@ -168,7 +194,7 @@ fn evidence(java: &Java<'_>, case: &Case<'_>) -> Vec<Sentence> {
     clues.retain(|clue| clue.verdict.is_none() || clue.force == Force::Designed);
     let mut sentences: Vec<Sentence> = clues.into_iter().map(|clue| clue.text.clone()).collect();
     let nearest = &case.holding.hold.holder;
-    if !nearest.is_thread() && *nearest != case.named.holder && nearest.class.is_some() {
+    if !nearest.is_thread() && *nearest != case.named.holder && nearest.class.is_some() && case.inner.is_none() {
         sentences.push(format!("Within that, it is in {}.", code(&nearest.name)).into());
     }
     sentences.extend(
@@ -189,8 +215,11 @@ fn evidence(java: &Java<'_>, case: &Case<'_>) -> Vec<Sentence> {
 
 /// The application's object that a lambda has captured, or that one of the JDK's wrappers stands for.
 fn payload(java: &Java<'_>, entry: ObjectId) -> Option<Sentence> {
-    let is_telling =
-        |&object: &ObjectId| java.is_application(java.class_id(object)) && !java.class_of(object).is_hidden();
+    let is_telling = |&object: &ObjectId| {
+        java.is_application(java.class_id(object))
+            && !java.class_of(object).is_hidden()
+            && java.class_of(object).element.is_none()
+    };
     let near = lifecycle::wrapped_in(java, entry);
     let inner = near
         .iter()
@@ -207,12 +236,17 @@ fn payload(java: &Java<'_>, entry: ObjectId) -> Option<Sentence> {
 }
 
 fn usual_fix(java: &Java<'_>, case: &Case<'_>) -> &'static str {
-    let container = &java.class_of(case.holding.object()).name;
+    match case.container().and_then(|point| Idiom::of(java, point.object)) {
+        Some(Idiom::ObjectStream) => return STREAM_FIX,
+        Some(Idiom::Exception) => return EXCEPTION_FIX,
+        Some(Idiom::Wrappers) => return WRAPPER_FIX,
+        Some(Idiom::Futures) => return FUTURE_FIX,
+        Some(Idiom::Queue) => return QUEUE_FIX,
+        None => {}
+    }
     let words = format!("{} {}", case.holding.key.name, case.line.class).to_lowercase();
     if case.line.last().buffered_bytes > 0 {
         BUFFER_FIX
-    } else if container.ends_with("Queue") || container.ends_with("BlockingDeque") {
-        QUEUE_FIX
     } else if ["listener", "observer", "subscriber", "callback"].iter().any(|word| words.contains(word)) {
         LISTENER_FIX
     } else if case.kind() == Kind::Accumulation && !case.has(Force::Growth) {

@@ -23,14 +23,14 @@ pub struct DumpOptions {
     pub is_forced: bool,
 }
 
-fn at(path: &Path) -> impl Fn(io::Error) -> Error {
+pub(super) fn at(path: &Path) -> impl Fn(io::Error) -> Error {
     |cause| Error::File(path.to_owned(), cause)
 }
 
 /// A folder for the JVM to write to, by its path and by ours.
-struct Stage {
-    inside: PathBuf,
-    outside: PathBuf,
+pub(super) struct Stage {
+    pub inside: PathBuf,
+    pub outside: PathBuf,
 }
 
 impl Jvm {
@@ -57,7 +57,7 @@ impl Jvm {
         };
         check_room(folder, folder, copy_bytes + if is_beside { needed } else { 0 })?;
 
-        let name = format!("heapglass-{}-{}.part", self.about.pid, jiff::Timestamp::now().as_microsecond());
+        let name = self.part_name();
         let written = TempPath::try_from_path(if is_beside { folder } else { &stage.outside }.join(&name))?;
         self.write_dump(&stage.inside.join(name), &written, expected, options, progress)?;
         if needs_copy {
@@ -82,6 +82,16 @@ impl Jvm {
         paths.find(|path| !path.exists()).unwrap_or_default()
     }
 
+    /// Fails unless a folder has room for so many of its dumps.
+    pub fn check_room_for(&self, folder: &Path, dumps: u32) -> Result<()> {
+        check_room(folder, folder, self.expected_dump_bytes()?.saturating_mul(dumps.into()))
+    }
+
+    /// A name for a file that the JVM is to write.
+    pub(super) fn part_name(&self) -> String {
+        format!("heapglass-{}-{}.part", self.about.pid, jiff::Timestamp::now().as_microsecond())
+    }
+
     /// Records are bigger than objects, and a dump has all classes and names too.
     fn expected_dump_bytes(&self) -> Result<u64> {
         const LEAST: u64 = 16 << 20;
@@ -94,7 +104,7 @@ impl Jvm {
     }
 
     /// Prefers the dump's folder if the JVM sees it too. Other folders must be on a disk, to spare the JVM's memory.
-    fn stage(&self, folder: &Path, via: Option<&Path>, needed: u64) -> Result<Stage> {
+    pub(super) fn stage(&self, folder: &Path, via: Option<&Path>, needed: u64) -> Result<Stage> {
         let others = [FOLDER.into(), "/var/tmp".into()].into_iter().chain(self.process.working_folder());
         let candidates =
             via.map_or_else(|| [folder.to_owned()].into_iter().chain(others).collect(), |via| vec![via.to_owned()]);

@@ -7,6 +7,7 @@ mod command_line;
 mod dump;
 mod dump_files;
 mod error;
+mod recording;
 pub mod reports;
 mod requests;
 mod sample;

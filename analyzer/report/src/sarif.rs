@@ -12,7 +12,9 @@ pub(crate) fn render(report: &Report) -> String {
     let mut results = Vec::new();
     for (rule, findings) in report.findings_by_rule() {
         rules.push(json!({ "id": rule.id, "shortDescription": message(rule.description) }));
-        results.extend(findings.into_iter().map(|finding| result(finding, &report.title)));
+        // GitHub ignores SARIF's suppressions, and would raise an alert for each accepted finding.
+        let open = findings.into_iter().filter(|finding| finding.reason().is_none());
+        results.extend(open.map(|finding| result(finding, &report.title)));
     }
     let level = if report.complete { "warning" } else { "error" };
     let notices: Vec<Json> =
@@ -39,7 +41,9 @@ fn result(finding: &Finding, input: &str) -> Json {
         .join(" ");
     let (file, line) = finding.source.as_ref().map_or((input, None), |(file, line)| (file, *line));
     let uri = utf8_percent_encode(file, NOT_IN_A_PATH).to_string();
-    let suppression = finding.reason().map(|reason| json!({ "kind": "external", "justification": reason }));
+    let identity = format!("{} {}", finding.rule, finding.subject);
+    // GitHub reads only this fingerprint. With ours, an alert stays the same when its line is edited.
+    let line_hash = format!("{:016x}:1", xxhash_rust::xxh3::xxh3_64(identity.as_bytes()));
     json!({
         "ruleId": finding.rule,
         "level": if finding.status == Status::Failed { "error" } else { "note" },
@@ -48,8 +52,7 @@ fn result(finding: &Finding, input: &str) -> Json {
             "physicalLocation": { "artifactLocation": { "uri": uri }, "region": { "startLine": line.unwrap_or(1) } },
             "logicalLocations": [{ "fullyQualifiedName": finding.subject }],
         }],
-        "partialFingerprints": { "heapglass/v1": format!("{} {}", finding.rule, finding.subject) },
-        "suppressions": Vec::from_iter(suppression),
+        "partialFingerprints": { "primaryLocationLineHash": line_hash, "heapglass/v1": identity },
         "properties": crate::json::facts(&finding.facts),
     })
 }

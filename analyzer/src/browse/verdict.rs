@@ -112,7 +112,7 @@ impl Verdict {
     /// The whole report, with each finding's evidence.
     pub fn report(&self, java: &Java<'_>, title: String) -> Report {
         let gate = Gate { fail_on: vec![FailOn::Nothing], accepted: None };
-        let findings = findings::sections(&gate, java, &self.analysis.found.findings);
+        let findings = findings::sections(&gate, findings::Judged::of(&gate, java, &self.analysis.found.findings));
         let sections = self.analysis.sections(java, findings, true);
         Report { title, warnings: self.warnings.clone(), sections, complete: java.is_complete() }
     }

@@ -5,6 +5,7 @@ use heapglass_memory::account::Amount;
 use heapglass_memory::diff::{Change, Diff};
 use heapglass_memory::series::Line;
 use heapglass_report::{Column, Fact, Label, Section, Value};
+use rustc_hash::FxHashMap;
 
 use crate::rows::columns::RETAINED;
 use crate::rows::{Listing, Row};
@@ -45,11 +46,20 @@ pub(crate) fn holders(diff: &Diff, subject_of: impl Fn(&Line) -> Option<Subject>
         shown_if(is_series, "course", "Course"),
         Label::key("class"),
         Label::key("holder"),
+        Label::key("within"),
         Label::title("Holder"),
     ];
+    let mut namesakes = FxHashMap::<&str, usize>::default();
+    series.lines.iter().for_each(|line| *namesakes.entry(&line.main.name).or_default() += 1);
     let retained = |amount: &Amount| amount.bytes + amount.soft_bytes;
     let row = |line: &Line| {
         let name = line.main.name.as_str();
+        let within = line.main.above.first();
+        let text = match within.filter(|_| namesakes[name] > 1) {
+            _ if line.is_rest() => name.to_owned(),
+            Some(outer) => format!("{name} in {outer}, of {}", names::simple(&line.class)),
+            None => format!("{name}, of {}", names::simple(&line.class)),
+        };
         let course = series.course(line, Amount::memory_bytes, line.last().memory_bytes() / 20);
         Row::new([
             Value::BytesChange(line.change(retained)),
@@ -61,7 +71,8 @@ pub(crate) fn holders(diff: &Diff, subject_of: impl Fn(&Line) -> Option<Subject>
             course.name().into(),
             line.class.as_str().into(),
             name.into(),
-            if line.is_rest() { name.into() } else { format!("{name}, of {}", names::simple(&line.class)).into() },
+            within.map(String::as_str).into(),
+            text.into(),
         ])
         .about(subject_of(line))
     };

@@ -13,13 +13,58 @@ use crate::rows::object::address;
 /// How many causes of unchecked keys are listed.
 const SHOWN_ROWS: usize = 20;
 
+/// The findings of one dump or of several, as a gate judges them.
+#[derive(Debug)]
+pub struct Judged {
+    findings: Vec<Finding>,
+    /// The same, for a report.
+    pub reported: Vec<report::Finding>,
+    is_complete: bool,
+}
+
+impl Judged {
+    /// The findings of one dump.
+    pub fn of(gate: &Gate, java: &Java<'_>, findings: &[Finding]) -> Self {
+        let reported = findings.iter().map(|finding| finding_for_report(java, finding, gate.status(finding))).collect();
+        Self { findings: findings.to_vec(), reported, is_complete: java.is_complete() }
+    }
+
+    /// The findings of several, by their names. One that an earlier dump has too is given once.
+    pub fn together(dumps: Vec<(String, Self)>) -> Self {
+        let mut all = Self { findings: Vec::new(), reported: Vec::new(), is_complete: true };
+        for (name, judged) in dumps {
+            all.findings.extend(judged.findings);
+            all.is_complete &= judged.is_complete;
+            let known = all.reported.len();
+            for finding in judged.reported {
+                let is_same = |other: &&mut report::Finding| {
+                    (other.rule, &other.subject, &other.status) == (finding.rule, &finding.subject, &finding.status)
+                };
+                match all.reported[..known].iter_mut().find(is_same) {
+                    Some(earlier) => earlier.evidence.push(format!("It is in {} too.", code(&name))),
+                    None => all.reported.push(in_dump(finding, &name)),
+                }
+            }
+        }
+        all
+    }
+}
+
+/// A finding that says which of several dumps it is in.
+pub fn in_dump(mut finding: report::Finding, name: &str) -> report::Finding {
+    finding.summary.insert_str(0, &format!("{}: ", code(name)));
+    finding.facts.push(Label::key("dump").is(name));
+    finding
+}
+
 /// The findings; then, if there is a file of accepted ones, those, and its entries that match nothing.
-pub fn sections(gate: &Gate, java: &Java<'_>, findings: &[Finding]) -> Vec<Section> {
-    let judged = findings.iter().map(|finding| finding_for_report(java, finding, gate.status(finding)));
+pub fn sections(gate: &Gate, judged: Judged) -> Vec<Section> {
+    let Judged { findings, reported, is_complete } = judged;
+    let judged = reported.into_iter();
     let (known, new): (Vec<_>, Vec<_>) = judged.partition(|finding| matches!(finding.status, Status::Accepted(_)));
     let brief = gate.fail_on.is_empty();
     let note = match (new.is_empty(), known.is_empty()) {
-        (true, _) if !java.is_complete() => Some("None in what could be read."),
+        (true, _) if !is_complete => Some("None in what could be read."),
         (true, true) => Some("None found."),
         (true, false) => Some("None but those accepted."),
         (false, _) if brief => Some("--leaks gives the evidence, the path and the fix."),
@@ -47,7 +92,7 @@ pub fn sections(gate: &Gate, java: &Java<'_>, findings: &[Finding]) -> Vec<Secti
             Label::both("class", "Class"),
             Label::both("reason", "Reason"),
         ];
-        let unmatched = accepted.unmatched(findings).filter(|_| java.is_complete()).map(|entry| {
+        let unmatched = accepted.unmatched(&findings).filter(|_| is_complete).map(|entry| {
             Row::new([
                 entry.kind.rule().id.into(),
                 entry.holder.as_str().into(),

@@ -9,11 +9,13 @@ use crate::rows::columns::{ADDRESS, CLASS, OBJECTS, RETAINED, SHALLOW, SHARE};
 use crate::rows::object::address;
 use crate::rows::{Listing, Row};
 
-const NO_SITES: &str =
-    "This dump does not say where objects were allocated. One from `heapglass-vm -XX:+TrackAllocationSites` does.";
+const NO_SITES: &str = "This dump does not say where objects were allocated. Give a recording with --jfr, or take one from `heapglass-vm -XX:+TrackAllocationSites`.";
 
 /// The first `count` rows as a report's table.
 pub fn section(java: &Java<'_>, grouping: Grouping, count: usize) -> Section {
+    if let Some(sampled) = crate::recording::old_objects_in(java, count).filter(|_| grouping == Grouping::Site) {
+        return sampled;
+    }
     let key = match grouping {
         Grouping::Class | Grouping::Name => "classes",
         Grouping::Package => "packages",

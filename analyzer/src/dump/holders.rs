@@ -14,8 +14,12 @@ const LEAST_SHOWN_BYTES: u64 = 512 << 10;
 
 /// People get the holders that matter, and programs all.
 pub(super) fn sections(java: &Java<'_>, holders: &[Cleared]) -> [Section; 2] {
+    let shown = listing(java, holders);
+    let hidden = (holders.len() - shown.rows.len()) as u64;
+    let note = (hidden > 0 && !shown.rows.is_empty())
+        .then(|| format!("JSON lists {} of under {}.", counted(hidden, "more", "more"), Bytes(LEAST_SHOWN_BYTES)));
     [
-        Section { audience: Audience::People, ..listing(java, holders).section("holders") },
+        Section { audience: Audience::People, ..shown.section("holders").with_note(note) },
         Section { audience: Audience::Programs, ..rows(java, holders.iter()).section("holders") },
     ]
 }
@@ -83,7 +87,10 @@ fn content(holder: &Cleared) -> String {
     let amount = holder.amount;
     let threads = amount.threads + amount.virtual_threads;
     let parts = [
-        (amount.entries > 0, format!("{} × {}", Count(amount.entries), names::simple(&holder.class))),
+        (
+            amount.entries > 0,
+            format!("{} ({})", counted(amount.entries, "entry", "entries"), names::simple(&holder.class)),
+        ),
         (amount.native_bytes > 0, format!("{} outside the heap", Bytes(amount.native_bytes))),
         (amount.mapped_bytes > 0, format!("{} mapped", Bytes(amount.mapped_bytes))),
         (threads > 1, counted(threads, "thread", "threads")),

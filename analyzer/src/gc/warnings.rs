@@ -25,7 +25,7 @@ pub fn of_skipped_files(logs: &Logs) -> Option<String> {
 
 /// The places where a JVM's log may lack a pause.
 pub fn of_gaps(log: &Log) -> Vec<String> {
-    let kinds: [(&[Loss], Words); 5] = [
+    let kinds: [(&[Loss], Words); 6] = [
         (&[Loss::Cut, Loss::Unread], |count| {
             format!("{} cut short or not understood, and left out", counted(count, "GC record is", "GC records are"))
         }),
@@ -38,6 +38,7 @@ pub fn of_gaps(log: &Log) -> Vec<String> {
         (&[Loss::MissingFile], |count| {
             format!("{} missing, going by the names", counted(count, "rotated file is", "rotated files are"))
         }),
+        (&[Loss::Unrecorded], |_| "The recording has lost events, or its settings leave the pauses out".to_owned()),
         (&[Loss::Disorder], |_| {
             "Records repeat or go back in time, so there is no throughput, rate or live set. If several JVMs wrote \
              them, add the `pid` and `hostname` decorators or keep the platform's prefix"

@@ -4,6 +4,7 @@ pub mod memory;
 pub mod output;
 mod reading;
 pub mod signals;
+pub mod sources;
 pub mod units;
 mod watch;
 

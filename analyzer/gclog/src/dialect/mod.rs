@@ -4,6 +4,7 @@ mod common;
 mod legacy;
 mod native_image;
 mod openj9;
+pub(crate) mod recording;
 mod signs;
 mod tokens;
 mod unified;

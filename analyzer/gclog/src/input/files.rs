@@ -143,7 +143,7 @@ impl Pass<'_> {
             is_matched = true;
             let is_whole = member.name.is_empty();
             let name = if is_whole { input.name.clone() } else { format!("{}/{}", input.name, member.name) };
-            if is_whole && is_alone {
+            if (is_whole && is_alone) || heapglass_jfr::is_recording(member.start) {
                 let found = pass.reader.member(&name, member)?;
                 pass.note(found, name, input.is_named)?;
             } else if !is_text(member.start) {

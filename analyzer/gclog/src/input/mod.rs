@@ -19,6 +19,8 @@ use crate::log::Log;
 pub enum Error {
     #[error("{file}: cannot read it: {cause}")]
     Read { file: String, cause: io::Error },
+    #[error("{file}: {cause}")]
+    Recording { file: String, cause: heapglass_jfr::Error },
     #[error("{0}: the file is empty")]
     Empty(String),
     #[error("{0}: not a GC log: no line of it is one that a JVM's collector writes")]
@@ -36,6 +38,8 @@ pub struct Logs {
     pub skipped_files: Vec<String>,
     /// Why some file could be read only in part.
     pub damage: Vec<String>,
+    /// What was allocated where, if a file was a recording that says.
+    pub allocations: Vec<heapglass_jfr::Allocation>,
 }
 
 impl Logs {

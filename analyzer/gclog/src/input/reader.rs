@@ -4,6 +4,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use heapglass_jfr::{Recording, is_recording};
 use heapglass_unpack::{MOST_USELESS_BYTES, Member, is_text};
 
 use super::{Error, Logs, document, rotation};
@@ -55,6 +56,8 @@ pub(super) struct Reader {
     is_peeking: bool,
     pub skipped_files: Vec<String>,
     damage: Vec<String>,
+    recording: Recording,
+    recording_files: Vec<String>,
 }
 
 impl Reader {
@@ -69,6 +72,14 @@ impl Reader {
 
     /// Reads a file that may be inflating.
     pub fn member(&mut self, name: &str, mut member: Member<'_>) -> Result<Found, Error> {
+        if is_recording(member.start) {
+            let known_problems = self.recording.problems.len();
+            self.recording.read_more(member).map_err(|cause| Error::Recording { file: name.to_owned(), cause })?;
+            self.damage
+                .extend(self.recording.problems[known_problems..].iter().map(|problem| format!("{name}: {problem}")));
+            self.recording_files.push(name.to_owned());
+            return Ok(Found::Log);
+        }
         // A heap dump holds the JVM's own messages, which would pass for a log.
         if !is_text(member.start) {
             return Ok(Found::Other);
@@ -181,11 +192,22 @@ impl Reader {
     }
 
     /// None if no file was a log.
-    pub fn finish(self) -> Option<Logs> {
+    pub fn finish(mut self) -> Option<Logs> {
         let mut jvms = self.jvms.finish(&self.files, self.line);
         jvms.iter_mut().for_each(rotation::note_missing_files);
-        let is_log = !self.files.is_empty() && !jvms.is_empty();
-        is_log.then_some(Logs { jvms, skipped_files: self.skipped_files, damage: self.damage })
+        if self.files.is_empty() || jvms.is_empty() {
+            jvms = vec![dialect::recording::log_of(&self.recording.runs, self.recording_files.first()?)];
+        } else {
+            // A log beside a recording is presumably of the same run, and has more.
+            self.skipped_files
+                .extend(self.recording_files.iter().map(|name| format!("{name} (but for its allocations)")));
+        }
+        Some(Logs {
+            jvms,
+            skipped_files: self.skipped_files,
+            damage: self.damage,
+            allocations: self.recording.allocations(),
+        })
     }
 }
 

@@ -158,6 +158,11 @@ impl Java<'_> {
         })
     }
 
+    /// Whether a collection is a wrapper around a wrapper, more often than any program means to.
+    pub fn is_wrapped_without_end(&self, collection: ObjectId) -> bool {
+        self.wrapped(self.unwrap(collection).0).is_some()
+    }
+
     /// A collection, and each one or part inside it to which it hands its work.
     pub fn layers(&self, collection: ObjectId) -> Vec<ObjectId> {
         let mut layers = vec![collection];

@@ -11,7 +11,7 @@ use heapglass_report::Value::{Count, Seconds};
 use heapglass_report::code;
 
 use super::Scene;
-use crate::case::{Case, Force};
+use crate::case::{Case, Clue, Force};
 use crate::{Error, Kind, Verdict};
 
 /// Entries that live no longer than this cannot pile up beyond what the load brings.
@@ -27,7 +27,7 @@ pub(super) fn weigh_limits(scene: &Scene<'_, '_>, case: &mut Case<'_>) -> Result
     let above = above.filter(|&object| names::is_collection_library(&java.class_of(object).name));
     for layer in java.layers(point.object).into_iter().chain(above) {
         match limits::limit(java, layer) {
-            Some(Limit::Entries(limit)) => weigh_count(scene, case, limit, "Its capacity"),
+            Some(Limit::Entries(limit)) => weigh_count(scene, case, limit, "Its capacity", true),
             Some(Limit::Weight) => {
                 case.speaks_against(Force::Enforced, Verdict::Bounded, "It is a cache with a maximum weight.")
             }
@@ -54,8 +54,8 @@ pub(super) fn weigh_limits(scene: &Scene<'_, '_>, case: &mut Case<'_>) -> Result
     Ok(false)
 }
 
-/// Weighs a limit on the number of entries. `what` starts the sentence.
-fn weigh_count(scene: &Scene<'_, '_>, case: &mut Case<'_>, limit: u64, what: &str) {
+/// Weighs a limit on the number of entries. `what` starts the sentence. A limit `is_sure` if no add can go round it.
+fn weigh_count(scene: &Scene<'_, '_>, case: &mut Case<'_>, limit: u64, what: &str, is_sure: bool) {
     let Some(point) = case.container() else { return };
     let limit_text = Count(limit);
     if point.entries > limit.saturating_add(limit / 2) {
@@ -69,8 +69,10 @@ fn weigh_count(scene: &Scene<'_, '_>, case: &mut Case<'_>, limit: u64, what: &st
     let line = case.line;
     let is_what_grew = line.grew_by_entries() && line.change(|it| it.places) <= 0;
     if bytes_when_full <= 2.0 * scene.search.strong_bytes as f64 {
-        let force = if is_what_grew { Force::Enforced } else { Force::Designed };
-        let state = if point.entries >= limit - limit / 10 { ", and it is full" } else { "" };
+        let is_full = (limit - limit / 10..=limit).contains(&point.entries);
+        let is_kept = is_full || (is_sure && point.entries <= limit);
+        let force = if is_what_grew && is_kept { Force::Enforced } else { Force::Designed };
+        let state = if is_full { ", and it is full" } else { "" };
         case.speaks_against(force, Verdict::Bounded, format!("{what} is {limit_text}{state}."));
     } else {
         case.remark(format!("{what} is {limit_text}, but so many would take over twice the present heap."));
@@ -78,7 +80,13 @@ fn weigh_count(scene: &Scene<'_, '_>, case: &mut Case<'_>, limit: u64, what: &st
 }
 
 /// Weighs a test in the code. `what` starts the sentence.
-pub(super) fn weigh_bound(scene: &Scene<'_, '_>, case: &mut Case<'_>, bound: Option<&Bound>, what: &str) {
+pub(super) fn weigh_bound(
+    scene: &Scene<'_, '_>,
+    case: &mut Case<'_>,
+    bound: Option<&Bound>,
+    what: &str,
+    is_sure: bool,
+) {
     let java = scene.search.java;
     let limit = match bound {
         Some(&Bound::Entries(limit)) => Some(limit),
@@ -92,7 +100,7 @@ pub(super) fn weigh_bound(scene: &Scene<'_, '_>, case: &mut Case<'_>, bound: Opt
         Some(Bound::Total) | None => None,
     };
     match limit {
-        Some(limit) if case.container().is_some() => weigh_count(scene, case, limit, what),
+        Some(limit) if case.container().is_some() => weigh_count(scene, case, limit, what, is_sure),
         _ => case.speaks_against(Force::Designed, Verdict::Bounded, format!("{what} bounds it.")),
     }
 }
@@ -116,6 +124,7 @@ fn weigh_eviction(scene: &Scene<'_, '_>, case: &mut Case<'_>, map: ObjectId) -> 
                 case,
                 bound.as_ref(),
                 &format!("The limit in `removeEldestEntry` at {}", code(&line.place())),
+                true,
             );
             case.code.push(line);
         }
@@ -148,6 +157,21 @@ pub(super) fn presume(scene: &Scene<'_, '_>, case: &mut Case<'_>) {
         return;
     };
     case.speaks_against(Force::Presumed, Verdict::Bounded, text);
+}
+
+/// What limits the number of entries does not limit the long collections within them.
+pub(super) fn allow_for_entries(case: &mut Case<'_>) {
+    let Some(inner) = case.inner.as_ref().filter(|_| !case.has(Force::Growth)).map(|inner| code(&inner.holder.name))
+    else {
+        return;
+    };
+    let is_limit = |clue: &Clue| matches!(clue.verdict, Some(Verdict::Bounded | Verdict::Fixed));
+    if case.clues.iter().any(is_limit) {
+        let text =
+            format!("It has no more entries than it may, but one dump cannot tell whether {inner} grows within them.");
+        case.clues.retain(|clue| !is_limit(clue));
+        case.speaks_against(Force::Presumed, Verdict::Unknown, text);
+    }
 }
 
 /// Whether an array has empty slots, and its owner an `int` field.

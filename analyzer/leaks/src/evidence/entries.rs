@@ -16,6 +16,8 @@ const CANCELLED_TASK_FIX: &str = "Call `setRemoveOnCancelPolicy(true)` on the ex
                                   a cancelled task stays in the queue until its time comes.";
 const TIMER_TASK_FIX: &str = "Call `purge()` on the `Timer` now and then: a cancelled task stays in its queue until its time \
                               comes. Or use a `ScheduledThreadPoolExecutor` with `setRemoveOnCancelPolicy(true)`.";
+const CLEARED_FIX: &str =
+    "Make each reference with a `ReferenceQueue`, and remove the entries of those that turn up in it.";
 const ENDED_FIX: &str = "Remove each entry where its life ends: in its `close()`, or in a callback on its completion.";
 const CALLBACK_FIX: &str = "A future keeps each callback until it completes, and none can be taken back. Keep the waiting \
                             calls in a set of your own, remove each when it ends, and give the future one callback for all.";
@@ -88,6 +90,7 @@ fn weigh_endings(java: &Java<'_>, case: &mut Case<'_>, container: ObjectId) {
     case.blame(Cause::mended_by(match ending {
         Ending::CancelledTask => CANCELLED_TASK_FIX,
         Ending::CancelledTimerTask => TIMER_TASK_FIX,
+        Ending::Cleared => CLEARED_FIX,
         Ending::DoneFuture | Ending::Other(_) => ENDED_FIX,
     }));
 }

@@ -6,6 +6,7 @@ mod descriptors;
 mod entries;
 mod loaders;
 mod native;
+mod samples;
 mod size;
 mod tables;
 mod thread_locals;
@@ -53,8 +54,10 @@ pub(crate) fn gather(scene: &Scene<'_, '_>, case: &mut Case<'_>) {
 pub(crate) fn gather_for_report(scene: &Scene<'_, '_>, case: &mut Case<'_>) -> Result<(), Error> {
     let has_own_limit = bounds::weigh_limits(scene, case)?;
     code::weigh(scene, case, has_own_limit)?;
+    samples::weigh(scene, case);
     if !has_own_limit && !case.only_grows {
         bounds::presume(scene, case);
     }
+    bounds::allow_for_entries(case);
     Ok(())
 }

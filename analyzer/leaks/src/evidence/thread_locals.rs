@@ -8,8 +8,10 @@ use rustc_hash::FxHashSet;
 use super::Scene;
 use crate::case::{Case, Cause};
 
-const FIX: &str = "Call `remove()` in a `finally` block when the task ends: a pool's thread lives on, and so does its \
-                   value. Keep the `ThreadLocal` itself in a static final field.";
+const FIX: &str = "Call `remove()` in a `finally` block when the task ends, or empty the value: a pool's thread lives on, \
+                   and so does its value.";
+const DEAD_FIX: &str =
+    "Keep the `ThreadLocal` in a static final field, and call `remove()` in a `finally` block when the task ends.";
 
 pub(super) fn weigh(scene: &Scene<'_, '_>, case: &mut Case<'_>) {
     let values = &case.holding.thread_local_values;
@@ -29,5 +31,8 @@ pub(super) fn weigh(scene: &Scene<'_, '_>, case: &mut Case<'_>) {
         Bytes(case.line.last().bytes),
         counted(threads.len() as u64, "thread", "threads")
     );
-    case.blame(Cause { predicate: Some(predicate.into()), ..Cause::mended_by(FIX) });
+    case.blame(Cause {
+        predicate: Some(predicate.into()),
+        ..Cause::mended_by(if first.key.is_some() { FIX } else { DEAD_FIX })
+    });
 }

@@ -46,28 +46,38 @@ pub(super) fn weigh(scene: &Scene<'_, '_>, case: &mut Case<'_>) {
     ];
     let is_creeping =
         counts.iter().any(|count| scene.series.course(line, count, 1 + count(&line.last()) / COUNTED_PART).is_growth());
-    match course {
-        _ if is_passing => case.speaks_against(
-            Force::Presumed,
-            Verdict::Unknown,
-            format!("It grew only in the last dump: {}.", sizes(line)),
-        ),
-        Course::Grew | Course::KeptGrowing => case.speaks_for(Force::Growth, growth(scene, line, course)),
-        _ if is_creeping || course == Course::Crept => {
-            case.speaks_against(
-                Force::Presumed,
-                Verdict::Stable,
-                format!("It grew too little to count: {}.", sizes(line)),
-            );
+    let (force, verdict, what) = match course {
+        _ if is_passing => (Force::Presumed, Verdict::Unknown, "grew only in the last dump"),
+        _ if course.is_growth() && scene.series.has_only_moved(line) => {
+            (Force::Presumed, Verdict::Stable, "has taken over what the same field of other objects had")
         }
-        Course::Still => case.speaks_against(Force::Stopped, Verdict::Stable, "It did not grow."),
-        _ => case.speaks_against(Force::Stopped, Verdict::Stable, format!("It {}: {}.", course.name(), sizes(line))),
-    }
+        _ if course.is_growth() && has_grown_with_threads(scene, case) => {
+            (Force::Presumed, Verdict::Bounded, "grew only as more threads came")
+        }
+        Course::Grew | Course::KeptGrowing => return case.speaks_for(Force::Growth, growth(scene, line, course)),
+        Course::Still if !is_creeping => {
+            return case.speaks_against(Force::Stopped, Verdict::Stable, "It did not grow.");
+        }
+        Course::Still | Course::Crept => (Force::Presumed, Verdict::Stable, "grew too little to count"),
+        _ => (if is_creeping { Force::Presumed } else { Force::Stopped }, Verdict::Stable, course.name()),
+    };
+    case.speaks_against(force, verdict, format!("It {what}: {}.", sizes(line)));
+}
+
+/// Whether a `ThreadLocal` has more values because there are more threads. If those never end, that is their finding.
+fn has_grown_with_threads(scene: &Scene<'_, '_>, case: &Case<'_>) -> bool {
+    let more_threads: i64 =
+        scene.series.lines.iter().map(|line| line.change(|it| it.threads + it.virtual_threads)).sum();
+    let values = &case.holding.thread_local_values;
+    !values.is_empty()
+        && values.iter().all(|value| value.key == values[0].key && value.key.is_some())
+        && case.line.grew_by_entries()
+        && 2 * more_threads >= case.line.change(|it| it.entries)
 }
 
 fn sizes(line: &Line) -> String {
     let sizes: Vec<String> = line.amounts.iter().map(|amount| Bytes(amount.memory_bytes()).to_string()).collect();
-    sizes.join(" → ")
+    sizes.join(" → ") + if line.last().native_bytes > 0 { ", on the heap and outside it" } else { "" }
 }
 
 fn growth(scene: &Scene<'_, '_>, line: &Line, course: Course) -> String {

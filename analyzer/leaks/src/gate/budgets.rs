@@ -43,6 +43,12 @@ impl Budget {
         if self.subject.is_some() { MAX_RETAINED } else { MAX_HEAP }
     }
 
+    /// The finding, if the subject retains more than it may.
+    pub fn check(&self, java: &Java<'_>) -> Result<Option<Finding>, select::Error> {
+        let bytes = self.measure(java)?;
+        Ok((bytes > self.limit_bytes).then(|| self.finding(bytes)))
+    }
+
     fn finding(&self, bytes: u64) -> Finding {
         let what =
             self.subject.as_deref().map_or("The heap holds".to_owned(), |subject| format!("{} retains", code(subject)));
@@ -71,18 +77,10 @@ impl Budget {
     }
 }
 
-/// The budgets that are exceeded, as a report's findings.
-pub fn section(java: &Java<'_>, budgets: &[Budget]) -> Result<Section, select::Error> {
-    let mut findings = Findings { rules: Vec::new(), list: Vec::new(), brief: false };
-    for budget in budgets {
-        let bytes = budget.measure(java)?;
-        if bytes > budget.limit_bytes {
-            findings.list.push(budget.finding(bytes));
-        }
-        if !findings.rules.contains(&budget.rule()) {
-            findings.rules.push(budget.rule());
-        }
-    }
-    let note = findings.list.is_empty().then(|| "All are kept.".to_owned());
-    Ok(Section::new("budgets", "Budgets", Body::Findings(findings)).with_note(note))
+/// The findings of these budgets, as a report's section.
+pub fn section(budgets: &[Budget], list: Vec<Finding>) -> Section {
+    let mut rules: Vec<Rule> = budgets.iter().map(Budget::rule).collect();
+    rules.dedup();
+    let note = list.is_empty().then(|| "All are kept.".to_owned());
+    Section::new("budgets", "Budgets", Body::Findings(Findings { rules, list, brief: false })).with_note(note)
 }

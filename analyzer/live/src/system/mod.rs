@@ -48,6 +48,8 @@ pub trait Process: Debug + Send + Sync {
     fn cpu_time(&self) -> Result<Duration>;
     /// By the threads' numbers as the JVM sees them.
     fn thread_cpu_times(&self) -> HashMap<u32, Duration>;
+    /// Whether any of its threads has a name that starts so.
+    fn has_thread(&self, start: &str) -> bool;
     fn resident_bytes(&self) -> Result<u64>;
     /// The bytes of its counter file, if it has one.
     fn counters(&self) -> Result<Option<Vec<u8>>>;
@@ -56,6 +58,8 @@ pub trait Process: Debug + Send + Sync {
     fn working_folder(&self) -> Option<PathBuf>;
     /// A folder by the JVM's own path to it, if the JVM may write there.
     fn writable_folder(&self, path: &Path) -> Option<Folder>;
+    /// Makes a new, empty file that only the JVM's user may read and write.
+    fn create_private_file(&self, path: &Path) -> Result<()>;
     /// Opens a file only if it is a plain one of the JVM's user, so that a container cannot hand over another's.
     fn open_own_file(&self, path: &Path) -> io::Result<File>;
 }

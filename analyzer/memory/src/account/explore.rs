@@ -186,7 +186,7 @@ impl Explorer<'_> {
             || tree.object(node).is_some_and(|it| self.java.role(self.java.class_id(it)).is_collection());
         tree.retained_bytes(node) >= self.least_bytes
             && tree.strong_bytes(node) < self.finder.least_bytes
-            && (tree.retained_objects(node) > 2 || is_collection())
+            && (tree.retained_objects(node) > 2 || tree.retained_bytes(node) >= LEAST_BIG_BYTES || is_collection())
     }
 }
 

@@ -190,6 +190,12 @@ impl Account {
         point.bytes += bytes;
         if !java.tree().node(sample).is_some_and(|node| java.tree().dominates(to.node, node)) {
             point.shared_bytes += bytes;
+            // A map's keys are its own, but its values, which matter more, may be shared.
+            let is_entry =
+                java.path_to_root(sample).nth(1).is_some_and(|before| java.role(java.class_id(before)) == Role::Part);
+            if is_entry && point.member.is_none_or(|(_, member)| java.retained(sample) > 2 * java.retained(member)) {
+                point.member = Some((java.class_id(sample), sample));
+            }
         }
         // A list that is held at both ends dominates none of its links, so they are counted by their bytes.
         if point.container == Container::Linked && java.class_id(sample) == java.class_id(point.object) {

@@ -27,6 +27,9 @@ use crate::votes::commonest;
 /// The name under which an account has what is too scattered to have a holder.
 pub const REST: &str = "(the rest)";
 
+/// So many holders above its own are in a [`Key`].
+pub(crate) const KEPT_ABOVE: usize = 3;
+
 /// How closely a heap is looked at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Precision {
@@ -36,13 +39,20 @@ pub enum Precision {
     ForComparing,
 }
 
-/// What a holding is known by in every dump: its holder, and the holder of the object that has that field.
+/// What a holding is known by in every dump.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key {
-    /// [Without numbers](names::without_numbers).
+    /// Its holder, [without numbers](names::without_numbers).
     pub name: String,
-    /// Likewise.
-    pub parent: Option<String>,
+    /// The holder of the object that has that field, and the few before it. These tell two objects of one class apart.
+    pub above: Vec<String>,
+}
+
+impl Key {
+    /// The key of a holder that has none above it.
+    pub fn named(name: &str) -> Self {
+        Self { name: name.to_owned(), above: Vec::new() }
+    }
 }
 
 /// What one holder holds.
@@ -152,10 +162,7 @@ impl Account {
         };
         let nowhere = java.objects().next().unwrap_or_default();
         let holder = Holder { name: REST.to_owned(), class: None, origin: Origin::Native };
-        account.open(
-            Key { name: REST.to_owned(), parent: None },
-            Hold { holder, owner: nowhere, held: nowhere, root: nowhere },
-        );
+        account.open(Key::named(REST), Hold { holder, owner: nowhere, held: nowhere, root: nowhere });
         let values = heapglass_java::thread_locals::values(java);
         explore::run(java, &mut account, precision, &values);
         resources::move_thread_locals(java, &mut account, values);
@@ -185,11 +192,19 @@ impl Account {
         if let Some(&index) = self.by_place.get(&place) {
             return index;
         }
-        let above = java.hold(hold.owner);
-        let parent = names::without_numbers(&above.holder.name);
+        let mut key = Key::named(&place.0);
+        let mut owner = hold.owner;
         // A pool's chunks are on many paths, and are one holder.
-        let has_parent = parent != place.0 && !parent.starts_with('(') && !NettyPools::is_part(&place.0);
-        let index = self.open(Key { name: place.0.clone(), parent: has_parent.then_some(parent) }, hold);
+        while key.above.len() < KEPT_ABOVE && !NettyPools::is_part(&key.name) {
+            let above = java.hold(owner);
+            let name = names::without_numbers(&above.holder.name);
+            if name.starts_with('(') || name == *key.above.last().unwrap_or(&key.name) {
+                break;
+            }
+            key.above.push(name);
+            owner = above.owner;
+        }
+        let index = self.open(key, hold);
         self.by_place.insert(place, index);
         index
     }

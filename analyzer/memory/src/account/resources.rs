@@ -22,7 +22,7 @@ pub(super) fn move_thread_locals(java: &Java<'_>, account: &mut Account, mut val
                 Holder { name, class: None, origin: Origin::Thread }
             }
         };
-        let key = Key { name: names::without_numbers(&holder.name), parent: None };
+        let key = Key::named(&names::without_numbers(&holder.name));
         let hold = Hold { holder, owner: value.thread, held: value.object, root: value.thread };
         // A `ThreadLocal` that only its thread's stack holds has the thread's name, and stays with the thread.
         if hold.holder.is_thread() {

@@ -13,14 +13,15 @@ impl Finder<'_> {
     /// The object as a collection, an array or a linked structure, if it is one.
     pub(crate) fn container(&self, node: Node, object: ObjectId) -> Option<(AccumulationPoint, Members)> {
         let class = self.java.class_id(object);
-        let (container, (entries, members)) = if self.java.role(class).is_collection() {
-            (Container::Collection, self.collection(node, object))
-        } else if self.is_array(class) {
-            let length = self.java.length(object).unwrap_or_default() as u64;
-            (Container::Array, (length, self.members(node, |_, class| self.java.role(class) == Role::Part)))
-        } else {
-            (Container::Linked, self.linked(node, class)?)
-        };
+        let (container, (entries, members)) =
+            if self.java.role(class).is_collection() && !self.java.is_wrapped_without_end(object) {
+                (Container::Collection, self.collection(node, object))
+            } else if self.is_array(class) {
+                let length = self.java.length(object).unwrap_or_default() as u64;
+                (Container::Array, (length, self.members(node, |_, class| self.java.role(class) == Role::Part)))
+            } else {
+                (Container::Linked, self.linked(node, class)?)
+            };
         Some((AccumulationPoint { entries, ..self.point(node, object, container) }, members))
     }
 

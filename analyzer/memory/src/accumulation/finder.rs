@@ -6,7 +6,7 @@ use heapglass_heap::{ClassId, HeapRecord, Node, ObjectId};
 use heapglass_java::Java;
 use rustc_hash::FxHashMap;
 
-use super::members::Members;
+use super::members::{ClassMembers, Members};
 use super::{AccumulationPoint, Container, MANY};
 
 /// Deeper than this, what is left is a chain of containers. A linked structure is one step, however long.
@@ -152,25 +152,28 @@ impl Finder<'_> {
     pub(crate) fn name_members(&self, own: &mut AccumulationPoint, members: &Members) {
         // A class with far fewer or far more members than the collection has entries is not its key or value class.
         let is_counted = own.container == Container::Collection && own.entries > 0;
+        let entries = self.java.entries(own.object).into_iter().flatten().take(1000);
+        let first: Vec<ObjectId> =
+            entries.flat_map(|entry| [entry.key, entry.value.flatten()]).flatten().take(16).collect();
         let likely = members
             .dominant(|group| !is_counted || (group.count * 100 >= own.entries && group.count <= 2 * own.entries));
+        // What the entries share among themselves lies directly below the container too, but is no entry.
+        let is_entry = |(_, group): &(ClassId, &ClassMembers)| {
+            let before = self.java.path_to_root(group.typical()).nth(1).map(|before| self.java.class_id(before));
+            first.is_empty() || before.is_none_or(|class| !self.java.role(class).is_plain() || self.is_array(class))
+        };
+        let likely = likely.filter(is_entry);
         // Members that something else holds as well are not below the container, so ask it for a few.
         let first_entries = || {
-            let objects = self
-                .java
-                .entries(own.object)?
-                .take(1000)
-                .flat_map(|entry| [entry.key, entry.value.flatten()])
-                .flatten();
-            objects
-                .take(8)
-                .max_by_key(|&object| self.java.retained(object))
-                .map(|object| (self.java.class_id(object), object))
+            let biggest = first.iter().copied().max_by_key(|&object| self.java.retained(object));
+            biggest.map(|object| (self.java.class_id(object), object))
         };
-        let named = |(class, group): (ClassId, &super::members::ClassMembers)| (class, group.typical());
+        let named = |(class, group): (ClassId, &ClassMembers)| (class, group.typical());
         own.member = likely.map(named).or_else(first_entries).or_else(|| members.dominant(|_| true).map(named));
         match likely {
-            Some((_, group)) if own.entries == 0 => own.entries = group.count,
+            Some((_, group)) if own.entries == 0 && self.java.entry_count(own.object).is_none() => {
+                own.entries = group.count
+            }
             Some((_, group)) if own.container == Container::Array => own.entries = own.entries.min(group.count),
             None if own.container == Container::Array => {
                 if let Some(HeapRecord::ObjectArray(array)) = self.java.record(own.object) {

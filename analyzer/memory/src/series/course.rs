@@ -36,11 +36,14 @@ impl Course {
         }
         let step = |index: usize| values[index + 1] as f64 - values[index] as f64;
         let rate = |index: usize| step(index) / seconds.map_or(1.0, |seconds| seconds[index + 1] - seconds[index]);
-        let deepest_fall = (0..steps).map(|index| -step(index)).fold(0.0, f64::max);
-        if deepest_fall > rise as f64 / 2.0 {
+        let least_step = least as f64 / (2 * steps) as f64;
+        // Under noise, a leak still leaves each of the later values above all of the earlier ones.
+        let has_fallen = (0..steps).any(|index| -step(index) > least_step.max((values[index] / NOISE_PART) as f64));
+        let (earlier, later) = values.split_at(values.len() / 2);
+        if has_fallen && (later.iter().min() <= earlier.iter().max() || step(steps - 1) < 0.0) {
             return Self::Wavered;
         }
-        let is_last_step_real = step(steps - 1) >= least as f64 / (2 * steps) as f64;
+        let is_last_step_real = step(steps - 1) >= least_step;
         if is_last_step_real && rate(steps - 1) >= SLOWED * rate(steps - 2) {
             Self::KeptGrowing
         } else {

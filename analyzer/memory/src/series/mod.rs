@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use heapglass_java::Java;
 
 pub use self::course::Course;
-use crate::account::{Account, Amount, Key, REST};
+use crate::account::{Account, Amount, KEPT_ABOVE, Key, REST};
 
 /// From so many objects with one field on, those may be some collection's entries.
 const SEVERAL_PLACES: u64 = 4;
@@ -99,6 +99,8 @@ pub struct Series {
     pub lines: Vec<Line>,
     /// The seconds from the first dump to each. None unless each is later than the one before.
     pub seconds: Option<Vec<f64>>,
+    /// By how many bytes all holdings of each name have changed, whichever lines they are in.
+    change_by_name: BTreeMap<String, i64>,
 }
 
 impl Series {
@@ -106,33 +108,51 @@ impl Series {
     pub fn of(censuses: &[Census]) -> Self {
         let keys: BTreeSet<&Key> = censuses.iter().flat_map(|census| census.holdings.keys()).collect();
         let most_bytes = |key: &Key| censuses.iter().map(|census| census.amount(key).bytes).max();
-        let mut biggest_of_name = BTreeMap::<&str, &Key>::new();
+        // A part's key has the start of its parent's.
+        let mut by_start = BTreeMap::<(&str, &[String]), &Key>::new();
         for &key in &keys {
-            let biggest = biggest_of_name.entry(&key.name).or_insert(key);
+            let start = &key.above[..key.above.len().min(KEPT_ABOVE - 1)];
+            let biggest = by_start.entry((&key.name, start)).or_insert(key);
             if most_bytes(key) > most_bytes(biggest) {
                 *biggest = key;
             }
         }
-        let mut by_name = BTreeMap::<&str, Vec<Key>>::new();
+        let mut by_head = BTreeMap::<(&str, Option<&Key>), Vec<Key>>::new();
         for &key in &keys {
             let mut name = key.name.as_str();
-            let mut outer = Some(key);
+            let mut head = Some(key);
             for _ in 0..DEEPEST {
-                let Some(parent) = outer.filter(|outer| is_part(outer, censuses)).and_then(|it| it.parent.as_deref())
+                let Some((parent, above)) =
+                    head.filter(|head| is_part(head, censuses)).and_then(|head| head.above.split_first())
                 else {
                     break;
                 };
                 name = parent;
-                outer = biggest_of_name.get(parent).copied();
+                head = by_start.get(&(name, above)).copied();
             }
-            by_name.entry(name).or_default().push(key.clone());
+            // The path to an object may differ from dump to dump. Keys that some dump lacks go by their names alone.
+            let is_in_all = |head: &&Key| censuses.iter().all(|census| census.holdings.contains_key(head));
+            by_head.entry((name, head.filter(is_in_all))).or_default().push(key.clone());
         }
-        let mut lines: Vec<Line> = by_name.into_iter().map(|(name, parts)| line(name, parts, censuses)).collect();
+        let mut lines: Vec<Line> = by_head.into_iter().map(|((name, _), parts)| line(name, parts, censuses)).collect();
         join_renamed(&mut lines);
         lines.sort_by_key(|line| Reverse(line.last().memory_bytes()));
         let is_in_order = censuses.len() > 1 && censuses.windows(2).all(|pair| pair[0].millis < pair[1].millis);
         let seconds = censuses.iter().map(|census| census.millis.saturating_sub(censuses[0].millis) as f64 / 1000.0);
-        Self { lines, seconds: is_in_order.then(|| seconds.collect()) }
+        let mut change_by_name = BTreeMap::new();
+        for key in keys {
+            let bytes = |census: &Census| census.amount(key).memory_bytes() as i64;
+            let change: &mut i64 = change_by_name.entry(key.name.clone()).or_default();
+            *change = change.wrapping_add(bytes(&censuses[censuses.len() - 1]).wrapping_sub(bytes(&censuses[0])));
+        }
+        Self { lines, seconds: is_in_order.then(|| seconds.collect()), change_by_name }
+    }
+
+    /// Whether a line has mostly taken over what the same fields of other objects had. Shared objects move so.
+    pub fn has_only_moved(&self, line: &Line) -> bool {
+        let names: BTreeSet<&String> = line.parts.iter().map(|key| &key.name).collect();
+        let changes = names.into_iter().filter_map(|name| self.change_by_name.get(name));
+        changes.fold(0_i64, |sum, &change| sum.saturating_add(change.max(0))) < line.change(Amount::memory_bytes) / 2
     }
 
     /// How a figure of a line went. `least` is the growth that counts.

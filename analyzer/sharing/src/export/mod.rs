@@ -3,12 +3,14 @@
 
 mod table;
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 
 use heapglass_heap::{Link, Progress, WholeFile};
 use heapglass_java::{Java, names};
 use heapglass_leaks as leaks;
+use heapglass_memory::account::Amount;
 use heapglass_memory::histogram::{Grouping, histogram};
 use heapglass_memory::series::Series;
 use heapglass_report::{Label, Row, Section, Value};
@@ -161,12 +163,13 @@ fn holders(java: &Java<'_>, path: &Path, origin: Origin<'_>) -> io::Result<Writt
     let mut table =
         Table::create(path, origin, [Text("holder"), Text("class"), Number("entries"), Number("retained_bytes")])?;
     let least_bytes = (java.live_bytes() / 5000).max(16 << 10);
-    for line in Series::of(&[leaks::baseline(java)])
-        .lines
-        .iter()
-        .filter(|line| line.last().bytes >= least_bytes && !line.is_rest())
-    {
-        let row = [table.text(&line.main.name), table.text(&line.class), line.last().entries, line.last().bytes];
+    let mut by_name = BTreeMap::<String, (String, Amount)>::new();
+    for line in Series::of(&[leaks::baseline(java)]).lines.into_iter().filter(|line| !line.is_rest()) {
+        let amount = line.last();
+        by_name.entry(line.main.name).or_insert((line.class, Amount::default())).1 += amount;
+    }
+    for (holder, (class, amount)) in by_name.iter().filter(|(_, (_, amount))| amount.bytes >= least_bytes) {
+        let row = [table.text(holder), table.text(class), amount.entries, amount.bytes];
         table.push(row)?;
     }
     table.finish()

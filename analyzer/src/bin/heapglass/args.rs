@@ -35,6 +35,13 @@ pub struct OnDump {
 }
 
 #[derive(Debug, Args)]
+pub struct Recorded {
+    /// A recording of the same JVM by Flight Recorder, whose samples say where objects were allocated
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub jfr: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
 #[group(skip)]
 pub struct Reading {
     /// Which references make an owner

@@ -8,6 +8,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::analyze::Analyze;
 use crate::gc::Gc;
 use crate::job::Outcome;
+use crate::watch::Watch;
 use crate::{ask, explore, live, output, rewrite};
 
 const AFTER_HELP: &str = "\
@@ -41,7 +42,7 @@ pub struct Cli {
 pub enum Command {
     /// Name the leaks and the biggest retainers; with --leaks, be a gate for CI
     #[command(
-        after_help = "Examples:\n  heapglass analyze app.hprof\n  heapglass analyze app.hprof.gz -o report.html\n  heapglass analyze app.hprof --leaks --accept leaks.toml --max-heap 512m -o leaks.sarif"
+        after_help = "Examples:\n  heapglass analyze app.hprof\n  heapglass analyze app.hprof.gz -o report.html\n  heapglass analyze late.hprof --leaks --baseline early.hprof --classpath app.jar --jfr late.jfr\n  heapglass analyze app.jfr\n  heapglass analyze dumps/ --leaks --accept leaks.toml --max-heap 512m -o leaks.sarif"
     )]
     Analyze(Box<Analyze>),
     /// Count objects and bytes by class, package or class loader
@@ -97,9 +98,12 @@ pub enum Command {
     /// Show the deadlocks, hot threads and stacks of a running JVM, or in a file from jstack
     #[command(after_help = "Examples:\n  heapglass stack 4711\n  heapglass stack threads.txt")]
     Stack(live::Stack),
-    /// Take a heap dump of a running JVM, which pauses meanwhile
+    /// Take a heap dump of a running JVM, which pauses meanwhile, and save its recording if it has one
     #[command(after_help = "Example:\n  heapglass dump 4711 -o shop.hprof.gz")]
     Dump(live::Dump),
+    /// Take a series of dumps of a running JVM, and say what keeps growing; each dump pauses it
+    #[command(after_help = "Example:\n  heapglass watch 4711 --every 10m --count 4 --classpath shop.jar")]
+    Watch(Box<Watch>),
     /// Print a script that completes these commands in a shell
     #[command(after_help = "Example:\n  source <(heapglass completions bash)")]
     Completions { shell: clap_complete::Shell },
@@ -128,6 +132,7 @@ impl Command {
             Self::Heap(args) => args.run(),
             Self::Stack(args) => args.run(),
             Self::Dump(args) => args.run(),
+            Self::Watch(args) => args.run(),
             Self::ManPages { folder } => {
                 clap_mangen::generate_to(Cli::command(), &folder).with_context(|| folder.display().to_string())?;
                 Ok(Outcome::Done)

@@ -12,8 +12,8 @@ use heapglass::memory::diff::Figures;
 use heapglass::memory::histogram::Grouping;
 use heapglass::memory::{self, accumulation};
 
-use crate::args::{OnDump, Output, Reading, Rows};
-use crate::job::{Job, Outcome, on_dump};
+use crate::args::{OnDump, Output, Reading, Recorded, Rows};
+use crate::job::{Job, Outcome, on_dump, on_recorded_dump};
 
 #[derive(Debug, Args)]
 pub struct Diff {
@@ -37,6 +37,8 @@ pub struct Histogram {
     /// What a row stands for
     #[arg(long, value_enum, ignore_case = true, default_value_t = By::Class)]
     by: By,
+    #[command(flatten)]
+    recorded: Recorded,
 }
 
 #[derive(Debug, Args)]
@@ -62,6 +64,8 @@ pub struct Inspect {
     /// How many entries, instances and referrers to list
     #[arg(long, value_name = "N", default_value_t = 20)]
     top: usize,
+    #[command(flatten)]
+    recorded: Recorded,
 }
 
 #[derive(Debug, Args)]
@@ -118,7 +122,9 @@ impl Diff {
 
 impl Histogram {
     pub fn run(&self) -> Result<Outcome> {
-        on_dump(&self.common, |java, _| Ok(vec![histogram::section(java, self.by.into(), self.rows.count())]))
+        on_recorded_dump(&self.common, self.recorded.jfr.as_deref(), |java, _| {
+            Ok(vec![histogram::section(java, self.by.into(), self.rows.count())])
+        })
     }
 }
 
@@ -138,7 +144,7 @@ impl Tree {
 
 impl Inspect {
     pub fn run(&self) -> Result<Outcome> {
-        on_dump(&self.common, |java, progress| {
+        on_recorded_dump(&self.common, self.recorded.jfr.as_deref(), |java, progress| {
             Ok(inspect::sections(java, &selected(java, self.object.as_deref())?, self.top, progress)?)
         })
     }

@@ -17,10 +17,11 @@ use crate::args::{Format, Output};
 use crate::job::{Job, Outcome};
 
 const GATE: &str = "Gate";
+const ALLOCATING_LINES: usize = 10;
 
 #[derive(Debug, Args)]
 pub struct Gc {
-    /// Files, plain or packed, a folder or an archive of rotated files, or `-` for standard input; all are read as one log
+    /// Logs or recordings of Flight Recorder's, plain or packed, a folder or an archive of rotated files, or `-` for standard input; all are read as one log
     #[arg(required = true, value_name = "LOG", value_hint = ValueHint::AnyPath)]
     logs: Vec<PathBuf>,
     /// Start at this uptime, such as 90s or 1h30m, or at a date with its zone, such as 2027-01-02T07:20:00Z
@@ -81,7 +82,7 @@ impl Gc {
         let title = &inputs[..1];
 
         let logs = read(&self.logs, self.jvm.as_deref(), "", &mut job)?;
-        let analyses = analyse(&logs, self.from, self.to).with_context(|| title[0].display().to_string())?;
+        let analyses = analyse(&logs.jvms, self.from, self.to).with_context(|| title[0].display().to_string())?;
         for doubt in gate.doubts(&analyses) {
             job.warn(doubt, true);
         }
@@ -91,7 +92,7 @@ impl Gc {
         if let Some(path) = &self.baseline {
             let logs = read(std::slice::from_ref(path), None, "In the baseline: ", &mut job)?;
             let is_uptime = |moment: &Moment| matches!(moment, Moment::Uptime(_));
-            let earlier = analyse(&logs, self.from.filter(is_uptime), self.to.filter(is_uptime))
+            let earlier = analyse(&logs.jvms, self.from.filter(is_uptime), self.to.filter(is_uptime))
                 .with_context(|| path.display().to_string())?;
             let namesake = earlier.iter().find(|analysis| analysis.view.log.name == worst.view.log.name);
             sections.push(compare::section(namesake.unwrap_or_else(|| jvms::worst(&earlier, &gate)), worst));
@@ -104,6 +105,10 @@ impl Gc {
             Format::Text | Format::Markdown => Vec::from_iter(charts::heap_outline(&worst.view)),
             _ => Vec::new(),
         }));
+        // The samples have lost their times, so they say nothing of a range.
+        if !logs.allocations.is_empty() && self.from.is_none() && self.to.is_none() {
+            sections.push(heapglass::recording::allocations(&logs.allocations, ALLOCATING_LINES));
+        }
         job.finish(title, sections)
     }
 
@@ -118,7 +123,7 @@ impl Gc {
 }
 
 /// The log of each JVM, or of the one that is wanted.
-fn read(paths: &[PathBuf], wanted: Option<&str>, about: &str, job: &mut Job<'_>) -> Result<Vec<Log>> {
+fn read(paths: &[PathBuf], wanted: Option<&str>, about: &str, job: &mut Job<'_>) -> Result<Logs> {
     let begun = Once::new();
     let mut logs = Logs::read(paths, &|done, total| {
         begun.call_once(|| job.progress.begin("Reading the log", total));
@@ -135,7 +140,7 @@ fn read(paths: &[PathBuf], wanted: Option<&str>, about: &str, job: &mut Job<'_>)
     for warning in logs.jvms.iter().flat_map(warnings::of_gaps).chain(warnings::of_skipped_files(&logs)) {
         job.warn(format!("{about}{warning}"), false);
     }
-    Ok(logs.jvms)
+    Ok(logs)
 }
 
 fn find_jvm(logs: &[Log], wanted: &str) -> Result<usize> {

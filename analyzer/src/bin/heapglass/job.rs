@@ -7,7 +7,9 @@ use anyhow::{Context, Result, ensure};
 use heapglass::dump::overview;
 use heapglass::heap::{Heap, Options, Ownership, Progress};
 use heapglass::java::Java;
+use heapglass::jfr::Recording;
 use heapglass::program::{Watch, file_name, shown_path, signals};
+use heapglass::recording;
 use heapglass::report::{Label, Report, Section, Value, code};
 use heapglass::unpack::Location;
 
@@ -79,6 +81,26 @@ impl<'a> Job<'a> {
         Ok(heap)
     }
 
+    /// Has each warning on a dump say which it is about.
+    pub fn name_each_input(&mut self) {
+        self.has_several_inputs = true;
+    }
+
+    pub fn read_recording(&mut self, path: &Path) -> Result<Recording> {
+        let recording = recording::read(path).with_context(|| shown_path(path))?;
+        for problem in &recording.problems {
+            self.warn(format!("{} was read only in part: {problem}.", code(&file_name(path))), true);
+        }
+        Ok(recording)
+    }
+
+    /// A heap, with a recording's samples if there is one.
+    pub fn join<'heap>(&mut self, heap: &'heap Heap, recording: Option<&Recording>) -> Java<'heap> {
+        let java = Java::with_recording(heap, recording);
+        self.warnings.extend(recording.and_then(|recording| recording::warning(recording, java.samples())));
+        java
+    }
+
     /// Leaks and holders are about strong references, whatever else is counted. None if the heap is open so already.
     pub fn reopen_strong(&self, heap: &Heap, path: &Path, options: &Options) -> Result<Option<Heap>> {
         if options.ownership == Ownership::Strong {
@@ -99,7 +121,9 @@ impl<'a> Job<'a> {
             self.progress.warn(&message);
             self.complete = false;
         }
-        self.warnings.push(message);
+        if !self.warnings.contains(&message) {
+            self.warnings.push(message);
+        }
     }
 
     pub fn finish(self, inputs: &[&Path], sections: Vec<Section>) -> Result<Outcome> {
@@ -153,9 +177,21 @@ impl<'a> Job<'a> {
 
 /// The whole of a command that asks one dump one question.
 pub fn on_dump(args: &OnDump, ask: impl FnOnce(&Java<'_>, &dyn Progress) -> Result<Vec<Section>>) -> Result<Outcome> {
-    let mut job = Job::new(&args.output, &[&args.dump], false)?;
+    on_recorded_dump(args, None, ask)
+}
+
+/// As [`on_dump`], with the samples of a recording if there is one.
+pub fn on_recorded_dump(
+    args: &OnDump,
+    jfr: Option<&Path>,
+    ask: impl FnOnce(&Java<'_>, &dyn Progress) -> Result<Vec<Section>>,
+) -> Result<Outcome> {
+    let inputs: Vec<&Path> = [args.dump.as_path()].into_iter().chain(jfr).collect();
+    let mut job = Job::new(&args.output, &inputs, false)?;
+    let recording = jfr.map(|path| job.read_recording(path)).transpose()?;
     let heap = job.open(&args.dump, &args.reading.options())?;
-    let sections = ask(&Java::new(&heap), &job.progress).with_context(|| args.dump.display().to_string())?;
+    let java = job.join(&heap, recording.as_ref());
+    let sections = ask(&java, &job.progress).with_context(|| args.dump.display().to_string())?;
     job.finish(&[&args.dump], sections)
 }
 

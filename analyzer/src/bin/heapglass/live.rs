@@ -83,7 +83,7 @@ pub struct Dump {
     format: Option<Format>,
 }
 
-fn period(text: &str) -> Result<Duration, &'static str> {
+pub fn period(text: &str) -> Result<Duration, &'static str> {
     let period = units::duration(text)?;
     if period.as_millis() >= 10 { Ok(period) } else { Err("it must be 10ms or more") }
 }
@@ -208,7 +208,16 @@ impl Dump {
         on_jvm(self.pid, Jvm::open, &Output { format: self.format, file: None }, |jvm, job| {
             let options = DumpOptions { keeps_garbage: self.garbage, via: self.via.clone(), is_forced: self.force };
             let bytes = jvm.dump(&self.file, &options, &job.progress)?;
-            Ok(vec![written("Heap dump", &self.file, bytes)])
+            let mut sections = vec![written("Heap dump", &self.file, bytes)];
+            let file = Jvm::recording_path(&self.file);
+            match jvm.save_recording(&file, &options, &job.progress) {
+                Ok(Some(bytes)) => sections.push(Section { key: "recording", ..written("Recording", &file, bytes) }),
+                Ok(None) => {}
+                Err(cause) => {
+                    job.warn(format!("The dump is whole, but the JVM's recording was not saved: {cause}."), false)
+                }
+            }
+            Ok(sections)
         })
     }
 }

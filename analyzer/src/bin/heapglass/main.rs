@@ -11,6 +11,8 @@ mod live;
 mod output;
 mod progress;
 mod rewrite;
+mod search;
+mod watch;
 
 use std::process::ExitCode;
 

@@ -320,7 +320,7 @@ impl Unified {
 
 /// What a pause's name and remarks tell of it and of the collector.
 #[inline]
-fn classify(name: &[u8], remarks: &[u8]) -> (Kind, Flags, Option<Collector>) {
+pub(super) fn classify(name: &[u8], remarks: &[u8]) -> (Kind, Flags, Option<Collector>) {
     let g1 = || (find(remarks, "G1 ").is_some() || parenthesised(remarks).nth(1).is_some()).then_some(Collector::G1);
     match name {
         b"Young" => (Kind::Young, Flags::empty(), g1()),

@@ -137,14 +137,11 @@ impl Linux {
     fn awaits_quit(&self) -> Result<bool> {
         let status = self.process.status().map_err(error)?;
         let has_handler = (status.sigcgt & !status.sigign) >> (libc::SIGQUIT - 1) & 1 == 1;
-        let tasks = self.process.tasks().map_err(error)?.flatten();
-        let names: Vec<String> = tasks.filter_map(|task| Some(task.stat().ok()?.comm)).collect();
-        let has_thread = |wanted: &str| names.iter().any(|name| name == wanted);
         // HotSpot has this thread exactly if it takes the signal. Before JDK 9 it may name none of its threads, and
         // then only a counter file or the launcher shows that it runs.
         let is_sure =
             matches!(self.kind, Kind::Counted(_) | Kind::CountersDeleted) || LAUNCHERS.contains(&&*status.name);
-        Ok(has_handler && (has_thread("Signal Dispatch") || (is_sure && !has_thread("VM Thread"))))
+        Ok(has_handler && (self.has_thread("Signal Dispatch") || (is_sure && !self.has_thread("VM Thread"))))
     }
 
     fn check_hotspot(&self) -> Result<()> {
@@ -213,6 +210,11 @@ impl Process for Linux {
         self.process.tasks().into_iter().flatten().flatten().filter_map(time).collect()
     }
 
+    fn has_thread(&self, start: &str) -> bool {
+        let mut tasks = self.process.tasks().into_iter().flatten().flatten();
+        tasks.any(|task| task.stat().is_ok_and(|stat| stat.comm.starts_with(start)))
+    }
+
     fn resident_bytes(&self) -> Result<u64> {
         Ok(self.stat()?.rss * procfs::page_size())
     }
@@ -263,6 +265,13 @@ impl Process for Linux {
             return None;
         }
         Some(Folder { is_in_memory: rustix::fs::statfs(&outside).ok()?.f_type as u64 == TMPFS_MAGIC, outside })
+    }
+
+    fn create_private_file(&self, path: &Path) -> Result<()> {
+        let flags = OFlags::WRONLY | OFlags::CLOEXEC | OFlags::CREATE | OFlags::EXCL;
+        attach::as_its_user(self, || {
+            Ok(rustix::fs::open(path, flags, Mode::RUSR | Mode::WUSR).map(drop).map_err(io::Error::from)?)
+        })
     }
 
     fn open_own_file(&self, path: &Path) -> io::Result<File> {
