@@ -102,7 +102,7 @@ pub fn banner(ui: &mut Ui, warnings: &[String]) {
     let frame = Frame::new().fill(colors.wash(colors.warn, 0.18)).inner_margin(Margin::symmetric(16, 8));
     Panel::top("banner").frame(frame).show(ui, |ui| {
         for warning in warnings.iter().take(4) {
-            text::sentence(ui, &Sentence::from(warning), theme::BODY);
+            text::sentence(ui, &Sentence::from(warning.as_str()), theme::BODY);
         }
     });
 }

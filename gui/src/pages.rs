@@ -143,7 +143,7 @@ pub fn failure(ui: &mut Ui, location: &str, cause: &str, is_jvm: bool, shell: &m
         kit::toned_card(ui, colors(ui).bad, |ui| {
             ui.heading(if is_jvm { "This JVM cannot be watched" } else { "This file did not open" });
             ui.add(Label::new(RichText::new(text::safe(location)).monospace()).selectable(true).wrap());
-            text::sentence(ui, &Sentence::from(&format!("{}.", text::capitalised(cause))), 14.0);
+            text::sentence(ui, &Sentence::from(format!("{}.", text::capitalised(cause))), 14.0);
             if !is_jvm {
                 ui.weak("Heapglass reads HPROF heap dumps and the GC logs of HotSpot and OpenJ9, plain or packed.");
             }

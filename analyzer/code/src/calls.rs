@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use heapglass_classfile::Instruction;
 
-use crate::program::Reference;
+use crate::mentions::Mention;
+use crate::program::{Reference, Scope};
 use crate::{Error, Line, Program, Role};
 
 impl Program<'_> {
@@ -15,8 +16,16 @@ impl Program<'_> {
             let mut named = methods.iter().filter_map(|wanted| wanted.strip_suffix(target.name)?.strip_suffix('.'));
             named.any(|class| target.class.replace('/', ".").ends_with(class))
         };
+        let mut candidates = BTreeSet::new();
+        for (class, name) in methods.iter().filter_map(|wanted| wanted.rsplit_once('.')) {
+            candidates.extend(self.classes_with(&Scope::Loaded, Mention::of_call(class, name))?);
+        }
+        let mut callers = Vec::new();
+        for class in candidates.intersection(classes) {
+            callers.extend(self.methods_in(class, is_wanted)?);
+        }
         let mut lines = Vec::new();
-        for method in self.methods_in(classes, "", is_wanted)? {
+        for method in callers {
             let body = method.body();
             for (instruction, &offset) in body.instructions.iter().zip(&body.offsets) {
                 let target = method.named_by(instruction).filter(|_| matches!(instruction, Instruction::Invoke(..)));

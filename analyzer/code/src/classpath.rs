@@ -185,7 +185,11 @@ fn read(archive: &mut ZipArchive<Box<dyn Input>>, name: &str, limit: u64) -> io:
     let mut bytes = Vec::new();
     match archive.by_name(name) {
         Err(ZipError::FileNotFound) => return Ok(None),
-        file => file?.take(limit + 1).read_to_end(&mut bytes)?,
+        file => {
+            let file = file?;
+            bytes.reserve_exact(file.size().min(limit) as usize);
+            file.take(limit + 1).read_to_end(&mut bytes)?
+        }
     };
     if bytes.len() as u64 > limit {
         Err(io::Error::other(format!("it is over {} MiB", limit >> 20)))

@@ -162,7 +162,7 @@ impl Frame {
                 _ => self.push(slots.into(), Fact::Other),
             },
             I::Load(ty, local) => {
-                self.push(ty.slots(), self.locals.get(usize::from(local)).copied().unwrap_or(Fact::Other))
+                self.push(ty.slots(), self.locals.get(usize::from(local)).copied().unwrap_or(Fact::Other));
             }
             I::Store(ty, local) => {
                 let fact = self.pop(ty.slots())[0];
@@ -227,7 +227,7 @@ impl Frame {
     }
 
     fn field(&mut self, method: &Method, sources: &dyn Sources, access: FieldAccess, index: u16) {
-        let Some(field) = crate::program::reference(&method.class, index) else { return };
+        let Some(field) = crate::program::reference(&method.class.pool, index) else { return };
         let ty = descriptor::type_of(field.descriptor).unwrap_or(Type::Int);
         let traced = sources.give(field);
         if matches!(access, FieldAccess::Put | FieldAccess::PutStatic) {
@@ -246,7 +246,7 @@ impl Frame {
         let arguments = self.pop(slots);
         let result = descriptor::result(descriptor);
         let result_slots = descriptor::type_of(result).map_or(0, Slots::slots);
-        let Some(target) = crate::program::reference(&method.class, called) else {
+        let Some(target) = crate::program::reference(&method.class.pool, called) else {
             return self.push(result_slots, Fact::Other);
         };
         let first = arguments.first().copied().unwrap_or(Fact::Other);

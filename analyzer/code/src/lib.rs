@@ -8,6 +8,7 @@ mod classpath;
 mod facts;
 mod flow;
 mod line;
+mod mentions;
 mod program;
 mod size_test;
 mod trace;

@@ -1,22 +1,26 @@
 //! The classes of a program, read when they are first needed.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use heapglass_classfile::{Body, Call, ClassFile, Constant, Instruction, Member, MemberRef, descriptor, flags};
+use heapglass_classfile::{Body, Call, ClassFile, Constant, Instruction, Member, MemberRef, Pool, flags};
 use rustc_hash::FxHashMap;
 
 use crate::classpath::at;
+use crate::mentions::{Mention, Mentions};
 use crate::{ClassFacts, ClassPath, Error, Line, Role, facts, verbs};
 
 /// No class has more ancestors, unless they go round.
 const MOST_ANCESTORS: usize = 200;
 
-struct File {
-    place: String,
-    bytes: Vec<u8>,
-    parsed: OnceCell<Rc<ClassFile>>,
+/// Some classes that are searched together.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Scope {
+    /// A top-level class and those within it.
+    Nest(String),
+    Package(String),
+    Loaded,
 }
 
 /// A class path, and the names of the classes that a JVM had loaded from it. No other class's code has run.
@@ -24,7 +28,8 @@ pub struct Program<'a> {
     classpath: RefCell<&'a mut ClassPath>,
     loaded: Vec<String>,
     /// By the name as in Java source.
-    files: RefCell<FxHashMap<String, Option<Rc<File>>>>,
+    classes: RefCell<FxHashMap<String, Option<Rc<ClassFile>>>>,
+    mentions: RefCell<FxHashMap<Scope, Mentions>>,
 }
 
 /// A method of a class.
@@ -51,7 +56,7 @@ impl<'a> Program<'a> {
     pub fn new(classpath: &'a mut ClassPath, mut loaded: Vec<String>) -> Self {
         loaded.sort_unstable();
         loaded.dedup();
-        Self { classpath: RefCell::new(classpath), loaded, files: RefCell::default() }
+        Self { classpath: RefCell::new(classpath), loaded, classes: RefCell::default(), mentions: RefCell::default() }
     }
 
     /// The facts of the first class file for this name, if there is one.
@@ -61,77 +66,76 @@ impl<'a> Program<'a> {
 
     /// Whether there is a class file for this name.
     pub fn has(&self, name: &str) -> Result<bool, Error> {
-        Ok(self.file(name)?.is_some())
-    }
-
-    fn file(&self, name: &str) -> Result<Option<Rc<File>>, Error> {
-        if let Some(known) = self.files.borrow().get(name) {
-            return Ok(known.clone());
-        }
-        let found = self.classpath.borrow_mut().class_file(name)?;
-        let file = found.map(|(place, bytes)| Rc::new(File { place, bytes, parsed: OnceCell::new() }));
-        self.files.borrow_mut().insert(name.to_owned(), file.clone());
-        Ok(file)
+        Ok(self.class(name)?.is_some())
     }
 
     /// The name may have dots or slashes.
     pub(crate) fn class(&self, name: &str) -> Result<Option<Rc<ClassFile>>, Error> {
-        let Some(file) = self.file(&name.replace('/', "."))? else { return Ok(None) };
-        if let Some(class) = file.parsed.get() {
-            return Ok(Some(Rc::clone(class)));
+        let name = name.replace('/', ".");
+        if let Some(known) = self.classes.borrow().get(&name) {
+            return Ok(known.clone());
         }
-        let class = ClassFile::parse(&file.bytes, None, false).map_err(at(&file.place))?;
-        Ok(Some(Rc::clone(file.parsed.get_or_init(|| Rc::new(class)))))
+        let class = match self.classpath.borrow_mut().class_file(&name)? {
+            Some((place, bytes)) => Some(Rc::new(ClassFile::parse(&bytes, None, false).map_err(at(place))?)),
+            None => None,
+        };
+        self.classes.borrow_mut().insert(name, class.clone());
+        Ok(class)
     }
 
-    /// The methods that name a member of a class, among the classes that may see it.
-    pub(crate) fn methods_naming(&self, class: &ClassFile, member: &Member) -> Result<Vec<Method>, Error> {
+    /// The classes of a scope that may have a mention.
+    pub(crate) fn classes_with(&self, scope: &Scope, mention: Mention) -> Result<BTreeSet<String>, Error> {
+        let mut mentions = self.mentions.borrow_mut();
+        if !mentions.contains_key(scope) {
+            let mut classpath = self.classpath.borrow_mut();
+            let classes = match scope {
+                Scope::Nest(outermost) => {
+                    let mut classes = classpath.classes_in(package_of(outermost));
+                    classes.retain(|class| outermost_of(class) == outermost);
+                    classes
+                }
+                Scope::Package(package) => classpath.classes_in(package),
+                Scope::Loaded => self.loaded.clone(),
+            };
+            mentions.insert(scope.clone(), Mentions::of(&mut classpath, classes)?);
+        }
+        Ok(mentions[scope].classes_with(mention).map(str::to_owned).collect())
+    }
+
+    /// The methods that name a member of a class, among the classes that may see it. Each class is read in its turn.
+    pub(crate) fn methods_naming<'s>(
+        &'s self,
+        class: &ClassFile,
+        member: &'s Member,
+    ) -> Result<impl Iterator<Item = Result<Vec<Method>, Error>> + use<'s, 'a>, Error> {
         let name = class.name.replace('/', ".");
-        let outermost = name.split('$').next().unwrap_or(&name);
-        let mut candidates: BTreeSet<String> = self
-            .classpath
-            .borrow()
-            .classes_in(&descriptor::package(&class.name).replace('/', "."))
-            .into_iter()
-            .collect();
-        if member.is(flags::PRIVATE) {
-            candidates.retain(|other| other.split('$').next() == Some(outermost));
-        } else if member.is(flags::PUBLIC | flags::PROTECTED) {
-            candidates.extend(self.loaded.iter().cloned());
+        let mention = Mention::of_member(&member.name, &member.descriptor);
+        let scope = if member.is(flags::PRIVATE) {
+            Scope::Nest(outermost_of(&name).to_owned())
+        } else {
+            Scope::Package(package_of(&name).to_owned())
+        };
+        let mut classes = self.classes_with(&scope, mention)?;
+        if member.is(flags::PUBLIC | flags::PROTECTED) {
+            classes.extend(self.classes_with(&Scope::Loaded, mention)?);
         }
-        candidates.insert(name.clone());
-        self.methods_in(&candidates, &member.name, |named| {
-            named.name == &*member.name && named.descriptor == &*member.descriptor
-        })
+        classes.insert(name);
+        let is_member = |named: Reference<'_>| named.name == &*member.name && named.descriptor == &*member.descriptor;
+        Ok(classes.into_iter().map(move |class| self.methods_in(&class, is_member)))
     }
 
-    /// The methods of these classes that name a member which `is_wanted` picks. Each such member has `word` in its name.
+    /// The methods of a class that name a member which `is_wanted` picks.
     pub(crate) fn methods_in(
         &self,
-        classes: &BTreeSet<String>,
-        word: &str,
+        class: &str,
         is_wanted: impl Fn(Reference<'_>) -> bool,
     ) -> Result<Vec<Method>, Error> {
-        let finder = memchr::memmem::Finder::new(word);
-        let mut methods = Vec::new();
-        for name in classes {
-            // A class file spells what is not ASCII in its own way.
-            let may_have = |file: Rc<File>| !word.is_ascii() || finder.find(&file.bytes).is_some();
-            if !self.file(name)?.is_some_and(may_have) {
-                continue;
-            }
-            let Some(class) = self.class(name)? else { continue };
-            if !(0..class.pool.count() as u16).any(|index| reference(&class, index).is_some_and(&is_wanted)) {
-                continue;
-            }
-            for index in 0..class.methods.len() {
-                let method = Method { class: Rc::clone(&class), index };
-                if method.body().instructions.iter().any(|step| method.named_by(step).is_some_and(&is_wanted)) {
-                    methods.push(method);
-                }
-            }
-        }
-        Ok(methods)
+        let Some(class) = self.class(class)? else { return Ok(Vec::new()) };
+        let methods = (0..class.methods.len()).map(|index| Method { class: Rc::clone(&class), index });
+        let names_it = |method: &Method| {
+            method.body().instructions.iter().any(|step| method.named_by(step).is_some_and(&is_wanted))
+        };
+        Ok(methods.filter(names_it).collect())
     }
 
     /// A class and those of its superclasses and interfaces that the class path has, the nearest first.
@@ -165,13 +169,21 @@ impl<'a> Program<'a> {
     }
 }
 
+fn package_of(class: &str) -> &str {
+    class.rsplit_once('.').map_or("", |(package, _)| package)
+}
+
+fn outermost_of(class: &str) -> &str {
+    class.split_once('$').map_or(class, |(outermost, _)| outermost)
+}
+
 /// The field or method at an index of a class's pool.
-pub(crate) fn reference(class: &ClassFile, index: u16) -> Option<Reference<'_>> {
-    if !matches!(class.pool.get(index), Constant::Field(..) | Constant::Method(..) | Constant::InterfaceMethod(..)) {
+pub(crate) fn reference(pool: &Pool, index: u16) -> Option<Reference<'_>> {
+    if !matches!(pool.get(index), Constant::Field(..) | Constant::Method(..) | Constant::InterfaceMethod(..)) {
         return None;
     }
-    let MemberRef { class: owner, name, descriptor, .. } = class.pool.member(index).ok()?;
-    Some(Reference { class: class.pool.class(owner).ok()?, name, descriptor })
+    let MemberRef { class: owner, name, descriptor, .. } = pool.member(index).ok()?;
+    Some(Reference { class: pool.class(owner).ok()?, name, descriptor })
 }
 
 impl Method {
@@ -192,10 +204,10 @@ impl Method {
     pub fn named_by(&self, instruction: &Instruction) -> Option<Reference<'_>> {
         let (Instruction::Field(_, index) | Instruction::Invoke(_, index)) = *instruction else { return None };
         let Constant::InvokeDynamic(bootstrap, _) = *self.class.pool.get(index) else {
-            return reference(&self.class, index);
+            return reference(&self.class.pool, index);
         };
         match *self.class.pool.get(*self.class.bootstraps.get(usize::from(bootstrap))?.arguments.get(1)?) {
-            Constant::MethodHandle(5.., member) => reference(&self.class, member),
+            Constant::MethodHandle(5.., member) => reference(&self.class.pool, member),
             _ => None,
         }
     }

@@ -39,7 +39,7 @@ pub(crate) fn size_test(method: &Method, flow: &Flow, index: usize) -> Option<Bo
     [(left, right), (right, left)].into_iter().find_map(|pair| match pair {
         (Fact::Size, Fact::Number(limit @ 2..)) => Some(Bound::Entries(limit as u64)),
         (Fact::Size, Fact::NumberField(field)) if !is_written(field) => {
-            let field = reference(&method.class, field)?;
+            let field = reference(&method.class.pool, field)?;
             Some(Bound::Field { class: field.class.replace('/', "."), name: field.name.to_owned() })
         }
         (Fact::NumberField(total), Fact::NumberField(limit)) if is_written(total) && !is_written(limit) => {

@@ -114,8 +114,9 @@ impl<'a, 'classes> Trace<'a, 'classes> {
         }
         let (name, descriptor) = (Rc::clone(&member.name), Rc::clone(&member.descriptor));
         self.sources.push(Source { class: Rc::clone(&class.name), name, descriptor, fact });
-        for method in self.program.methods_naming(class, member)? {
-            self.tasks.push_back(Task { origin: method.clone(), method, argument: None });
+        for methods in self.program.methods_naming(class, member)? {
+            let task = |method: Method| Task { origin: method.clone(), method, argument: None };
+            self.tasks.extend(methods?.into_iter().map(task));
         }
         Ok(())
     }
@@ -216,7 +217,7 @@ impl<'a, 'classes> Trace<'a, 'classes> {
     }
 
     fn assignment(&mut self, method: &Method, index: u16, operands: &[Fact]) -> Result<Option<Act>, Error> {
-        let (Some(field), &[value]) = (reference(&method.class, index), operands) else { return Ok(None) };
+        let (Some(field), &[value]) = (reference(&method.class.pool, index), operands) else { return Ok(None) };
         let is_the_field = field.name == &*self.sources[0].name && self.give(field).is_some();
         if is_the_field {
             return Ok(match value {

@@ -111,13 +111,16 @@ impl Program<'_> {
             _ if depth == 0 => return Ok(false),
             _ => {}
         }
-        let callers = self.methods_naming(&method.class, member)?;
-        for caller in callers.iter().filter(|caller| caller.id() != method.id()) {
-            if is_kept_for_later(caller, member) || !self.is_initialiser(caller, class, field, depth - 1)? {
-                return Ok(false);
+        let mut is_called = false;
+        for callers in self.methods_naming(&method.class, member)? {
+            for caller in callers?.iter().filter(|caller| caller.id() != method.id()) {
+                if is_kept_for_later(caller, member) || !self.is_initialiser(caller, class, field, depth - 1)? {
+                    return Ok(false);
+                }
+                is_called = true;
             }
         }
-        Ok(callers.iter().any(|caller| caller.id() != method.id()))
+        Ok(is_called)
     }
 
     /// What the nearest `removeEldestEntry` of a subclass of `LinkedHashMap` does. None if the class is missing.
@@ -155,10 +158,12 @@ fn limit(adding: &[Use], removing: &[Use], bounded_calls: &[(String, Bound, Meth
     for each in removing {
         let by_caller = bounded_calls.iter().find(|(name, ..)| **name == *each.method.member().name);
         let tested = each.bound.as_ref().map(|bound| (bound, each.method.id()));
-        let Some((bound, tester)) = tested.or(by_caller.map(|(_, bound, caller)| (bound, caller.clone()))) else {
+        let Some((bound, testing_method)) = tested.or(by_caller.map(|(_, bound, caller)| (bound, caller.clone())))
+        else {
             continue;
         };
-        let is_on_every_add = adding.iter().all(|add| add.method.id() == tester || add.origin.id() == each.origin.id());
+        let is_on_every_add =
+            adding.iter().all(|add| add.method.id() == testing_method || add.origin.id() == each.origin.id());
         return Some(Limit { bound: bound.clone(), line: each.line.clone(), is_on_every_add });
     }
     let first = adding.first().filter(|_| adding.iter().all(|each| each.bound.is_some()))?;

@@ -84,7 +84,7 @@ fn instances_named(objects: &Objects, name: &str) -> Vec<ObjectId> {
     let Some((wanted, _)) = objects.classes.iter().find(|(_, class)| class.name == name) else { return Vec::new() };
     let blocks = objects.class_of.par_chunks(BLOCK).enumerate();
     // Without an early exit, the compiler compares many at a time.
-    let with_any = blocks.filter(|(_, classes)| classes.iter().fold(false, |found, &class| found | (class == wanted)));
+    let with_any = blocks.filter(|(_, classes)| classes.iter().filter(|&&class| class == wanted).count() > 0);
     let instances = with_any.flat_map_iter(|(block, classes)| {
         let numbered = ((block * BLOCK) as u32..).zip(classes);
         numbered.filter(move |&(_, &class)| class == wanted).map(|(index, _)| ObjectId(index))

@@ -73,7 +73,8 @@ pub fn wrapped_in(java: &Java<'_>, entry: ObjectId) -> Vec<ObjectId> {
     let mut found = vec![entry];
     let mut level = 0..1;
     for _ in 0..DEEPEST {
-        for outer in found[level.clone()].to_vec() {
+        for index in level.clone() {
+            let outer = found[index];
             let class = java.class_of(outer);
             let is_wrapper = class.is_hidden() || !java.is_application(java.class_id(outer));
             if class.element.is_some() || !java.role(java.class_id(outer)).is_plain() {

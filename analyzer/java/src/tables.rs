@@ -7,7 +7,7 @@ pub enum Table {
     ExitFiles,
     /// The threads of `Runtime.addShutdownHook`.
     ShutdownHooks,
-    /// The MBeans of a server.
+    /// The management beans of a server.
     MBeans,
     /// A class loader's lock for each name that it was ever asked for.
     ClassLocks,

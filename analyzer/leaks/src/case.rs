@@ -158,9 +158,8 @@ impl<'a> Case<'a> {
 
     pub fn kind(&self) -> Kind {
         match (self.cause.as_ref().and_then(|cause| cause.kind), self.kind_of_place()) {
-            (Some(kind), _) => kind,
             (None, Kind::Accumulation) if self.has(Force::State) => Kind::StaleEntries,
-            (None, kind) => kind,
+            (Some(kind), _) | (None, kind) => kind,
         }
     }
 }

@@ -38,15 +38,15 @@ pub(crate) fn join<'a>(scene: &Scene<'a, '_>, mut cases: Vec<Case<'a>>) -> Vec<C
             heads.iter_mut().filter(|head| **head == given_up).for_each(|head| *head = kept);
         }
     }
-    let mut causes: Vec<(usize, Case<'a>)> = Vec::new();
+    let mut joined: Vec<(usize, Case<'a>)> = Vec::new();
     for (case, head) in cases.into_iter().zip(heads) {
-        match causes.iter_mut().find(|(index, _)| *index == head) {
+        match joined.iter_mut().find(|(index, _)| *index == head) {
             Some((_, first)) => first.joined.push(case),
-            None => causes.push((head, case)),
+            None => joined.push((head, case)),
         }
     }
-    causes.iter_mut().for_each(|(_, case)| name_other_holders(scene, case));
-    causes.into_iter().map(|(_, case)| case).collect()
+    joined.iter_mut().for_each(|(_, case)| name_other_holders(scene, case));
+    joined.into_iter().map(|(_, case)| case).collect()
 }
 
 /// Whether two holders go by one field of the user's, and are the tables of one object or the same table of two.

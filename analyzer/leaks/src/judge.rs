@@ -50,7 +50,7 @@ pub(crate) fn all(
     match scattered_growth(&scene, &scattered) {
         Some(finding) => ranked.push((false, finding)),
         None => {
-            cleared.push(wording::without_case(&scene, &scattered, Verdict::Unknown, "Each has under 1% of the heap."))
+            cleared.push(wording::without_case(&scene, &scattered, Verdict::Unknown, "Each has under 1% of the heap."));
         }
     }
     ranked.sort_by_key(|(is_thrown, finding)| {

@@ -38,14 +38,14 @@ pub(crate) fn finding(scene: &Scene<'_, '_>, case: &Case<'_>) -> Finding {
     let java = scene.search.java;
     let all = || std::iter::once(case).chain(&case.joined);
     let amount: Amount = all().map(|part| part.line.last()).sum();
-    let cause = case.cause.as_ref();
-    let object = cause.and_then(|cause| cause.example).unwrap_or(case.holding.object());
-    let (class, count) = cause
+    let blamed = case.cause.as_ref();
+    let object = blamed.and_then(|cause| cause.example).unwrap_or(case.holding.object());
+    let (class, count) = blamed
         .and_then(|cause| cause.held.clone())
         .unwrap_or((case.line.class.clone(), case.line.last().entries.max(1)));
     let code = first_lines(all().flat_map(|part| &part.code));
     let predicate =
-        cause.and_then(|cause| cause.predicate.clone()).unwrap_or_else(|| holds(java, case, count, amount.bytes));
+        blamed.and_then(|cause| cause.predicate.clone()).unwrap_or_else(|| holds(java, case, count, amount.bytes));
     let summary = Sentence::default()
         .name(&case.named.holder.name, Subject::of(java, object))
         .then(predicate)
@@ -63,7 +63,7 @@ pub(crate) fn finding(scene: &Scene<'_, '_>, case: &Case<'_>) -> Finding {
         aliases.extend(names.flat_map(|name| [(part.kind(), name.clone()), (part.kind_of_place(), name)]));
     }
     Finding {
-        confidence: if cause.is_some_and(|cause| cause.is_confirmed) {
+        confidence: if blamed.is_some_and(|cause| cause.is_confirmed) {
             Confidence::Confirmed
         } else {
             Confidence::Suspect
@@ -82,7 +82,7 @@ pub(crate) fn finding(scene: &Scene<'_, '_>, case: &Case<'_>) -> Finding {
             summary,
             case.named.holder.clone(),
             object,
-            cause.map_or_else(|| usual_fix(java, case), |cause| cause.fix),
+            blamed.map_or_else(|| usual_fix(java, case), |cause| cause.fix),
         )
     }
 }
@@ -161,8 +161,13 @@ fn holds(java: &Java<'_>, case: &Case<'_>, count: u64, bytes: u64) -> Sentence {
         return Sentence::from(format!(" holds {} in its ", Bytes(bytes))).then(container).then(".");
     };
     let class = case.member_class().filter(|&member| names::stable(&java.classes()[member].name) == case.line.class);
-    let entries =
-        Sentence::from(format!(" holds {} × ", Count(count))).class(java, class.unwrap_or(java.class_id(object)));
+    let class = class.unwrap_or(java.class_id(object));
+    let is_mixed = {
+        let of_class = case.sample.iter().filter(|&&entry| java.class_id(entry) == class).count();
+        of_class > 0 && 2 * of_class < case.sample.len()
+    };
+    let times = if is_mixed { "entries, such as" } else { "×" };
+    let entries = Sentence::from(format!(" holds {} {times} ", Count(count))).class(java, class);
     let entries = entries.then(format!(" ({}) in ", Bytes(bytes)));
     match (point.container, case.holding.alike_points().count()) {
         (Container::Linked, _) => entries.then("a linked structure."),
@@ -236,7 +241,7 @@ fn payload(java: &Java<'_>, entry: ObjectId) -> Option<Sentence> {
 }
 
 fn usual_fix(java: &Java<'_>, case: &Case<'_>) -> &'static str {
-    match case.container().and_then(|point| Idiom::of(java, point.object)) {
+    match Idiom::of(java, case.holding.object()) {
         Some(Idiom::ObjectStream) => return STREAM_FIX,
         Some(Idiom::Exception) => return EXCEPTION_FIX,
         Some(Idiom::Wrappers) => return WRAPPER_FIX,

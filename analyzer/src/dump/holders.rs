@@ -88,9 +88,10 @@ fn content(holder: &Cleared) -> String {
     let threads = amount.threads + amount.virtual_threads;
     let parts = [
         (
-            amount.entries > 0,
+            amount.entries > 0 && threads <= 1,
             format!("{} ({})", counted(amount.entries, "entry", "entries"), names::simple(&holder.class)),
         ),
+        (amount.soft_bytes > amount.bytes, format!("{} held softly or weakly", Bytes(amount.soft_bytes))),
         (amount.native_bytes > 0, format!("{} outside the heap", Bytes(amount.native_bytes))),
         (amount.mapped_bytes > 0, format!("{} mapped", Bytes(amount.mapped_bytes))),
         (threads > 1, counted(threads, "thread", "threads")),

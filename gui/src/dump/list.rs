@@ -25,7 +25,7 @@ impl List {
             if let Some(subject) = focus.take() {
                 tree.reveal(subject);
             }
-            text::title(ui, &Sentence::from(&tree.listing.title));
+            text::title(ui, &Sentence::from(tree.listing.title.as_str()));
             if let Some(note) = tree.listing.note.filter(|_| !tree.listing.rows.is_empty()) {
                 ui.weak(note);
             }

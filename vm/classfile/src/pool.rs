@@ -1,6 +1,6 @@
 //! The constant pool.
 
-use crate::reader::Reader;
+use crate::reader::{Bytes, Reader};
 use crate::{Error, Name, Result, descriptor, require};
 
 /// An entry. Numbers in it are indexes of other entries unless they say otherwise.
@@ -73,6 +73,14 @@ fn utf8(bytes: &[u8]) -> Result<Constant> {
 }
 
 impl Pool {
+    /// Reads a class file only as far as its pool, which is not checked.
+    pub fn of_class_file(bytes: &[u8]) -> Result<Self> {
+        let bytes = Bytes::from(bytes);
+        let input = &mut Reader::new(&bytes);
+        let (_magic, _minor, version) = (input.u4()?, input.u2()?, input.u2()?);
+        Self::parse(input, version)
+    }
+
     pub(crate) fn parse(input: &mut Reader<'_>, version: u16) -> Result<Self> {
         let count = usize::from(input.u2()?);
         let mut entries = Vec::with_capacity(count);

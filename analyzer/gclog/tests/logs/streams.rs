@@ -246,7 +246,7 @@ fn a_name_that_changes_late_is_the_same_jvm_only_if_its_log_goes_on() {
     ];
     for record in records {
         let file = |name: &str, ids: std::ops::Range<u32>| -> String {
-            ids.map(|id| format!("{}\n", json!({"file": name, "message": record(id)}))).collect()
+            ids.map(|id| json!({"file": name, "message": record(id)}).to_string() + "\n").collect()
         };
         let pauses = |later| {
             jvms(&(file("a.log", 0..9000) + &file("b.log", later))).iter().map(|it| totals(it).0).collect::<Vec<_>>()

@@ -29,7 +29,7 @@ pub(super) fn weigh_limits(scene: &Scene<'_, '_>, case: &mut Case<'_>) -> Result
         match limits::limit(java, layer) {
             Some(Limit::Entries(limit)) => weigh_count(scene, case, limit, "Its capacity", true),
             Some(Limit::Weight) => {
-                case.speaks_against(Force::Enforced, Verdict::Bounded, "It is a cache with a maximum weight.")
+                case.speaks_against(Force::Enforced, Verdict::Bounded, "It is a cache with a maximum weight.");
             }
             Some(Limit::Age(age)) => {
                 let force = if age <= SHORT_LIFE { Force::Enforced } else { Force::Designed };

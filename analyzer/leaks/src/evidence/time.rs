@@ -89,7 +89,7 @@ fn growth(scene: &Scene<'_, '_>, line: &Line, course: Course) -> String {
         _ => format!("It grew by {} since the baseline", Bytes(line.change(figure).max(0) as u64)),
     };
     if let Some(rate) = scene.series.rate(line, figure) {
-        text += &format!(" ({})", Rate(rate));
+        text = format!("{text} ({})", Rate(rate));
     }
     let entries = match last.entries {
         0 => String::new(),

@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::locate::{Region, Regions};
 use super::{Account, Precision};
-use crate::accumulation::members::{FEW, Members};
+use crate::accumulation::members::{ClassMembers, FEW, Members};
 use crate::accumulation::{AccumulationPoint, Container, Finder};
 
 /// An object with this part of the heap is big, and there are few such.
@@ -100,12 +100,8 @@ impl Explorer<'_> {
         if let Some(point) = point.as_mut().filter(|_| is_container) {
             self.finder.name_members(point, &members);
         }
-        let mut samples: Vec<_> = members
-            .light
-            .values()
-            .filter(|group| group.count > FEW)
-            .flat_map(|group| group.weighted_samples())
-            .collect();
+        let mut samples: Vec<_> =
+            members.light.values().filter(|group| group.count > FEW).flat_map(ClassMembers::weighted_samples).collect();
         // The few are all known, and are booked one by one unless they are looked into.
         for group in
             members.light.values().filter(|group| group.count <= FEW && group.bytes >= self.finder.least_bytes / 4)

@@ -15,12 +15,11 @@ pub(super) fn move_thread_locals(java: &Java<'_>, account: &mut Account, mut val
     let mut holders = FxHashMap::default();
     let mut outer = None;
     for value in values {
-        let holder = match value.key {
-            Some(key) => holders.entry(key).or_insert_with(|| java.holder(key)).clone(),
-            None => {
-                let name = format!("(a dead ThreadLocal of {})", names::stable(&java.class_of(value.object).name));
-                Holder { name, class: None, origin: Origin::Thread }
-            }
+        let holder = if let Some(key) = value.key {
+            holders.entry(key).or_insert_with(|| java.holder(key)).clone()
+        } else {
+            let name = format!("(a dead ThreadLocal of {})", names::stable(&java.class_of(value.object).name));
+            Holder { name, class: None, origin: Origin::Thread }
         };
         let key = Key::named(&names::without_numbers(&holder.name));
         let hold = Hold { holder, owner: value.thread, held: value.object, root: value.thread };

@@ -172,7 +172,7 @@ impl Finder<'_> {
         own.member = likely.map(named).or_else(first_entries).or_else(|| members.dominant(|_| true).map(named));
         match likely {
             Some((_, group)) if own.entries == 0 && self.java.entry_count(own.object).is_none() => {
-                own.entries = group.count
+                own.entries = group.count;
             }
             Some((_, group)) if own.container == Container::Array => own.entries = own.entries.min(group.count),
             None if own.container == Container::Array => {

@@ -26,24 +26,24 @@ impl Course {
     /// `values` are those of at least one dump. Without `seconds`, the dumps count as evenly spaced.
     pub(super) fn of(values: &[u64], seconds: Option<&[f64]>, least: u64) -> Self {
         let steps = values.len() - 1;
-        let last = values[steps];
-        let rise = last.saturating_sub(values[0]);
+        let newest = values[steps];
+        let rise = newest.saturating_sub(values[0]);
         if rise < least.max(1) {
-            return if rise > last / NOISE_PART { Self::Crept } else { Self::Still };
+            return if rise > newest / NOISE_PART { Self::Crept } else { Self::Still };
         }
         if steps == 1 {
             return Self::Grew;
         }
         let step = |index: usize| values[index + 1] as f64 - values[index] as f64;
         let rate = |index: usize| step(index) / seconds.map_or(1.0, |seconds| seconds[index + 1] - seconds[index]);
-        let least_step = least as f64 / (2 * steps) as f64;
+        let smallest_step = least as f64 / (2 * steps) as f64;
         // Under noise, a leak still leaves each of the later values above all of the earlier ones.
-        let has_fallen = (0..steps).any(|index| -step(index) > least_step.max((values[index] / NOISE_PART) as f64));
-        let (earlier, later) = values.split_at(values.len() / 2);
-        if has_fallen && (later.iter().min() <= earlier.iter().max() || step(steps - 1) < 0.0) {
+        let has_fallen = (0..steps).any(|index| -step(index) > smallest_step.max((values[index] / NOISE_PART) as f64));
+        let (earlier_half, later_half) = values.split_at(values.len() / 2);
+        if has_fallen && (later_half.iter().min() <= earlier_half.iter().max() || step(steps - 1) < 0.0) {
             return Self::Wavered;
         }
-        let is_last_step_real = step(steps - 1) >= least_step;
+        let is_last_step_real = step(steps - 1) >= smallest_step;
         if is_last_step_real && rate(steps - 1) >= SLOWED * rate(steps - 2) {
             Self::KeptGrowing
         } else {

@@ -45,6 +45,12 @@ impl Census {
         Self { millis: java.header().timestamp_millis, holdings: tallies.collect() }
     }
 
+    /// How many objects with a field were seen, whatever holds them.
+    fn places(&self, name: &str) -> u64 {
+        let named = self.holdings.range(Key::named(name)..).take_while(|(key, _)| key.name == name);
+        named.map(|(_, tally)| tally.amount.places).sum()
+    }
+
     fn amount(&self, key: &Key) -> Amount {
         self.holdings.get(key).map(|tally| tally.amount).unwrap_or_default()
     }
@@ -134,7 +140,7 @@ impl Series {
             let is_in_all = |head: &&Key| censuses.iter().all(|census| census.holdings.contains_key(head));
             by_head.entry((name, head.filter(is_in_all))).or_default().push(key.clone());
         }
-        let mut lines: Vec<Line> = by_head.into_iter().map(|((name, _), parts)| line(name, parts, censuses)).collect();
+        let mut lines: Vec<Line> = by_head.into_iter().map(|((name, _), parts)| line(name, &parts, censuses)).collect();
         join_renamed(&mut lines);
         lines.sort_by_key(|line| Reverse(line.last().memory_bytes()));
         let is_in_order = censuses.len() > 1 && censuses.windows(2).all(|pair| pair[0].millis < pair[1].millis);
@@ -174,12 +180,14 @@ fn is_part(key: &Key, censuses: &[Census]) -> bool {
     let most = places().max().unwrap_or(0);
     // Many short collections are a table's rows. A few long ones are shards, or the tables of a few tenants.
     let is_row = |amount: Amount| amount.places >= SEVERAL_PLACES && amount.entries < amount.places * amount.places;
+    // An object whose best path has changed is missing under one key, but not under the field's name.
+    let fewest = if most > 1 { fewest } else { censuses.iter().map(|it| it.places(&key.name)).min().unwrap_or(0) };
     let has_multiplied = most >= SEVERAL_PLACES && 2 * most > 3 * fewest;
     let may_have_been_missed = fewest < most && tallies().any(|tally| tally.is_among_alike);
     tallies().any(|tally| is_row(tally.amount)) || has_multiplied || may_have_been_missed
 }
 
-fn line(name: &str, parts: Vec<Key>, censuses: &[Census]) -> Line {
+fn line(name: &str, parts: &[Key], censuses: &[Census]) -> Line {
     let sum = |census: &Census, is_counted: &dyn Fn(&Key) -> bool| -> Amount {
         parts.iter().filter(|key| is_counted(key)).map(|key| census.amount(key)).sum()
     };
@@ -190,7 +198,7 @@ fn line(name: &str, parts: Vec<Key>, censuses: &[Census]) -> Line {
         });
         let tally = censuses.iter().rev().find_map(|census| census.holdings.get(main));
         let class = tally.map(|tally| tally.class.clone()).unwrap_or_default();
-        Line { main: main.clone(), class, parts: parts.clone(), amounts: amounts.collect() }
+        Line { main: main.clone(), class, parts: parts.to_vec(), amounts: amounts.collect() }
     };
     let last = &censuses[censuses.len() - 1];
     let bytes = |key: &&Key| (last.holdings.contains_key(key), last.amount(key).memory_bytes());

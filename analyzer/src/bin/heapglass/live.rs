@@ -214,7 +214,7 @@ impl Dump {
                 Ok(Some(bytes)) => sections.push(Section { key: "recording", ..written("Recording", &file, bytes) }),
                 Ok(None) => {}
                 Err(cause) => {
-                    job.warn(format!("The dump is whole, but the JVM's recording was not saved: {cause}."), false)
+                    job.warn(format!("The dump is whole, but the JVM's recording was not saved: {cause}."), false);
                 }
             }
             Ok(sections)
