@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, Hash};
 
-use heapglass_classfile::Pool;
+use heapglass_classfile::{Constant, Pool};
 use rustc_hash::FxBuildHasher;
 
 use crate::classpath::at;
@@ -31,6 +31,11 @@ impl Mention {
         }
     }
 
+    /// The name `finalize`, which a class has if it declares that method.
+    pub fn of_finalizer() -> Self {
+        Self::of(())
+    }
+
     fn of(value: impl Hash) -> Self {
         Self(FxBuildHasher.hash_one(value) as u32)
     }
@@ -49,7 +54,12 @@ impl Mentions {
         for (class, index) in classes.iter().zip(0..) {
             let Some((place, bytes)) = classpath.class_file(class)? else { continue };
             let pool = Pool::of_class_file(&bytes).map_err(at(place))?;
-            for named in (0..pool.count() as u16).filter_map(|entry| reference(&pool, entry)) {
+            let entries = 0..pool.count() as u16;
+            if entries.clone().any(|entry| matches!(pool.get(entry), Constant::Utf8(text, _) if &**text == "finalize"))
+            {
+                all.push((Mention::of_finalizer(), index));
+            }
+            for named in entries.filter_map(|entry| reference(&pool, entry)) {
                 all.push((Mention::of_member(named.name, named.descriptor), index));
                 all.push((Mention::of_call(named.class, named.name), index));
             }

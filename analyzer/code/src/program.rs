@@ -64,6 +64,11 @@ impl<'a> Program<'a> {
         Ok(self.class(name)?.map(|class| facts::facts(&class)))
     }
 
+    /// The loaded classes that may declare `finalize()`.
+    pub fn possible_finalizers(&self) -> Result<BTreeSet<String>, Error> {
+        self.classes_with(&Scope::Loaded, Mention::of_finalizer())
+    }
+
     /// Whether there is a class file for this name.
     pub fn has(&self, name: &str) -> Result<bool, Error> {
         Ok(self.class(name)?.is_some())

@@ -41,6 +41,8 @@ pub(crate) struct Use {
     pub origin: Method,
     /// Whether it is a method reference that is kept, and so runs later than the method that makes it.
     pub is_deferred: bool,
+    /// Whether it is a call on a collection within the value.
+    pub is_within: bool,
     /// The test of the size that decides whether it runs.
     pub bound: Option<Bound>,
 }
@@ -134,6 +136,7 @@ impl<'a, 'classes> Trace<'a, 'classes> {
             line,
             origin: task.origin.clone(),
             is_deferred: false,
+            is_within: false,
             bound,
         });
     }
@@ -150,6 +153,7 @@ impl<'a, 'classes> Trace<'a, 'classes> {
         for (index, instruction) in flow.body.instructions.iter().enumerate() {
             let operands = |count| flow.operands(index, count).unwrap_or_default();
             let bound = tests.iter().find(|(_, decided)| decided.contains(&index)).map(|(bound, _)| bound.clone());
+            let mut is_within = false;
             let act = match *instruction {
                 Instruction::ArrayStore(Type::Object) => match *operands(3) {
                     [array, _, Fact::Null] if array.is_traced() => Some(Act::Removes),
@@ -176,6 +180,7 @@ impl<'a, 'classes> Trace<'a, 'classes> {
                             index.checked_sub(1).map(|before| &flow.body.instructions[before]),
                         )?;
                     }
+                    is_within = matches!(arguments.first(), Some(Fact::Inner(_)));
                     self.call(task, call, target, arguments)?
                 }
                 _ => None,
@@ -183,6 +188,7 @@ impl<'a, 'classes> Trace<'a, 'classes> {
             if let Some(act) = act {
                 self.note(act, task, flow.body.offsets[index], bound);
                 if let Some(noted) = self.uses.last_mut() {
+                    noted.is_within = is_within;
                     noted.is_deferred = method.keeps_function(&flow.body, index);
                 }
             }
@@ -270,6 +276,7 @@ impl<'a, 'classes> Trace<'a, 'classes> {
         let has_receiver = call.has_receiver() || (call == Call::Dynamic && !is_lambda);
         if has_receiver && arguments[0].is_traced() {
             return Ok(match Verb::of(target.name) {
+                Verb::Adds if verbs::is_setting(target.name, target.descriptor) => None,
                 Verb::Adds => Some(Act::Adds),
                 Verb::Removes => Some(Act::Removes),
                 // A library's cache may load what it lacks.

@@ -29,6 +29,8 @@ pub struct Limit {
 pub struct Uses {
     /// The lines that add, the likeliest first, and then those that remove.
     pub lines: Vec<Line>,
+    /// Those of them that add to a collection within the value, as to one of a map's lists.
+    pub lines_within: Vec<Line>,
     /// The lines that add only while its class or its owner is being made.
     pub initial_lines: Vec<Line>,
     /// Where the value goes to code that cannot be seen, or comes from there. The flags below are then false.
@@ -82,6 +84,7 @@ impl Program<'_> {
         let is_array = field.descriptor.starts_with('[');
         Ok(Some(Uses {
             lines,
+            lines_within: adding.iter().filter(|each| each.is_within).map(|each| each.line.clone()).collect(),
             initial_lines,
             escape,
             is_filled_once: is_seen && adding.is_empty() && !is_assigned_later,

@@ -56,6 +56,11 @@ impl Verb {
     }
 }
 
+/// Whether a method only sets an option, to a number or a flag.
+pub(crate) fn is_setting(method: &str, descriptor: &str) -> bool {
+    method.starts_with("set") && method != "set" && matches!(descriptor.split_once(')'), Some(("(Z" | "(I" | "(J", _)))
+}
+
 /// Whether a method that adds may remove as well, as `compute` does when its function gives null.
 pub(crate) fn may_also_remove(method: &str) -> bool {
     matches!(method, "compute" | "computeIfPresent" | "merge")

@@ -53,12 +53,15 @@ impl Change {
     }
 }
 
+/// Any two dumps differ by this much in many places.
+const SLIGHT_BYTES: i64 = 16 << 10;
+
 /// What differs between some heaps.
 #[derive(Clone, Debug)]
 pub struct Diff {
     /// The reachable objects and their bytes.
     pub total: Change,
-    /// The holders that changed, the one that grew most first.
+    /// The holders that changed, those that grew most first, then those that shrank most, and last the slight changes.
     pub holders: Series,
     /// The classes that changed, by how much their own bytes did either way.
     pub classes: Vec<Change>,
@@ -69,7 +72,10 @@ impl Diff {
     pub fn new(heaps: &[&Figures]) -> Self {
         let mut holders = Series::of(&heaps.iter().map(|heap| heap.census.clone()).collect::<Vec<_>>());
         holders.lines.retain(|line| line.amounts.iter().any(|amount| *amount != line.first()));
-        holders.lines.sort_by_key(|line| Reverse(line.change(|it| it.bytes + it.soft_bytes)));
+        holders.lines.sort_by_key(|line| {
+            let change = line.change(|it| it.bytes + it.soft_bytes);
+            (change.abs() < SLIGHT_BYTES, change < 0, Reverse(change.abs()))
+        });
 
         let mut by_name = BTreeMap::<&str, Change>::new();
         for (name, &totals) in &heaps[0].classes {

@@ -39,14 +39,14 @@ pub(crate) fn holders(diff: &Diff, subject_of: impl Fn(&Line) -> Option<Subject>
     let columns = [
         RETAINED_CHANGE,
         RETAINED,
-        shown_if(has_native, "native_bytes_change", "Outside ±"),
         Label::both("count_change", "Entries ±"),
         Label::both("count", "Entries"),
-        Label::key("growth_bytes_per_second"),
-        shown_if(is_series, "course", "Course"),
         Label::key("class"),
         Label::key("holder"),
         Label::key("within"),
+        shown_if(has_native, "native_bytes_change", "Outside ±"),
+        Label::key("growth_bytes_per_second"),
+        shown_if(is_series, "course", "Course"),
         Label::title("Holder"),
     ];
     let mut namesakes = FxHashMap::<&str, usize>::default();
@@ -64,14 +64,14 @@ pub(crate) fn holders(diff: &Diff, subject_of: impl Fn(&Line) -> Option<Subject>
         Row::new([
             Value::BytesChange(line.change(retained)),
             Value::Bytes(retained(&line.last())),
-            Value::BytesChange(line.change(|it| it.native_bytes)),
             Value::CountChange(line.change(|it| it.entries)),
             Value::Count(line.last().entries),
-            series.rate(line, Amount::memory_bytes).map(Value::Rate).into(),
-            course.name().into(),
             line.class.as_str().into(),
             name.into(),
             within.map(String::as_str).into(),
+            Value::BytesChange(line.change(|it| it.native_bytes)),
+            series.rate(line, Amount::memory_bytes).map(Value::Rate).into(),
+            course.name().into(),
             text.into(),
         ])
         .about(subject_of(line))

@@ -95,8 +95,8 @@ fn junit_has_a_test_for_each_kind() {
             _ => {}
         }
     }
-    assert_eq!(names, [&["testsuite"][..], &["testcase"; 8], &["failure"]].concat());
-    assert_has(&text, r#"tests="8" failures="1" errors="0""#);
+    assert_eq!(names, [&["testsuite"][..], &["testcase"; 8], &["failure"], &["testcase"; 4]].concat());
+    assert_has(&text, r#"tests="12" failures="1" errors="0""#);
 }
 
 #[test]

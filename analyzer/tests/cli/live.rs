@@ -10,7 +10,7 @@ use std::process::{Child, Command, Stdio};
 use heapglass::live::DumpFiles;
 use serde_json::Value as Json;
 
-use crate::support::{CLASSES, Run, assert_has, finish, heapglass, jdk, json, rows, run, scratch, text};
+use crate::support::{CLASSES, Run, assert_has, finish, heapglass, jdk, json, marked_line, rows, run, scratch, text};
 
 /// A process that is killed with its handle.
 struct Target(Child);
@@ -323,4 +323,27 @@ fn a_dumps_parts_are_counted_and_need_room() {
     let room =
         [Some("1.8.0_472"), Some("21.0.10"), Some("25"), None].map(|version| DumpFiles::room_needed(version, 100));
     assert_eq!(room, [100, 100, 200, 200]);
+}
+
+#[test]
+fn watching_ends_with_the_verdict_and_its_lines_and_leaves_no_dump() {
+    let flags = ["-Xmx256m", "-XX:StartFlightRecording=settings=profile", "-cp"];
+    let target = Target::ready(jdk("java").args(flags).arg(&*CLASSES).arg("Recorded"));
+    let folder = scratch("watched");
+    fs::create_dir(&folder).unwrap();
+    let mut watch = heapglass();
+    watch.args(["watch", &target.pid(), "--every", "1s", "--count", "2", "--leaks", "--format", "json", "--cp"]);
+    let watched = finish(watch.arg(&*CLASSES).current_dir(&folder));
+    assert_has(&watched.err, "each pauses the JVM");
+    let report: Json = serde_json::from_str(&watched.out).expect(&watched.err);
+    let finding = &report["leaks"][0];
+    assert_eq!((watched.code, &finding["holder"], &finding["basis"]), (1, &"Recorded.kept".into(), &"growth".into()));
+    for role in ["adds", "allocates"] {
+        let line = rows(&finding["code"]).iter().find(|line| line["role"] == role).expect(role);
+        assert_eq!(line["line"], marked_line("Recorded", role));
+    }
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+
+    assert_eq!(finish(heapglass().args(["dump", &target.pid(), "-o"]).arg(folder.join("app.hprof"))).code, 0);
+    assert_eq!(fs::metadata(folder.join("app.jfr")).unwrap().permissions().mode() & 0o077, 0);
 }

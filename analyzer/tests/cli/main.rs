@@ -17,6 +17,8 @@ mod manners;
 mod mishaps;
 mod packed;
 mod query;
+mod recordings;
 mod secrets;
+mod services;
 mod sharing;
 mod support;

@@ -109,7 +109,7 @@ fn only_the_plain_part_of_a_threads_name_is_shown() {
 #[test]
 fn reports_name_a_thread_without_its_request() {
     let dump = hotspot(&["Faults", "secrets"]);
-    let gate = ["--fail-on", "accumulation", "--min-size", "1k", "--min-share", "1"];
+    let gate = ["--fail-on", "accumulation", "--min-size", "1k", "--min-share", "1", "--min-entries", "200"];
     for format in ["text", "json", "html", "sarif", "junit"] {
         let report = run("analyze", &dump, &[&gate[..], &["--format", format]].concat());
         assert_has(&report.out, "thread http-exec-");

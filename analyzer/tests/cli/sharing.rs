@@ -137,7 +137,7 @@ fn a_redacted_dump_has_lost_its_secrets_and_kept_its_shape() {
     assert_eq!(json("query", &safe, &[slot])["rows"][0][0], 0);
     let report = json("analyze", &safe, &["--leaks"]);
     assert_eq!(report["summary"]["java_version"], json("analyze", &dump, &[])["summary"]["java_version"]);
-    assert_has(report["warnings"][0].as_str().unwrap(), "`mutated-key` and `unclosed-resource` cannot be judged");
+    assert_has(&report["warnings"].to_string(), "cannot be judged: `mutated-key`, `unclosed-resource`");
     assert_eq!(run("analyze", &safe, &["--fail-on", "mutated-key"]).code, 2);
     assert!(!text("waste", &safe, &["--all"]).contains("duplicate-strings"));
     assert_has(&run("redact", &dump, &["-o", dump.to_str().unwrap()]).err, "it exists");

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::{Arc, LazyLock, Mutex, Once};
@@ -33,6 +34,12 @@ pub fn in_package(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// The number of the line of a test program that ends with this comment.
+pub fn marked_line(class: &str, comment: &str) -> usize {
+    let source = fs::read_to_string(in_package(&format!("tests/java/{class}.java"))).expect("the source");
+    1 + source.lines().position(|line| line.ends_with(&format!("// {comment}"))).expect("a marked line")
+}
+
 pub fn sample() -> PathBuf {
     in_package("../samples/order-cache.hprof.gz")
 }
@@ -50,7 +57,10 @@ pub fn jdk(tool: &str) -> Command {
 /// `words` are flags, its class, and arguments.
 pub fn hotspot(words: &[&str]) -> PathBuf {
     static RUNS: Mutex<BTreeMap<PathBuf, Arc<Once>>> = Mutex::new(BTreeMap::new());
-    let dump = scratch(&format!("{}.hprof", words.concat().replace(|c: char| !c.is_alphanumeric(), "")));
+    let plain_words = words.iter().filter(|word| !word.starts_with('-'));
+    let name: String = plain_words.flat_map(|word| word.chars()).filter(|letter| letter.is_alphanumeric()).collect();
+    let name = format!("{name}-{:x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(words) as u16);
+    let dump = scratch(&format!("{name}.hprof"));
     let once = Arc::clone(RUNS.lock().expect("no panic").entry(dump.clone()).or_insert_with(|| Arc::new(Once::new())));
     once.call_once(|| {
         let mut command = jdk("java");

@@ -42,8 +42,8 @@ public class Scenes {
     }
 
     static final class Manager {
-        final Map<Object, Object> sessions = filled(new HashMap<>(), 6007);
-        final int maxSessions = sessions.size();
+        final Map<Object, Object> sessions = new HashMap<>();
+        int maxSessions;
     }
 
     static final class ServerLoader extends ClassLoader {
@@ -51,7 +51,9 @@ public class Scenes {
     }
 
     static void behindLoader() {
-        other = new ServerLoader();
+        ServerLoader loader = new ServerLoader();
+        loader.manager.maxSessions = filled(loader.manager.sessions, 6007).size();
+        other = loader;
     }
 
     static final class Elsewhere {
@@ -123,13 +125,16 @@ public class Scenes {
     }
 
     static final class Stack {
-        Object[] slots = new Object[8192];
+        Object[] slots = new Object[16];
         int top;
     }
 
     static void handMadeStack() {
         Stack stack = new Stack();
         while (stack.top < 6000) {
+            if (stack.top == stack.slots.length) {
+                stack.slots = Arrays.copyOf(stack.slots, 2 * stack.top);
+            }
             stack.slots[stack.top++] = new Item();
         }
         stack.top = 0;

@@ -51,7 +51,8 @@ fn headline(ui: &mut Ui, dump: &Dump) {
     let verdict = match cards.iter().filter(|card| card.is_problem).count() {
         0 if !dump.heap().is_complete() => "No leak found in what could be read".to_owned(),
         0 if cards.is_empty() => "No leak found".to_owned(),
-        0 => "No leak found, but much is in one place".to_owned(),
+        0 if cards.len() == 1 => "One suspect, by its size alone".to_owned(),
+        0 => format!("{} suspects, by their size alone", cards.len()),
         1 => "One leak found".to_owned(),
         leaks => format!("{leaks} leaks found"),
     };

@@ -23,7 +23,7 @@ fn shop(orders: usize, note: &str) -> Vec<u8> {
 fn the_students_lead_to_the_frame_that_holds_their_list() {
     let folder = folder();
     let mut window = Window::on(&[&hotspot(&folder, "Students")]);
-    window.assert_shows("No leak found, but much is in one place");
+    window.assert_shows("One suspect, by its size alone");
     window.click("Evidence");
     window.assert_shows("Why it stays alive");
     window.click("Students.main() line 15");
@@ -166,7 +166,7 @@ fn a_comparison_puts_the_growing_holder_first() {
     window.click("after.hprof");
     let csv = window.csv();
     assert!(csv[0].starts_with("retained_bytes_change,retained_bytes,count_change"), "{csv:?}");
-    assert!(csv[1].ends_with(",3000,5000,com.shop.Order,com.shop.Shop.orders"), "{csv:?}");
+    assert!(csv[1].contains(",3000,5000,com.shop.Order,com.shop.Shop.orders"), "{csv:?}");
 }
 
 #[test]

@@ -44,10 +44,10 @@ fn content_tells_dumps_from_logs_and_each_gets_a_tab() {
     window.press_with(Modifiers::CTRL, Key::Tab);
     window.assert_shows("Longest pause");
     window.command(Key::W);
-    window.assert_shows("One leak found");
+    window.assert_shows("One suspect");
     window.click("Close dump.log");
     window.click("Open the sample dump");
-    window.assert_shows("One leak found");
+    window.assert_shows("One suspect");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::time::Duration;
 use heapglass_code::{Bound, Eviction};
 use heapglass_heap::{ObjectId, Type};
 use heapglass_java::collections::limits::{self, LINKED_HASH_MAP, Limit};
-use heapglass_java::{Java, names};
+use heapglass_java::{Java, Origin, names};
 use heapglass_memory::accumulation::{AccumulationPoint, Container};
 use heapglass_report::Value::{Count, Seconds};
 use heapglass_report::code;
@@ -140,7 +140,9 @@ fn weigh_eviction(scene: &Scene<'_, '_>, case: &mut Case<'_>, map: ObjectId) -> 
 /// Guesses from the heap alone. They keep a big holder from being a suspect, and yield to all other evidence.
 pub(super) fn presume(scene: &Scene<'_, '_>, case: &mut Case<'_>) {
     let java = scene.search.java;
-    let Some(point) = case.container().filter(|_| case.kind_of_place() == Kind::StaticCollection) else { return };
+    let is_lasting =
+        case.kind_of_place() == Kind::StaticCollection || case.holding.hold.holder.origin == Origin::Native;
+    let Some(point) = case.container().filter(|_| is_lasting) else { return };
     let owner = java.path_to_root(point.object).nth(1);
     let text = if limits::limit(java, java.unwrap(point.object).0) == Some(Limit::Immutable) {
         "It is immutable, so it grows only if it is replaced by a longer copy.".to_owned()

@@ -25,7 +25,10 @@ pub(super) fn weigh(scene: &Scene<'_, '_>, case: &mut Case<'_>, has_own_limit: b
     for hold in inner.into_iter().chain(Some(&case.named).filter(|named| named.holder != nearest.holder)) {
         lines.extend(uses_of(scene, hold)?.into_iter().flat_map(lines_of));
     }
-    if let Some(uses) = uses_of(scene, &nearest)? {
+    if let Some(mut uses) = uses_of(scene, &nearest)? {
+        if case.container().is_some_and(|point| point.object != nearest.held) {
+            uses.lines.sort_by_key(|line| !uses.lines_within.contains(line));
+        }
         // What a library's object does by itself, as a server or an executor does, no use of the field shows.
         if is_passive(java, case) && !has_own_limit && inner.is_none() {
             weigh_uses(scene, case, &uses);

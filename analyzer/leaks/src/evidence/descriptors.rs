@@ -50,9 +50,11 @@ pub(super) fn weigh(scene: &Scene<'_, '_>, case: &mut Case<'_>) {
     case.remark(
         Sentence::from("Inspect ").address(scene.search.java, example.owner).then(" to see what it is open to."),
     );
+    let is_mixed = forgotten.iter().any(|descriptor| descriptor.class != example.class);
+    let times = if is_mixed { "descriptors, such as a" } else { "×" };
     case.blame(Cause {
         kind: Some(Kind::UnclosedResource),
-        predicate: Some(format!(" holds {} × {} that are open{place}.", Count(count), code(example.class)).into()),
+        predicate: Some(format!(" holds {} {times} {}, open{place}.", Count(count), code(example.class)).into()),
         held: Some((example.class.to_owned(), count)),
         example: Some(example.owner),
         feeders: OPENERS,

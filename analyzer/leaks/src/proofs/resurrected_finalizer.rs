@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use heapglass_code::Program;
 use heapglass_heap::{ClassId, Link, ObjectId};
 use heapglass_java::{Subject, finalizers, names};
 use heapglass_report::counted;
@@ -25,9 +26,10 @@ pub(super) fn find(search: &mut Search<'_>) -> Result<(), Error> {
     let registered = finalizers::registered(java);
     let seen_registered: FxHashSet<ClassId> = registered.iter().map(|&it| java.class_id(it)).collect();
     let mut finalizable = vec![false; classes.count()];
-    let mut verdicts = vec![None; classes.count()];
+    let possible = search.program.as_ref().map(Program::possible_finalizers).transpose()?.unwrap_or_default();
     for (id, _) in classes.iter().filter(|&(id, class)| java.is_application(id) && class.element.is_none()) {
-        finalizable[id.index()] = seen_registered.contains(&id) || declares_finalizer(search, id, &mut verdicts)?;
+        let may_declare = || classes.lineage(id).any(|class| possible.contains(&classes[class].name));
+        finalizable[id.index()] = seen_registered.contains(&id) || (may_declare() && declares_finalizer(search, id)?);
     }
 
     let threads = finalizers::threads(java);
@@ -62,28 +64,14 @@ pub(super) fn find(search: &mut Search<'_>) -> Result<(), Error> {
 }
 
 /// By the JVM's rule: the `finalize()` that the class resolves to does more than return.
-/// `verdicts` remembers each class on the way, so that its file is read once.
-fn declares_finalizer(search: &mut Search<'_>, class: ClassId, verdicts: &mut [Option<bool>]) -> Result<bool, Error> {
-    let mut undecided = Vec::new();
-    let mut verdict = false;
+fn declares_finalizer(search: &Search<'_>, class: ClassId) -> Result<bool, Error> {
     for class in search.java.classes().lineage(class) {
-        if let Some(known) = verdicts[class.index()] {
-            verdict = known;
-            break;
-        }
-        undecided.push(class);
-        match search.class_facts(class)?.map(|facts| facts.finalizer) {
-            Some(None) => {}
-            decided => {
-                verdict = decided == Some(Some(true));
-                break;
-            }
+        let Some(facts) = search.class_facts(class)? else { break };
+        if let Some(does_something) = facts.finalizer {
+            return Ok(does_something);
         }
     }
-    for class in undecided {
-        verdicts[class.index()] = Some(verdict);
-    }
-    Ok(verdict)
+    Ok(false)
 }
 
 fn report(search: &mut Search<'_>, class: ClassId, objects: &[ObjectId], is_seen_registered: bool) {

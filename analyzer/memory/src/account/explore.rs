@@ -9,7 +9,7 @@ use heapglass_java::collections::Role;
 use heapglass_java::thread_locals::ThreadLocalValue;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::locate::{Region, Regions};
+use super::locate::{Region, Regions, across_the_list};
 use super::{Account, Precision};
 use crate::accumulation::members::{ClassMembers, FEW, Members};
 use crate::accumulation::{AccumulationPoint, Container, Finder};
@@ -205,13 +205,20 @@ fn book(java: &Java<'_>, account: &mut Account, visits: Vec<Visit>) {
         sampled.push((region, visit.samples));
     }
     account.regions = Regions::new(java.tree(), regions);
+    let mut other_ends = FxHashMap::default();
     for (region, samples) in sampled {
         for (sample, bytes) in samples {
             let is_own_field =
                 !region.is_container && java.path_to_root(sample).nth(1) == java.tree().object(region.node);
             let is_top = java.tree().object(region.node).is_none();
             if !account.regions.starts_at(java, sample) && (is_top || !is_own_field) {
-                let other = account.place(java, sample);
+                let mut other = account.place(java, sample);
+                if other != region
+                    && java.path_to_root(sample).nth(2).map(|it| java.class_id(it)) == Some(java.class_id(sample))
+                {
+                    let other_end = other_ends.entry(other.node).or_insert_with(|| across_the_list(java, sample));
+                    other = other_end.map_or(other, |link| account.place(java, link));
+                }
                 account.transfer(java, region, other, sample, bytes);
             }
         }
