@@ -144,3 +144,12 @@ fn class_files_are_found_in_jars_wildcards_and_nested_jars() {
         assert_has(&run.err, &format!("class path entry {}", wrong.display()));
     }
 }
+
+#[test]
+fn the_request_that_ran_out_of_memory_comes_first() {
+    let report = crate::support::json("analyze", &hotspot(&["-Xmx128m", "Scenes", "hugeRequest"]), &[]);
+    let finding = &report["leaks"][0];
+    assert_eq!([&finding["kind"], &finding["holder"]], ["accumulation", "thread main"]);
+    assert_has(&finding["evidence"].to_string(), "Scenes.hugeRequest");
+    assert_eq!(report["leaks"][1]["holder"], "Scenes.first");
+}

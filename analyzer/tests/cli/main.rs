@@ -1,5 +1,6 @@
 //! The `heapglass` command as users run it, on dumps by a real HotSpot and on built ones.
 
+mod android;
 mod browse;
 mod commands;
 mod figures;

@@ -168,6 +168,14 @@ public class Scenes {
         }
     }
 
+    static void hugeRequest() {
+        first = filled(new HashMap<>(), 17_000);
+        List<Item> rows = new ArrayList<>();
+        while (rows.size() < Integer.MAX_VALUE) {
+            rows.add(new Item());
+        }
+    }
+
     static void small() {
         first = filled(new HashMap<>(), 6000);
         list = new ArrayList<>(filled(new HashMap<>(), 200).values());

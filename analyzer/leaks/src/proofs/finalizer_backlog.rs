@@ -36,7 +36,7 @@ pub(super) fn find(search: &mut Search<'_>) -> Option<()> {
         retained_bytes,
         ..Finding::new(Kind::FinalizerBacklog, Basis::State, summary, holder, finalizers::queue(java)?, FIX)
     };
-    search.report(finding, waiting);
+    search.report(finding, waiting.into_iter().chain(finalizers::queue(java)));
     Some(())
 }
 

@@ -9,7 +9,8 @@ use heapglass_java::collections::Role;
 use heapglass_java::thread_locals::ThreadLocalValue;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::locate::{Region, Regions, across_the_list};
+use super::chains::across_the_list;
+use super::locate::{Region, Regions};
 use super::{Account, Precision};
 use crate::accumulation::members::{ClassMembers, FEW, Members};
 use crate::accumulation::{AccumulationPoint, Container, Finder};

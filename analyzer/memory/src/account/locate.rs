@@ -1,12 +1,11 @@
 //! Finds the holding that any object is counted in.
 
-use std::collections::VecDeque;
-
 use heapglass_heap::{ClassId, DominatorTree, Node, ObjectId};
 use heapglass_java::Java;
 use heapglass_java::collections::Role;
 use rustc_hash::FxHashMap;
 
+use super::chains::start_of_chain;
 use super::{Account, Holding};
 use crate::accumulation::{AccumulationPoint, Container, Finder, MANY};
 
@@ -98,19 +97,18 @@ impl Regions {
             passed.push(step);
         }
         // A hand-made chain that hangs from one entry of a collection is a container of its own.
-        let is_chain = passed.last_chunk::<REMEMBERED_STEP>().is_some_and(|top| {
-            java.is_application(java.class_id(top[0]))
-                && top.iter().all(|&it| java.class_id(it) == java.class_id(top[0]))
-        });
+        let first_link = start_of_chain(java, &passed);
+        let is_entered = |region: Region| {
+            let top_class = tree.object(region.node).map(|top| java.class_id(top));
+            region.is_container && first_link.is_none_or(|link| Some(java.class_id(link)) == top_class)
+        };
         let destination = match reached {
-            Some(Destination::Region(region)) if (region.is_container && !is_chain) || passed.is_empty() => {
-                Destination::Region(region)
-            }
+            Some(Destination::Region(region)) if is_entered(region) || passed.is_empty() => Destination::Region(region),
             Some(known @ Destination::Object(_)) => known,
             // The outermost long collection on the way is the one to name. With none, the outermost object is.
             _ => {
                 let long = passed.iter().rev().take(REMEMBERED_STEP).find(|&&step| is_long(java, step));
-                Destination::Object(long.or(passed.last()).copied().unwrap_or(object))
+                Destination::Object(long.copied().or(first_link).or(passed.last().copied()).unwrap_or(object))
             }
         };
         if passed.len() > REMEMBERED_STEP {
@@ -125,36 +123,6 @@ fn is_long(java: &Java<'_>, object: ObjectId) -> bool {
     let is_array = java.class_of(object).element == Some(heapglass_heap::Type::Object);
     let length = if is_array { java.length(object).map(|length| length as u64) } else { java.entry_count(object) };
     length >= Some(MANY)
-}
-
-/// The best paths into a doubly linked list come from both of its ends. For a link of the half that is reached
-/// backwards, this gives one near the other end, so that the list has one holder.
-pub(super) fn across_the_list(java: &Java<'_>, link: ObjectId) -> Option<ObjectId> {
-    let class = java.class_id(link);
-    let before =
-        java.path_to_root(link).nth(1).filter(|&it| java.class_id(it) == class && java.is_application(class))?;
-    let onwards = java.link(before, link)?;
-    if onwards < java.link(link, before)? {
-        return None;
-    }
-    let backwards = java.link(link, before);
-    // The links at the very end would count as entries of whatever holds that.
-    let mut latest = VecDeque::new();
-    let mut last = link;
-    loop {
-        let mut next = None;
-        java.for_each_reference(last, |field, target| next = next.or((field == onwards).then_some(target)));
-        let Some(next) = next.filter(|&next| java.class_id(next) == class) else { return latest.pop_front() };
-        // A ring has no end, and in a tree the way on does not lead back.
-        if next == link || java.link(next, last) != backwards {
-            return None;
-        }
-        if latest.len() > REMEMBERED_STEP {
-            latest.pop_front();
-        }
-        latest.push_back(last);
-        last = next;
-    }
 }
 
 impl Account {

@@ -4,6 +4,7 @@
 //! to the collection's holder. What several own goes to the one on its best path, by a sample.
 
 mod amount;
+mod chains;
 mod explore;
 mod locate;
 mod resources;
@@ -21,7 +22,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::amount::Amount;
 use self::locate::Regions;
-use crate::accumulation::{AccumulationPoint, Container};
+use crate::accumulation::{AccumulationPoint, Container, MANY};
 use crate::votes::commonest;
 
 /// The name under which an account has what is too scattered to have a holder.
@@ -121,6 +122,15 @@ impl Holding {
             self.points.clear();
             self.amount.entries = self.thread_local_values.len() as u64;
             return;
+        }
+        if let Some(chain) = self.points.first_mut()
+            && chain.container == Container::Linked
+            && chain.shared_bytes > chain.bytes / 2
+            && chain.entries >= MANY
+        {
+            // Other holders may lead into the same links. Then the count is not this one's.
+            let counted = chains::count_links(java, chain.object).filter(|&links| links < 2 * chain.entries);
+            chain.entries = counted.unwrap_or(chain.entries);
         }
         let Some(main) = self.points.first().cloned() else { return };
         self.points.retain(|point| point.container != Container::Single || *point == main);
