@@ -82,7 +82,8 @@ fn open<'a>(scene: &Scene<'a, '_>, line: &'a Line) -> Result<Option<Case<'a>>, E
     let search = scene.search;
     let java = search.java;
     let Some(holding) = scene.account.holding(&line.main).filter(|_| !line.is_rest()) else { return Ok(None) };
-    let has_many = line.last().entries >= search.thresholds.entries;
+    let has_many = line.last().entries >= search.thresholds.entries
+        && (is_sizeable(scene, line) || scene.has_baseline() || evidence::may_show_state(scene, line));
     let mut case = Case {
         line,
         holding,

@@ -19,7 +19,7 @@ mod search;
 mod sentence;
 mod wording;
 
-use heapglass_code::{ClassPath, Program};
+use heapglass_code::ClassPath;
 use heapglass_heap::{Ownership, Progress};
 use heapglass_java::{Java, finalizers};
 use heapglass_memory::account::{Account, Amount, Precision};
@@ -122,18 +122,13 @@ pub fn find(java: &Java<'_>, options: &mut Options, progress: &dyn Progress) -> 
         return Err(Error::Ownership);
     }
     let mut search = Search::new(java, options.thresholds, &options.own_packages, progress);
-    if !java.is_redacted() {
-        proofs::mutated_key::find(&mut search, options.classpath.as_mut())?;
-    }
-    progress.begin("Looking for leaks", 0);
-    if let Some(classpath) = &mut options.classpath {
-        let loaded = java.classes().iter().filter(|&(id, class)| java.is_from_class_path(id) && !class.is_hidden());
-        search.program = Some(Program::new(classpath, loaded.map(|(_, class)| class.name.clone()).collect()));
-    }
-    proofs::find(&mut search)?;
-
-    let account =
-        Account::of(java, if options.baselines.is_empty() { Precision::Sizeable } else { Precision::ForComparing });
+    let precision = if options.baselines.is_empty() { Precision::Sizeable } else { Precision::ForComparing };
+    let mut account = None;
+    rayon::in_place_scope(|scope| {
+        scope.spawn(|_| account = Some(Account::of(java, precision)));
+        proofs::find(&mut search, options.classpath.as_mut())
+    })?;
+    let account = account.expect("a scope waits for its tasks");
     let mut censuses = options.baselines.clone();
     censuses.sort_by_key(|census| census.millis);
     censuses.push(Census::of(java, &account));

@@ -84,9 +84,7 @@ impl Source {
 
     #[cold]
     fn touch(&self, window: usize) {
-        // Sweeps are cheap beside one pass over the dump, until they have mapped each window a few times.
-        let sweeps_per_doubling = self.touched.len().max(16);
-        let allowed = 6 << (self.sweeps.load(Relaxed) / sweeps_per_doubling).min(24);
+        let allowed = 6 << (self.sweeps.load(Relaxed) / 16).min(24);
         if self.touched_count.fetch_add(1, Relaxed) >= allowed {
             self.sweeps.fetch_add(1, Relaxed);
             self.touched_count.store(1, Relaxed);

@@ -4,6 +4,7 @@ use heapglass_heap::ObjectId;
 use heapglass_java::collections::limits;
 use heapglass_java::lifecycle::{self, Ending};
 use heapglass_java::{Java, names};
+use heapglass_memory::series::Line;
 use heapglass_memory::votes::commonest;
 use heapglass_report::Value::Count;
 use heapglass_report::code;
@@ -30,17 +31,23 @@ const MANY_TIMES: u64 = 10;
 /// Entries are heavy if they have so many bytes together.
 const HEAVY_BYTES: u64 = 1 << 20;
 
+/// Whether a holder has enough entries for their state to count.
+pub(crate) fn may_show_state(scene: &Scene<'_, '_>, line: &Line) -> bool {
+    let amount = line.last();
+    amount.entries >= scene.search.thresholds.entries.saturating_mul(MANY_TIMES) || amount.bytes >= HEAVY_BYTES
+}
+
 pub(super) fn weigh(scene: &Scene<'_, '_>, case: &mut Case<'_>) {
     let java = scene.search.java;
     let amount = case.line.last();
     let least = scene.search.thresholds.entries;
-    let Some(point) = case.container().filter(|_| amount.entries >= least && !case.sample.is_empty()) else { return };
+    let Some(point) = case.container().filter(|_| amount.entries >= least) else { return };
     if values_keep_their_keys(java, java.unwrap(point.object).0) && case.holding.hold.holder.class.is_some() {
         let text = "It is a `WeakHashMap` whose keys are alive only through their own values, so no entry can expire.";
         case.speaks_for(Force::State, text);
         case.blame(Cause { is_confirmed: true, ..Cause::mended_by(WEAK_FIX) });
     }
-    if point.entries < least.saturating_mul(MANY_TIMES) && amount.bytes < HEAVY_BYTES {
+    if case.sample.is_empty() || (point.entries < least.saturating_mul(MANY_TIMES) && amount.bytes < HEAVY_BYTES) {
         return;
     }
     if java.path_to_root(point.object).take(2).any(|step| lifecycle::is_callback(java, step)) {

@@ -28,7 +28,10 @@ const MORE_CLASSES: u64 = 500;
 pub(super) fn weigh(scene: &Scene<'_, '_>, case: &mut Case<'_>) {
     let java = scene.search.java;
     let amount = case.line.last();
-    if amount.loaders < MORE_LOADERS && amount.classes < MORE_CLASSES {
+    let may_be_many = amount.loaders >= MANY_COPIES || amount.classes >= MANY_GENERATED;
+    let may_have_grown = case.line.change(|it| it.loaders) >= MORE_LOADERS as i64
+        || case.line.change(|it| it.classes) >= MORE_CLASSES as i64;
+    if !may_be_many && !may_have_grown {
         return;
     }
     let loaders: Vec<Loader> = case.parts.iter().flat_map(|part| &part.loaders).copied().collect();

@@ -19,6 +19,7 @@ use heapglass_java::native::NettyPools;
 use heapglass_memory::account::Account;
 use heapglass_memory::series::Series;
 
+pub(crate) use self::entries::may_show_state;
 pub(crate) use self::time::least_bytes as least_growth;
 use crate::case::Case;
 use crate::{Error, Search};

@@ -80,6 +80,8 @@ pub(super) fn run(java: &Java<'_>, account: &mut Account, precision: Precision, 
         above.bytes -= bytes;
         above.soft_bytes -= soft_bytes;
     }
+    // The columns of the tree are done with, and those of the paths come next.
+    java.release();
     book(java, account, explorer.visits);
 }
 

@@ -56,9 +56,9 @@ impl AccumulationPoint {
         self.member.map(|(class, _)| class)
     }
 
-    /// Some of its entries, spread over the first few thousand: of each, the key or value of the member's class.
+    /// Some of its entries, spread over the first thousand: of each, the key or value of the member's class.
     pub fn sample(&self, java: &Java<'_>, count: usize) -> Vec<ObjectId> {
-        const SCANNED: usize = 4096;
+        const SCANNED: usize = 1024;
         let wanted =
             if self.container == Container::Linked { Some(java.class_id(self.object)) } else { self.member_class() };
         let is_wanted = |object: &ObjectId| Some(java.class_id(*object)) == wanted;
