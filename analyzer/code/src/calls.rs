@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use heapglass_classfile::Instruction;
 
 use crate::mentions::Mention;
-use crate::program::{Reference, Scope};
+use crate::program::Scope;
+use crate::reference::Reference;
 use crate::{Error, Line, Program, Role};
 
 impl Program<'_> {

@@ -2,7 +2,8 @@
 
 use heapglass_classfile::{Body, Call, Comparison, Constant, FieldAccess, Instruction, Slots, Type, descriptor};
 
-use crate::program::{Method, Reference};
+use crate::program::Method;
+use crate::reference::{Reference, reference};
 use crate::verbs::{self, Verb};
 
 /// Collections within collections are followed so deep.
@@ -227,7 +228,7 @@ impl Frame {
     }
 
     fn field(&mut self, method: &Method, sources: &dyn Sources, access: FieldAccess, index: u16) {
-        let Some(field) = crate::program::reference(&method.class.pool, index) else { return };
+        let Some(field) = reference(&method.class.pool, index) else { return };
         let ty = descriptor::type_of(field.descriptor).unwrap_or(Type::Int);
         let traced = sources.give(field);
         if matches!(access, FieldAccess::Put | FieldAccess::PutStatic) {
@@ -246,7 +247,7 @@ impl Frame {
         let arguments = self.pop(slots);
         let result = descriptor::result(descriptor);
         let result_slots = descriptor::type_of(result).map_or(0, Slots::slots);
-        let Some(target) = crate::program::reference(&method.class.pool, called) else {
+        let Some(target) = reference(&method.class.pool, called) else {
             return self.push(result_slots, Fact::Other);
         };
         let first = arguments.first().copied().unwrap_or(Fact::Other);

@@ -10,6 +10,7 @@ mod flow;
 mod line;
 mod mentions;
 mod program;
+mod reference;
 mod size_test;
 mod trace;
 mod uses;

@@ -6,7 +6,7 @@ use heapglass_classfile::{Constant, Pool};
 use rustc_hash::FxBuildHasher;
 
 use crate::classpath::at;
-use crate::program::reference;
+use crate::reference::reference;
 use crate::{ClassPath, Error};
 
 /// A constructor goes by so many of its class's last letters.

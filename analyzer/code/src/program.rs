@@ -4,11 +4,12 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use heapglass_classfile::{Body, Call, ClassFile, Constant, Instruction, Member, MemberRef, Pool, flags};
+use heapglass_classfile::{Body, Call, ClassFile, Constant, Instruction, Member, flags};
 use rustc_hash::FxHashMap;
 
 use crate::classpath::at;
 use crate::mentions::{Mention, Mentions};
+use crate::reference::{Reference, reference};
 use crate::{ClassFacts, ClassPath, Error, Line, Role, facts, verbs};
 
 /// No class has more ancestors, unless they go round.
@@ -41,15 +42,6 @@ pub(crate) struct Method {
 
 /// What tells a method from all others.
 pub(crate) type MethodId = (Rc<str>, usize);
-
-/// A field or a method, as an instruction names it.
-#[derive(Clone, Copy)]
-pub(crate) struct Reference<'a> {
-    /// With slashes.
-    pub class: &'a str,
-    pub name: &'a str,
-    pub descriptor: &'a str,
-}
 
 impl<'a> Program<'a> {
     /// Reads nothing yet.
@@ -180,15 +172,6 @@ fn package_of(class: &str) -> &str {
 
 fn outermost_of(class: &str) -> &str {
     class.split_once('$').map_or(class, |(outermost, _)| outermost)
-}
-
-/// The field or method at an index of a class's pool.
-pub(crate) fn reference(pool: &Pool, index: u16) -> Option<Reference<'_>> {
-    if !matches!(pool.get(index), Constant::Field(..) | Constant::Method(..) | Constant::InterfaceMethod(..)) {
-        return None;
-    }
-    let MemberRef { class: owner, name, descriptor, .. } = pool.member(index).ok()?;
-    Some(Reference { class: pool.class(owner).ok()?, name, descriptor })
 }
 
 impl Method {

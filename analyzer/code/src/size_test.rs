@@ -5,7 +5,8 @@ use std::ops::Range;
 use heapglass_classfile::{Body, Comparison, FieldAccess, Instruction, Type};
 
 use crate::flow::{Fact, Flow};
-use crate::program::{Method, reference};
+use crate::program::Method;
+use crate::reference::reference;
 
 /// What the code compares before it removes an entry, or refuses one.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -7,7 +7,8 @@ use heapglass_classfile::{Call, ClassFile, FieldAccess, Instruction, Member, Typ
 use rustc_hash::FxHashSet;
 
 use crate::flow::{Fact, Flow, Sources, call_shape};
-use crate::program::{Method, MethodId, Reference, reference};
+use crate::program::{Method, MethodId};
+use crate::reference::{Reference, reference};
 use crate::size_test::{Bound, decided_by, size_test};
 use crate::verbs::{self, Verb};
 use crate::{Error, Line, Program, Role};

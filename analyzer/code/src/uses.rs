@@ -3,7 +3,8 @@
 use heapglass_classfile::{Instruction, Member, Type, flags};
 
 use crate::flow::{Fact, Flow, Sources};
-use crate::program::{Method, MethodId, Reference};
+use crate::program::{Method, MethodId};
+use crate::reference::Reference;
 use crate::size_test::{Bound, size_test};
 use crate::trace::{Act, Trace, Use};
 use crate::verbs::Verb;

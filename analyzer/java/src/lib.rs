@@ -3,6 +3,7 @@
 //! All knowledge of the JDK's classes is in this crate. It says what is in a heap, and judges nothing.
 
 pub mod collections;
+pub mod constructors;
 pub mod descriptors;
 pub mod finalizers;
 mod hash;
@@ -22,6 +23,7 @@ pub mod samples;
 pub mod select;
 mod sites;
 mod strings;
+pub mod structure;
 mod subject;
 pub mod tables;
 pub mod thread_locals;

@@ -1,6 +1,5 @@
 //! A dump that is safe to share: the same objects and references, with all values blank but those of its structure.
 
-mod kept;
 mod records;
 mod references;
 
@@ -21,8 +20,7 @@ const STRETCHES_IN_MEMORY: usize = 64;
 /// That of an incomplete dump lacks its last record, and so is incomplete too.
 pub fn write(java: &Java<'_>, out: impl Write, progress: &dyn Progress) -> io::Result<u64> {
     let mut out = Writer::new(out, java.header())?;
-    let doubtful = doubtful_symbols(java);
-    let symbols = write_names(java, &doubtful, &mut out)?;
+    let (symbols, doubtful_count) = write_names(java, &mut out)?;
     let mut redactor = Redactor::new(java, symbols);
     progress.begin("Redacting", java.file_bytes());
     for (number, stretch) in java.stretches().enumerate() {
@@ -36,25 +34,21 @@ pub fn write(java: &Java<'_>, out: impl Write, progress: &dyn Progress) -> io::R
         out.record(&Record::HeapEnd)?;
     }
     out.finish()?;
-    Ok(redactor.left_out + doubtful.len() as u64)
-}
-
-/// The ids that have two texts. One is damaged, and may have turned a literal into a name.
-fn doubtful_symbols(java: &Java<'_>) -> FxHashSet<Id> {
-    let mut texts = FxHashMap::default();
-    let contradicted = java.preamble().filter_map(|record| match record {
-        Record::Symbol { id, text } if *texts.entry(id).or_insert(text) != text => Some(id),
-        _ => None,
-    });
-    contradicted.collect()
+    Ok(redactor.left_out + doubtful_count)
 }
 
 /// HotSpot writes all of its symbols, the program's string literals among them. Only those that name something stay,
-/// and are returned.
-fn write_names(java: &Java<'_>, doubtful: &FxHashSet<Id>, out: &mut Writer<impl Write>) -> io::Result<FxHashSet<Id>> {
+/// and are returned, with the number of those that are left out for doubt.
+fn write_names(java: &Java<'_>, out: &mut Writer<impl Write>) -> io::Result<(FxHashSet<Id>, u64)> {
     let mut used = FxHashSet::default();
+    let mut texts = FxHashMap::default();
+    let mut doubtful = FxHashSet::default();
     for record in java.preamble() {
         match record {
+            // Of two texts with one id, one is damaged, and may have turned a literal into a name.
+            Record::Symbol { id, text } if *texts.entry(id).or_insert(text) != text => {
+                doubtful.insert(id);
+            }
             Record::LoadClass(class) => {
                 used.insert(class.name);
             }
@@ -92,5 +86,5 @@ fn write_names(java: &Java<'_>, doubtful: &FxHashSet<Id>, out: &mut Writer<impl 
         }
         out.record(&record)?;
     }
-    Ok(written)
+    Ok((written, doubtful.len() as u64))
 }

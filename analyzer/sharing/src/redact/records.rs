@@ -7,12 +7,12 @@ use heapglass_hprof::{ClassDump, Id, IdSize, Instance, ObjectArray, Root, Writer
 use heapglass_java::Java;
 use rustc_hash::FxHashSet;
 
-use super::kept::{self, Kept};
 use super::references::References;
+use heapglass_java::structure::{self, Structure};
 
 pub(super) struct Redactor<'a> {
     java: &'a Java<'a>,
-    kept: Kept,
+    structure: Structure,
     references: References<'a>,
     /// The symbols that the redacted dump has.
     symbols: FxHashSet<Id>,
@@ -23,7 +23,14 @@ pub(super) struct Redactor<'a> {
 
 impl<'a> Redactor<'a> {
     pub fn new(java: &'a Java<'a>, symbols: FxHashSet<Id>) -> Self {
-        Self { java, kept: Kept::of(java), references: References::of(java), symbols, buffer: Vec::new(), left_out: 0 }
+        Self {
+            java,
+            structure: Structure::of(java),
+            references: References::of(java),
+            symbols,
+            buffer: Vec::new(),
+            left_out: 0,
+        }
     }
 
     pub fn write(&mut self, stretch: &Stretch<'_>, out: &mut Writer<impl Write>) -> io::Result<()> {
@@ -83,7 +90,7 @@ impl<'a> Redactor<'a> {
                 self.fill_array(object, array);
                 out.heap_record(&HeapRecord::ObjectArray(ObjectArray { bytes: &self.buffer, ..array }))
             }
-            HeapRecord::PrimitiveArray(_) if self.kept.is_version(object) => out.heap_record(&record),
+            HeapRecord::PrimitiveArray(_) if self.structure.is_version(object) => out.heap_record(&record),
             HeapRecord::PrimitiveArray(array) => out.blank_array(array),
             HeapRecord::Class(mut dump) => {
                 self.blank_class(object, &mut dump);
@@ -95,14 +102,14 @@ impl<'a> Redactor<'a> {
 
     fn fill_instance(&mut self, object: ObjectId, values: &[u8]) {
         let id_size = self.java.header().id_size;
-        let layout = self.kept.layout(self.java, self.java.class_id(object));
+        let layout = self.structure.layout(self.java, self.java.class_id(object));
         // One that does not fit its class is damaged, and any of its bytes may be anything.
         if layout.bytes == values.len() {
-            let is_counter = self.kept.is_counter(object);
+            let is_counter = self.structure.is_counter(object);
             for field in &layout.fields {
                 let written = match field.slot.read(values, id_size) {
                     Some(Value::Object(address)) => Value::Object(self.references.replace(Some(object), address)),
-                    Some(value) if field.is_kept || is_counter => value,
+                    Some(value) if field.is_structural || is_counter => value,
                     _ => zero(field.slot.ty),
                 };
                 written.write(&mut self.buffer, id_size);
@@ -114,7 +121,7 @@ impl<'a> Redactor<'a> {
     fn fill_array(&mut self, object: ObjectId, array: ObjectArray<'_>) {
         let elements = array.elements().map(|address| self.references.replace(Some(object), address));
         let write = |address| Value::Object(address).write(&mut self.buffer, array.id_size);
-        if self.kept.is_hash_table(self.java.class_id(object)) {
+        if self.structure.is_hash_table(self.java.class_id(object)) {
             // An entry's place in a hash table is the low bits of its key's hash.
             let mut nodes: Vec<Id> = elements.filter(|&node| node != 0).collect();
             nodes.sort_unstable();
@@ -137,7 +144,7 @@ impl<'a> Redactor<'a> {
         let described = self.java.as_class(object).map(|class| &self.java.classes()[class]);
         for (index, field) in dump.statics.iter_mut().enumerate() {
             let name = described.and_then(|class| Some((class.name.as_str(), &*class.statics.get(index)?.name)));
-            if !name.is_some_and(|(class, field)| kept::is_kept_static(class, field)) {
+            if !name.is_some_and(|(class, field)| structure::is_structural_static(class, field)) {
                 field.value = blank(field.value);
             }
         }

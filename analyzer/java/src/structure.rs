@@ -1,11 +1,13 @@
-//! The values that a redacted dump keeps. `docs/sharing.md` lists them, and must say the same.
+//! The values that say how a heap is built, and nothing of its data.
+//!
+//! A redacted dump keeps these. `docs/sharing.md` lists them, and must say the same.
 
 use std::sync::OnceLock;
 
+use crate::collections::limits::{AGE_FIELDS, LIMIT_FIELDS};
+use crate::collections::{Role, SIZE_FIELDS};
+use crate::{Java, jvm, names};
 use heapglass_heap::{ClassId, Field, FieldSlot, ObjectId, Type};
-use heapglass_java::collections::limits::{AGE_FIELDS, LIMIT_FIELDS};
-use heapglass_java::collections::{Role, SIZE_FIELDS};
-use heapglass_java::{Java, jvm, names};
 use rustc_hash::FxHashSet;
 
 /// In the collections of the JDK and of known libraries, beside their sizes and limits.
@@ -28,7 +30,7 @@ const FIELDS: [(&str, &[&str]); 11] = [
 ];
 
 /// The JVM's layout, its byte order, and whether it finalizes.
-pub(super) fn is_kept_static(class: &str, field: &str) -> bool {
+pub fn is_structural_static(class: &str, field: &str) -> bool {
     match class {
         "jdk.internal.misc.Unsafe" | "sun.misc.Unsafe" => field.starts_with("ARRAY_") || field == "ADDRESS_SIZE",
         "java.lang.StringUTF16" => field.ends_with("_BYTE_SHIFT"),
@@ -37,8 +39,9 @@ pub(super) fn is_kept_static(class: &str, field: &str) -> bool {
     }
 }
 
+/// Where those values are in one heap.
 #[derive(Debug)]
-pub(super) struct Kept {
+pub struct Structure {
     /// By class, made on first use.
     layouts: Vec<OnceLock<Layout>>,
     hash_tables: Vec<bool>,
@@ -50,19 +53,24 @@ pub(super) struct Kept {
 
 /// A class's instance fields, in the order of their values.
 #[derive(Debug)]
-pub(super) struct Layout {
+pub struct Layout {
+    /// The fields.
     pub fields: Vec<LaidField>,
+    /// What their values take in a dump.
     pub bytes: usize,
 }
 
+/// One of those.
 #[derive(Debug)]
-pub(super) struct LaidField {
+pub struct LaidField {
+    /// Where its value is.
     pub slot: FieldSlot,
-    pub is_kept: bool,
+    /// Whether that is structure.
+    pub is_structural: bool,
 }
 
 /// An application's subclass of a collection may mean anything by a field's name.
-fn is_kept(java: &Java<'_>, declarer: ClassId, field: &Field) -> bool {
+fn is_structural(java: &Java<'_>, declarer: ClassId, field: &Field) -> bool {
     let name = &*field.name;
     let role = java.role(declarer);
     let is_library_collection = !role.is_plain() && !java.is_application(declarer);
@@ -74,7 +82,8 @@ fn is_kept(java: &Java<'_>, declarer: ClassId, field: &Field) -> bool {
         || FIELDS.iter().any(|(class, fields)| *class == java.classes()[declarer].name && fields.contains(&name))
 }
 
-impl Kept {
+impl Structure {
+    /// Looks at every collection that counts with an atomic number.
     pub fn of(java: &Java<'_>) -> Self {
         let classes = java.classes();
         let counter = |class: ClassId| {
@@ -82,7 +91,9 @@ impl Kept {
                 return None;
             }
             let (_, field) = classes.fields(class).find(|&(declarer, field)| {
-                field.slot.ty == Type::Object && SIZE_FIELDS.contains(&&*field.name) && is_kept(java, declarer, field)
+                field.slot.ty == Type::Object
+                    && SIZE_FIELDS.contains(&&*field.name)
+                    && is_structural(java, declarer, field)
             })?;
             Some(field.slot)
         };
@@ -104,21 +115,26 @@ impl Kept {
         }
     }
 
+    /// Whether an object is a collection's count.
     pub fn is_counter(&self, object: ObjectId) -> bool {
         self.counters.contains(&object)
     }
 
+    /// Whether an array has the text of Java's version.
     pub fn is_version(&self, object: ObjectId) -> bool {
         self.version == Some(object)
     }
 
+    /// Whether a class is that of a hash table's array, whose order tells of the keys.
     pub fn is_hash_table(&self, class: ClassId) -> bool {
         self.hash_tables[class.index()]
     }
 
+    /// The fields of a class.
     pub fn layout(&self, java: &Java<'_>, class: ClassId) -> &Layout {
         self.layouts[class.index()].get_or_init(|| {
-            let lay = |(declarer, field)| LaidField { is_kept: is_kept(java, declarer, field), slot: field.slot };
+            let lay =
+                |(declarer, field)| LaidField { is_structural: is_structural(java, declarer, field), slot: field.slot };
             let fields: Vec<_> = java.classes().fields(class).map(lay).collect();
             let id_bytes = java.header().id_size.bytes();
             Layout { bytes: fields.iter().map(|field| field.slot.ty.bytes(id_bytes)).sum(), fields }

@@ -1,0 +1,21 @@
+//! What an entry of a constant pool refers to.
+
+use heapglass_classfile::{Constant, MemberRef, Pool};
+
+/// A field or a method, as an instruction names it.
+#[derive(Clone, Copy)]
+pub(crate) struct Reference<'a> {
+    /// With slashes.
+    pub class: &'a str,
+    pub name: &'a str,
+    pub descriptor: &'a str,
+}
+
+/// The field or method at an index of a class's pool.
+pub(crate) fn reference(pool: &Pool, index: u16) -> Option<Reference<'_>> {
+    if !matches!(pool.get(index), Constant::Field(..) | Constant::Method(..) | Constant::InterfaceMethod(..)) {
+        return None;
+    }
+    let MemberRef { class: owner, name, descriptor, .. } = pool.member(index).ok()?;
+    Some(Reference { class: pool.class(owner).ok()?, name, descriptor })
+}
