@@ -7,13 +7,14 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
-use heapglass::browse::{self, Comparison, Input, Opening};
+use heapglass::browse::investigation::Investigation;
+use heapglass::browse::{self, Comparison, Input};
 use heapglass::dump::inspect::Profile;
-use heapglass::heap::{CacheOptions, Silent};
+use heapglass::heap::{CacheOptions, Options, Silent};
 use heapglass::java::Subject;
 use heapglass::memory::histogram::Grouping;
 use heapglass::memory::object_set::ObjectSet;
-use heapglass::rows::Query;
+use heapglass::rows::{Query, Sort};
 use wait4::Wait4;
 
 const COMMANDS: [&[&str]; 14] = [
@@ -64,11 +65,12 @@ fn command(words: &[&str], dump: &Path, scratch: &Path) -> Result<String> {
 
 /// What the window works out for each view, with the index cached. Drawing is in its own benchmark.
 fn lists(dump: &Path, scratch: &Path) -> Result<()> {
-    let mut opening = Opening::default();
-    opening.heap.cache = Some(CacheOptions { folder: scratch.join("cache"), limit_bytes: u64::MAX });
+    let cache = Some(CacheOptions { folder: scratch.join("cache"), limit_bytes: u64::MAX });
+    let opening = Options { cache, ..Options::default() };
     println!("\n| View | Time |\n|---|---|");
-    let Input::Dump(dump) = timed("Overview", || Input::open(dump, &opening, &Silent))? else { bail!("it is no dump") };
-    let java = dump.java()?;
+    let Input::Dump(dump) = timed("Opening", || Input::open(dump, &opening, &Silent))? else { bail!("it is no dump") };
+    timed("Overview", || dump.verdict(&Investigation::default(), &[], &Silent))?;
+    let java = dump.java(None)?;
     let (root, string) = (java.tree().root(), java.classes().named("java.lang.String").next().context("no strings")?);
     let biggest = heapglass::memory::accumulation::biggest(&java).context("no objects")?;
     let queries = [
@@ -90,7 +92,10 @@ fn lists(dump: &Path, scratch: &Path) -> Result<()> {
     }
     timed("Inspector", || Profile::of(&java, Subject::Object(biggest)));
     timed("Search", || browse::search(&java, "hashmap", 20));
-    timed("Compare", || Comparison::of(&java, &java));
+    let by_size = Query::Instances(string).arranged("a", Some(Sort { column: 2, descending: true }));
+    let by_size = by_size.map_err(anyhow::Error::msg)?;
+    timed("Instances, filtered and sorted", || by_size.ask(&java, 0, &Silent))?;
+    timed("Compare", || Comparison::of(&dump, &dump, &Silent))?;
     Ok(())
 }
 

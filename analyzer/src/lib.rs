@@ -13,7 +13,7 @@
 //! let heap = Heap::open("app.hprof".as_ref(), &Options::default(), &Silent)?;
 //! let java = Java::new(&heap);
 //! for retainer in heapglass::retainers::top(&java, 20) {
-//!     for gathering in &retainer.gatherings {
+//!     for gathering in &retainer.points {
 //!         println!("{} bytes: {}", gathering.bytes, gathering.describe(&java));
 //!     }
 //! }

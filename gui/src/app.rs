@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use egui::{Context, Id, ThemePreference, Ui};
-use heapglass::browse::Opening;
+use heapglass::browse::investigation::Investigation;
+use heapglass::heap::Options;
 
 use crate::command::Command;
-use crate::dump::Peer;
+use crate::dump::{Peer, investigation};
 use crate::export::Export;
 use crate::jobs::{Jobs, Outcome, Task};
 use crate::palette::Palette;
@@ -23,7 +24,9 @@ pub struct Setup {
     /// The files to open, each in a tab.
     pub files: Vec<PathBuf>,
     /// How to open dumps.
-    pub options: Opening,
+    pub options: Options,
+    /// What to judge them with.
+    pub investigation: Investigation,
     /// Where the theme and the recent files are kept; with none, they are not.
     pub settings_file: Option<PathBuf>,
 }
@@ -39,7 +42,7 @@ enum Dialog {
 #[derive(Debug)]
 pub struct App {
     shell: Shell,
-    options: Opening,
+    options: Options,
     settings: Settings,
     store: Store,
     /// Never empty.
@@ -54,12 +57,18 @@ pub struct App {
 
 impl App {
     /// Reads the settings and starts to open the files. The window need not exist yet.
-    pub fn new(context: &Context, Setup { files, options, settings_file }: Setup) -> Self {
+    pub fn new(context: &Context, Setup { files, options, investigation, settings_file }: Setup) -> Self {
         let stored = settings_file.as_deref().map(Store::open).transpose();
         let notice = stored.as_ref().err().cloned().map(Err);
         let (store, settings) = stored.ok().flatten().unwrap_or_default();
-        let shell =
-            Shell { jobs: Jobs::new(context), requests: Vec::new(), shows_side_panel: true, wants_filter: false };
+        let shell = Shell {
+            jobs: Jobs::new(context),
+            requests: Vec::new(),
+            investigation,
+            acceptances: 0,
+            shows_side_panel: true,
+            wants_filter: false,
+        };
         let tabs = vec![Tab::start(Id::unique(0))];
         let mut app = Self {
             shell,
@@ -97,7 +106,14 @@ impl App {
     }
 
     fn open(&mut self, source: Source) {
-        let tab = Tab::open(self.new_id(), source, &self.options, &self.shell.jobs);
+        let is_on_dump = matches!(self.tabs[self.current].content, Content::Dump(_));
+        if let Some(path) = source.path()
+            && let Some(part) = investigation::add_file(&mut self.shell.investigation, path, is_on_dump)
+        {
+            self.notice = Some(Ok(format!("{} is now {part}.", source.name())));
+            return;
+        }
+        let tab = Tab::open(self.new_id(), source, &self.options, &self.shell);
         if matches!(self.tabs[self.current].content, Content::Start(..) | Content::Failed(_)) {
             self.replace_tab(tab);
         } else {
@@ -190,7 +206,7 @@ impl App {
             (Command::SampleLog, _) => self.open(Source::SAMPLE_LOG),
             (Command::Reload, _) => {
                 if let Some(source) = source {
-                    let again = Tab::open(self.new_id(), source, &self.options, &self.shell.jobs);
+                    let again = Tab::open(self.new_id(), source, &self.options, &self.shell);
                     self.replace_tab(again);
                 }
             }
@@ -237,7 +253,7 @@ impl App {
         // The tab to the left comes first, because it is the likeliest one to compare with.
         let others = self.tabs[..self.current].iter().rev().chain(&self.tabs[self.current + 1..]);
         let peer = |tab: &Tab| match &tab.content {
-            Content::Dump(other) => Some(Peer { id: tab.id, name: tab.name(), dump: other.dump() }),
+            Content::Dump(other) => Some(Peer { id: tab.id, dump: other.dump() }),
             _ => None,
         };
         let peers: Vec<_> = others.filter_map(peer).collect();
@@ -249,11 +265,11 @@ impl App {
         let is_jvm = matches!(tab.source, Some(Source::Jvm { .. }));
         ui.push_id(tab.id, |ui| match &mut tab.content {
             Content::Start(typed, jvms) => pages::start(ui, typed, jvms, &self.settings.recent, shell),
-            Content::Loading(task) => pages::loading(ui, &name, &task.watch, shell),
+            Content::Loading(task, histogram) => pages::loading(ui, &name, &task.watch, histogram, shell),
             Content::Failed(cause) => pages::failure(ui, &location, cause, is_jvm, shell),
             Content::Choice { archive, names } => pages::choice(ui, archive, names, shell),
             Content::Dump(dump) => dump.show(ui, &peers, shell),
-            Content::Log(log) => log.show(ui, shell),
+            Content::Log(log) => log.show(ui, &peers, shell),
             Content::Live(live) => live.show(ui, shell),
         });
     }

@@ -6,7 +6,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use heapglass::heap::Progress;
+use heapglass::dump::histogram;
+use heapglass::heap::{ClassCount, Progress};
+use heapglass::rows::Listing;
 
 /// A result, or words for why there is none.
 pub type Outcome<T> = Result<T, String>;
@@ -29,6 +31,7 @@ pub struct Watch {
     done: AtomicU64,
     cancelled: AtomicBool,
     warnings: Mutex<Vec<String>>,
+    histogram: Mutex<Option<Listing>>,
     pub started: Instant,
 }
 
@@ -57,6 +60,7 @@ impl Jobs {
             done: AtomicU64::new(0),
             cancelled: AtomicBool::new(false),
             warnings: Mutex::default(),
+            histogram: Mutex::default(),
             started: Instant::now(),
         });
         let running = Arc::new(Running(Arc::clone(&watch)));
@@ -95,6 +99,11 @@ impl Watch {
         (phase, (total > 0).then(|| (self.done.load(Relaxed) as f32 / total as f32).min(1.0)))
     }
 
+    /// The histogram of a dump that is being opened, once.
+    pub fn take_histogram(&self) -> Option<Listing> {
+        locked(&self.histogram).take()
+    }
+
     pub fn take_warnings(&self) -> Vec<String> {
         std::mem::take(&mut locked(&self.warnings))
     }
@@ -112,6 +121,16 @@ impl Progress for Watch {
 
     fn warn(&self, message: &str) {
         locked(&self.warnings).push(message.to_owned());
+    }
+
+    fn wants_preview(&self) -> bool {
+        // A dump that was read in a moment will be open in another.
+        self.started.elapsed() >= Jobs::TICK
+    }
+
+    fn preview(&self, classes: Vec<ClassCount>) {
+        let listing = histogram::preview(classes);
+        *locked(&self.histogram) = Some(listing);
     }
 
     fn is_cancelled(&self) -> bool {
@@ -168,6 +187,16 @@ impl<K, T> Default for Derived<K, T> {
 }
 
 impl<K: Clone + PartialEq, T> Derived<K, T> {
+    /// With a value that is there already.
+    pub fn of(key: K, value: T) -> Self {
+        Self { latest: Some((key, Ok(value))), running: None }
+    }
+
+    /// How far the job is, if one runs.
+    pub fn watch(&self) -> Option<&Watch> {
+        self.running.as_ref().map(|(_, task)| &*task.watch)
+    }
+
     /// Starts on `key` if need be, and says whether a value has just come.
     pub fn follow(&mut self, key: &K, start: impl FnOnce() -> Task<T>) -> bool {
         let outcome = self.running.as_ref().and_then(|(_, task)| task.poll());

@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use egui::{Button, CentralPanel, Key, Label, RichText, ScrollArea, TextEdit, Ui, vec2};
+use egui::{CentralPanel, Key, Label, RichText, ScrollArea, TextEdit, Ui, vec2};
 use heapglass::browse::Sentence;
 
 use crate::command::Command;
 use crate::jobs::Watch;
+use crate::kit::table::{Fit, filter_box};
+use crate::kit::tree::Tree;
 use crate::kit::{self, icons, text};
 use crate::live::list::JvmList;
 use crate::shell::{Request, Shell};
@@ -103,25 +105,26 @@ fn recent_file(ui: &mut Ui, source: Source, shell: &mut Shell) {
     ui.spacing_mut().interact_size.y = 24.0;
 }
 
-pub fn loading(ui: &mut Ui, name: &str, watch: &Watch, shell: &mut Shell) {
-    centred(ui, 160.0, |ui| {
-        kit::card(ui, |ui| {
-            let (phase, part) = watch.state();
-            ui.heading(format!("Opening {}", text::cut_in_middle(name, 50)));
-            let percent = part.map(|part| format!(" {:.0}%", part * 100.0)).unwrap_or_default();
-            let elapsed = format!("{:.0} s", watch.started.elapsed().as_secs_f32().floor());
-            egui::Sides::new().show(ui, |ui| ui.label(format!("{phase}…{percent}")), |ui| ui.weak(elapsed));
-            // A phase of unknown length is a full bar in a paler colour.
-            let color = if part.is_some() { colors(ui).accent } else { colors(ui).selected };
-            kit::share_bar(ui, part.map_or(1.0, f64::from), ui.available_width(), color);
-            ui.add_space(6.0);
-            if ui.add(Button::new("Cancel").shortcut_text("Esc")).accessible_name("Cancel").clicked()
-                || kit::escape_pressed(ui)
-            {
-                shell.requests.push(Request::CancelLoading);
-            }
+pub fn loading(ui: &mut Ui, name: &str, watch: &Watch, histogram: &mut Option<Box<Tree>>, shell: &mut Shell) {
+    if let Some(listing) = watch.take_histogram() {
+        *histogram = Some(Box::new(Tree::new(listing)));
+    }
+    let title = format!("Opening {}", text::cut_in_middle(name, 50));
+    let mut is_cancelled = false;
+    if let Some(tree) = histogram {
+        CentralPanel::default().show(ui, |ui| {
+            // Esc clears the filter first.
+            is_cancelled = kit::progress(ui, &title, watch) && (tree.filter.is_empty() || !kit::escape_pressed(ui));
+            kit::subheading(ui, "Meanwhile: all of its objects by class, the unreachable ones too");
+            ui.horizontal(|ui| filter_box(ui, &mut tree.filter, "Filter", "a name", &mut shell.wants_filter));
+            tree.show(ui, "Histogram", Fit::Main, &mut shell.jobs);
         });
-    });
+    } else {
+        centred(ui, 160.0, |ui| is_cancelled = kit::progress(ui, &title, watch));
+    }
+    if is_cancelled {
+        shell.requests.push(Request::CancelLoading);
+    }
 }
 
 pub fn choice(ui: &mut Ui, archive: &Path, names: &[String], shell: &mut Shell) {

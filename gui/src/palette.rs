@@ -41,7 +41,7 @@ impl Palette {
         if let Some(dump) = &dump {
             let text = self.text.clone();
             self.matches.follow(&self.text, || {
-                dump::ask(dump, &shell.jobs, "Searching", move |java, _| Ok(search(java, &text, SHOWN)))
+                dump::ask(dump, None, &shell.jobs, "Searching", move |java, _| Ok(search(java, &text, SHOWN)))
             });
         }
 

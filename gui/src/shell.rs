@@ -1,5 +1,7 @@
 //! What views are handed, and what they ask of the app in return.
 
+use heapglass::browse::investigation::Investigation;
+
 use crate::command::Command;
 use crate::intent::Intent;
 use crate::jobs::{Jobs, Outcome};
@@ -24,6 +26,10 @@ pub enum Request {
 pub struct Shell {
     pub jobs: Jobs,
     pub requests: Vec<Request>,
+    /// What all dumps are judged with.
+    pub investigation: Investigation,
+    /// How many findings were accepted, so that verdicts know to read the file again.
+    pub acceptances: u32,
     pub shows_side_panel: bool,
     /// Whether the filter box is to take the keyboard in this frame.
     pub wants_filter: bool,

@@ -1,27 +1,29 @@
 //! One tab: empty, loading, failed, or showing a dump, a log or a running JVM.
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use heapglass::browse::{Input, OpenError, Opening};
-use heapglass::heap;
+use heapglass::browse::{Input, OpenError};
+use heapglass::heap::{self, Options};
 use heapglass::unpack::Location;
 
 use crate::command::Command;
 use crate::document::Document;
 use crate::dump::DumpTab;
-use crate::jobs::{Jobs, Task};
+use crate::jobs::Task;
+use crate::kit::tree::Tree;
 use crate::live::LiveTab;
 use crate::live::list::JvmList;
 use crate::log::LogTab;
+use crate::shell::Shell;
 use crate::source::Source;
 
 #[derive(Debug)]
 pub enum Content {
     /// The start page, with the path typed so far.
     Start(String, Box<JvmList>),
-    Loading(Task<Self>),
+    /// With a dump's histogram, as soon as there is one.
+    Loading(Task<Self>, Option<Box<Tree>>),
     Failed(String),
     /// The dumps in an archive that has several.
     Choice {
@@ -46,8 +48,8 @@ impl Tab {
         Self { id, source: None, content: Content::Start(String::new(), Box::default()) }
     }
 
-    pub fn open(id: egui::Id, source: Source, options: &Opening, jobs: &Jobs) -> Self {
-        let content = Content::Loading(load(source.clone(), options.clone(), jobs));
+    pub fn open(id: egui::Id, source: Source, options: &Options, shell: &Shell) -> Self {
+        let content = Content::Loading(load(source.clone(), options.clone(), shell), None);
         Self { id, source: Some(source), content }
     }
 
@@ -57,7 +59,7 @@ impl Tab {
 
     /// If loading has just ended well, gives what went wrong on the way without changing the result.
     pub fn finish_loading(&mut self) -> Option<Vec<String>> {
-        let Content::Loading(task) = &self.content else { return None };
+        let Content::Loading(task, _) = &self.content else { return None };
         let outcome = task.poll()?;
         let warnings = task.watch.take_warnings();
         self.content = outcome.unwrap_or_else(Content::Failed);
@@ -96,8 +98,9 @@ impl Tab {
     }
 }
 
-fn load(source: Source, options: Opening, jobs: &Jobs) -> Task<Content> {
-    jobs.start("Opening", move |progress| {
+fn load(source: Source, options: Options, shell: &Shell) -> Task<Content> {
+    let investigation = shell.investigation.clone();
+    shell.jobs.start("Opening", move |progress| {
         let input = match source {
             Source::File(path) => match Input::open(&path, &options, progress) {
                 Err(OpenError::Dump(heap::Error::SeveralDumps(names))) => {
@@ -106,15 +109,16 @@ fn load(source: Source, options: Opening, jobs: &Jobs) -> Task<Content> {
                 }
                 input => input?,
             },
-            Source::Sample { bytes, .. } => {
-                let mut file = tempfile::NamedTempFile::new()?;
-                file.write_all(bytes)?;
-                Input::open(file.path(), &Opening::default(), progress)?
+            Source::Sample { name, bytes } => {
+                let folder = tempfile::tempdir()?;
+                let file = folder.path().join(name);
+                std::fs::write(&file, bytes)?;
+                Input::open(&file, &Options::default(), progress)?
             }
             Source::Jvm { pid, .. } => return Ok(Content::Live(Box::new(LiveTab::open(pid)?))),
         };
         Ok(match input {
-            Input::Dump(dump) => Content::Dump(Box::new(DumpTab::new(dump.into()))),
+            Input::Dump(dump) => Content::Dump(Box::new(DumpTab::new(dump.into(), investigation, progress)?)),
             Input::Logs(logs) => Content::Log(Box::new(LogTab::new(logs.into_iter().map(Arc::new).collect(), 0))),
         })
     })

@@ -94,6 +94,7 @@ impl ClassPath {
             }
         }
         let simple_names = files.iter().filter_map(|file| file.rsplit('/').next()?.strip_suffix(".class"));
+        let simple_names = simple_names.filter(|simple| *simple != "module-info");
         let mut names: Vec<String> =
             simple_names.map(|simple| format!("{package}.{simple}").trim_start_matches('.').to_owned()).collect();
         names.sort_unstable();

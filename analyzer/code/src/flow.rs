@@ -1,6 +1,6 @@
 //! Follows a field's value through one method: which locals and operands may be it, or come from it.
 
-use heapglass_classfile::{Body, Call, Comparison, Constant, FieldAccess, Instruction, Slots, Type, descriptor};
+use heapglass_classfile::{Body, Call, Comparison, Constant, FieldAccess, Instruction, Slots, Type, descriptor, flags};
 
 use crate::program::Method;
 use crate::reference::{Reference, reference};
@@ -15,6 +15,8 @@ const MOST_ROUNDS: usize = 32;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Fact {
     Null,
+    /// The object that the method runs on.
+    This,
     Number(i64),
     /// An object that the instruction of this index has made.
     Fresh(usize),
@@ -58,6 +60,15 @@ pub(crate) trait Sources {
     fn give(&self, member: Reference<'_>) -> Option<Fact>;
 }
 
+/// For a method in which only its own arguments matter.
+pub(crate) struct NoSources;
+
+impl Sources for NoSources {
+    fn give(&self, _: Reference<'_>) -> Option<Fact> {
+        None
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Frame {
     locals: Vec<Fact>,
@@ -79,6 +90,9 @@ impl Flow {
         let body = method.body();
         let mut flow = Self { frames: vec![None; body.instructions.len()], body, is_whole: true };
         let mut locals = vec![Fact::Other; method.member().code.as_ref().map_or(0, |code| code.max_locals.into())];
+        if let Some(first) = locals.first_mut().filter(|_| !method.member().is(flags::STATIC)) {
+            *first = Fact::This;
+        }
         if let Some((slot, fact)) = argument.filter(|&(slot, _)| slot < locals.len()) {
             locals[slot] = fact;
         }
@@ -110,6 +124,16 @@ impl Flow {
             all.for_each(|(fact, &earlier)| *fact = fact.join(earlier));
         }
         (known.replace(joined.clone()) != Some(joined)).then_some(index)
+    }
+
+    /// Whether an instruction that uses a field or calls a method does so on another object than the method's own.
+    pub fn is_on_other_object(&self, method: &Method, index: usize) -> bool {
+        let slots = match self.body.instructions[index] {
+            Instruction::Field(FieldAccess::Get, _) => 1,
+            Instruction::Invoke(call, called) if call.has_receiver() => call_shape(method, call, called).0,
+            _ => return false,
+        };
+        self.operands(index, slots).is_some_and(|operands| !matches!(operands[0], Fact::This | Fact::Fresh(_)))
     }
 
     /// The top `count` slots before an instruction, the lowest first. None if the instruction is never reached.
@@ -231,14 +255,23 @@ impl Frame {
         let Some(field) = reference(&method.class.pool, index) else { return };
         let ty = descriptor::type_of(field.descriptor).unwrap_or(Type::Int);
         let traced = sources.give(field);
-        if matches!(access, FieldAccess::Put | FieldAccess::PutStatic) {
-            let value = self.pop(ty.slots())[0];
-            self.rename(value, traced.unwrap_or(value));
-        }
-        self.pop(matches!(access, FieldAccess::Get | FieldAccess::Put).into());
-        if matches!(access, FieldAccess::Get | FieldAccess::GetStatic) {
-            let untraced = if matches!(ty, Type::Int | Type::Long) { Fact::NumberField(index) } else { Fact::Other };
-            self.push(ty.slots(), traced.unwrap_or(untraced));
+        let is_written = matches!(access, FieldAccess::Put | FieldAccess::PutStatic);
+        let value = is_written.then(|| self.pop(ty.slots())[0]);
+        let owner = matches!(access, FieldAccess::Get | FieldAccess::Put).then(|| self.pop(1)[0]);
+        match (owner, value) {
+            (_, Some(value)) if traced.is_some() => self.rename(value, traced.unwrap_or(value)),
+            // A new link that is joined to a hand-made list, at either end, stands for all of the list.
+            (Some(owner), Some(value)) if field.is_link() && value.is_traced() => self.rename(owner, Fact::Derived),
+            (Some(owner), Some(value)) if field.is_link() && owner.is_traced() => self.rename(value, Fact::Derived),
+            (_, Some(_)) => {}
+            (Some(owner), None) if traced.is_none() && field.is_link() && owner.is_traced() => {
+                self.push(1, Fact::Inner(1));
+            }
+            (_, None) => {
+                let untraced =
+                    if matches!(ty, Type::Int | Type::Long) { Fact::NumberField(index) } else { Fact::Other };
+                self.push(ty.slots(), traced.unwrap_or(untraced));
+            }
         }
     }
 

@@ -1,6 +1,6 @@
 //! What an entry of a constant pool refers to.
 
-use heapglass_classfile::{Constant, MemberRef, Pool};
+use heapglass_classfile::{Constant, MemberRef, Pool, descriptor};
 
 /// A field or a method, as an instruction names it.
 #[derive(Clone, Copy)]
@@ -9,6 +9,13 @@ pub(crate) struct Reference<'a> {
     pub class: &'a str,
     pub name: &'a str,
     pub descriptor: &'a str,
+}
+
+impl Reference<'_> {
+    /// Whether it is a field whose type is its own class, as `next` is.
+    pub fn is_link(self) -> bool {
+        descriptor::class_name(self.descriptor) == Some(self.class)
+    }
 }
 
 /// The field or method at an index of a class's pool.

@@ -20,7 +20,7 @@ const MOST_METHODS: usize = 2000;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Act {
     Adds,
-    /// It sets an element of an array.
+    /// It sets an element of an array or a list.
     Stores,
     /// It calls a method whose name does not say what it does.
     MayAdd,
@@ -32,6 +32,16 @@ pub(crate) enum Act {
     Escapes,
 }
 
+/// What part of the traced value an instruction works on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reach {
+    Whole,
+    /// The value of one key, which it replaces if there is one.
+    Key,
+    /// A collection within it.
+    Within,
+}
+
 /// An instruction that does something with the traced value.
 #[derive(Clone)]
 pub(crate) struct Use {
@@ -40,10 +50,11 @@ pub(crate) struct Use {
     pub line: Line,
     /// The method in which the value was read from its field. A helper runs when that does.
     pub origin: Method,
+    /// Whether that method read the field of another object than its own.
+    pub is_of_other_object: bool,
     /// Whether it is a method reference that is kept, and so runs later than the method that makes it.
     pub is_deferred: bool,
-    /// Whether it is a call on a collection within the value.
-    pub is_within: bool,
+    pub reach: Reach,
     /// The test of the size that decides whether it runs.
     pub bound: Option<Bound>,
 }
@@ -68,6 +79,8 @@ pub(crate) struct Trace<'a, 'classes> {
     tasks: VecDeque<Task>,
     /// Each helper, the slot of its argument, and the origin for which it was followed.
     followed: FxHashSet<(MethodId, usize, MethodId)>,
+    /// The methods that get the value from another object than their own.
+    readers_of_others: FxHashSet<MethodId>,
     pub uses: Vec<Use>,
     /// The methods that are called behind a test of the size, by name, and their callers.
     pub bounded_calls: Vec<(String, Bound, MethodId)>,
@@ -94,6 +107,7 @@ impl<'a, 'classes> Trace<'a, 'classes> {
             sources: Vec::new(),
             tasks: VecDeque::new(),
             followed: FxHashSet::default(),
+            readers_of_others: FxHashSet::default(),
             uses: Vec::new(),
             bounded_calls: Vec::new(),
         };
@@ -136,8 +150,9 @@ impl<'a, 'classes> Trace<'a, 'classes> {
             method: task.method.clone(),
             line,
             origin: task.origin.clone(),
+            is_of_other_object: self.readers_of_others.contains(&task.origin.id()),
             is_deferred: false,
-            is_within: false,
+            reach: Reach::Whole,
             bound,
         });
     }
@@ -149,12 +164,18 @@ impl<'a, 'classes> Trace<'a, 'classes> {
             self.note(Act::Escapes, task, 0, None);
         }
         let steps = 0..flow.body.instructions.len();
+        let gives_value = |&index: &usize| {
+            method.named_by(&flow.body.instructions[index]).is_some_and(|named| self.give(named).is_some())
+        };
+        if steps.clone().filter(gives_value).any(|index| flow.is_on_other_object(method, index)) {
+            self.readers_of_others.insert(method.id());
+        }
         let tests: Vec<_> =
             steps.filter_map(|index| Some((size_test(method, &flow, index)?, decided_by(&flow.body, index)))).collect();
         for (index, instruction) in flow.body.instructions.iter().enumerate() {
             let operands = |count| flow.operands(index, count).unwrap_or_default();
             let bound = tests.iter().find(|(_, decided)| decided.contains(&index)).map(|(bound, _)| bound.clone());
-            let mut is_within = false;
+            let mut reach = Reach::Whole;
             let act = match *instruction {
                 Instruction::ArrayStore(Type::Object) => match *operands(3) {
                     [array, _, Fact::Null] if array.is_traced() => Some(Act::Removes),
@@ -162,6 +183,9 @@ impl<'a, 'classes> Trace<'a, 'classes> {
                     [.., Fact::Held] => Some(Act::Escapes),
                     _ => None,
                 },
+                Instruction::Field(FieldAccess::Put, field) if self.is_other_link(method, field) => {
+                    relinking(operands(2))
+                }
                 Instruction::Field(FieldAccess::Put | FieldAccess::PutStatic, field) => {
                     self.assignment(method, field, operands(1))?
                 }
@@ -181,7 +205,11 @@ impl<'a, 'classes> Trace<'a, 'classes> {
                             index.checked_sub(1).map(|before| &flow.body.instructions[before]),
                         )?;
                     }
-                    is_within = matches!(arguments.first(), Some(Fact::Inner(_)));
+                    reach = match arguments.first() {
+                        Some(Fact::Inner(_)) => Reach::Within,
+                        _ if target.name == "put" => Reach::Key,
+                        _ => Reach::Whole,
+                    };
                     self.call(task, call, target, arguments)?
                 }
                 _ => None,
@@ -189,7 +217,7 @@ impl<'a, 'classes> Trace<'a, 'classes> {
             if let Some(act) = act {
                 self.note(act, task, flow.body.offsets[index], bound);
                 if let Some(noted) = self.uses.last_mut() {
-                    noted.is_within = is_within;
+                    noted.reach = reach;
                     noted.is_deferred = method.keeps_function(&flow.body, index);
                 }
             }
@@ -223,6 +251,11 @@ impl<'a, 'classes> Trace<'a, 'classes> {
         Ok(())
     }
 
+    /// Whether a field joins the links of a hand-made list, and is not the one that is traced.
+    fn is_other_link(&self, method: &Method, index: u16) -> bool {
+        reference(&method.class.pool, index).is_some_and(|field| field.is_link() && self.give(field).is_none())
+    }
+
     fn assignment(&mut self, method: &Method, index: u16, operands: &[Fact]) -> Result<Option<Act>, Error> {
         let (Some(field), &[value]) = (reference(&method.class.pool, index), operands) else { return Ok(None) };
         let is_the_field = field.name == &*self.sources[0].name && self.give(field).is_some();
@@ -231,6 +264,7 @@ impl<'a, 'classes> Trace<'a, 'classes> {
                 Fact::Derived if Verb::of(&method.member().name) == Verb::Removes => Some(Act::Removes),
                 Fact::Derived => Some(Act::Adds),
                 Fact::Fresh(_) | Fact::Null => Some(Act::Replaces),
+                Fact::Inner(_) => Some(Act::Removes),
                 Fact::Held => None,
                 _ => Some(Act::Escapes),
             });
@@ -278,11 +312,14 @@ impl<'a, 'classes> Trace<'a, 'classes> {
         if has_receiver && arguments[0].is_traced() {
             return Ok(match Verb::of(target.name) {
                 Verb::Adds if verbs::is_setting(target.name, target.descriptor) => None,
+                Verb::Adds if verbs::overwrites(target.class, target.name) => Some(Act::Stores),
                 Verb::Adds => Some(Act::Adds),
                 Verb::Removes => Some(Act::Removes),
                 // A library's cache may load what it lacks.
                 Verb::Fetches if !verbs::is_jdk(target.class) && target.class.contains("Cache") => Some(Act::MayAdd),
-                Verb::Unknown if arguments[0] == Fact::Held => Some(Act::MayAdd),
+                Verb::Unknown if arguments[0] == Fact::Held && !verbs::may_also_remove(target.name) => {
+                    Some(Act::MayAdd)
+                }
                 _ => None,
             });
         }
@@ -298,6 +335,15 @@ impl<'a, 'classes> Trace<'a, 'classes> {
             }
         }
         Ok(act)
+    }
+}
+
+/// What setting one link's field to another does to a hand-made list.
+fn relinking(operands: &[Fact]) -> Option<Act> {
+    match *operands {
+        [link, Fact::Fresh(_) | Fact::Derived] if link.is_traced() => Some(Act::Adds),
+        [link, _] if link.is_traced() => Some(Act::MayRemove),
+        _ => None,
     }
 }
 

@@ -2,11 +2,11 @@
 
 use heapglass_classfile::{Instruction, Member, Type, flags};
 
-use crate::flow::{Fact, Flow, Sources};
+use crate::flow::{Fact, Flow, NoSources};
 use crate::program::{Method, MethodId};
 use crate::reference::Reference;
 use crate::size_test::{Bound, size_test};
-use crate::trace::{Act, Trace, Use};
+use crate::trace::{Act, Reach, Trace, Use};
 use crate::verbs::Verb;
 use crate::{Error, Line, Program};
 
@@ -64,7 +64,8 @@ impl Program<'_> {
         let mut later = Vec::new();
         let mut initial = Vec::new();
         for each in uses {
-            let is_initial = !each.is_deferred && self.is_initialiser(&each.origin, &class.name, field, DEEPEST)?;
+            let is_initial = !each.is_deferred
+                && self.is_initialiser(&each.origin, &class.name, field, !each.is_of_other_object, DEEPEST)?;
             if is_initial { &mut initial } else { &mut later }.push(each);
         }
         let with = |uses: &'_ [Use], acts: &[Act]| -> Vec<Use> {
@@ -82,15 +83,20 @@ impl Program<'_> {
         lines.sort_by_key(|line| Verb::of(line.method.rsplit('.').next().unwrap_or_default()) == Verb::Removes);
         lines.extend(removing.iter().filter(|each| each.act != Act::MayRemove).map(|each| each.line.clone()));
         let initial_lines = with(&initial, &[Act::Adds, Act::Stores]).into_iter().map(|each| each.line).collect();
+        let lines_within: Vec<Line> =
+            adding.iter().filter(|each| each.reach == Reach::Within).map(|each| each.line.clone()).collect();
+        // Where the entries are collections, putting a new one in may be how an old one is emptied.
+        let may_replace_within = !lines_within.is_empty() && adding.iter().any(|each| each.reach == Reach::Key);
         let is_array = field.descriptor.starts_with('[');
         Ok(Some(Uses {
             lines,
-            lines_within: adding.iter().filter(|each| each.is_within).map(|each| each.line.clone()).collect(),
+            lines_within,
             initial_lines,
             escape,
             is_filled_once: is_seen && adding.is_empty() && !is_assigned_later,
             only_grows: is_seen
                 && removing.is_empty()
+                && !may_replace_within
                 && !adding.is_empty()
                 && adding.iter().all(|each| each.act == Act::Adds),
             is_fixed_array: is_seen
@@ -101,10 +107,18 @@ impl Program<'_> {
         }))
     }
 
-    /// Whether a method runs only while the field's owner is being made.
-    fn is_initialiser(&self, method: &Method, class: &str, field: &Member, depth: usize) -> Result<bool, Error> {
+    /// Whether a method runs only while the field's owner is being made. `is_on_owner` says if it runs on that owner.
+    fn is_initialiser(
+        &self,
+        method: &Method,
+        class: &str,
+        field: &Member,
+        is_on_owner: bool,
+        depth: usize,
+    ) -> Result<bool, Error> {
         let member = method.member();
-        let is_of_class = self.is_subtype(&method.class.name, class)?;
+        // A constructor that adds to its parent does so for each child.
+        let is_of_class = is_on_owner && self.is_subtype(&method.class.name, class)?;
         let is_post_construct =
             || POST_CONSTRUCT.iter().any(|name| member.attributes.has_annotation(name, &method.class.pool));
         match &*member.name {
@@ -118,7 +132,10 @@ impl Program<'_> {
         let mut is_called = false;
         for callers in self.methods_naming(&method.class, member)? {
             for caller in callers?.iter().filter(|caller| caller.id() != method.id()) {
-                if is_kept_for_later(caller, member) || !self.is_initialiser(caller, class, field, depth - 1)? {
+                let is_on_owner = is_on_owner && !calls_on_other_object(caller, member);
+                if is_kept_for_later(caller, member)
+                    || !self.is_initialiser(caller, class, field, is_on_owner, depth - 1)?
+                {
                     return Ok(false);
                 }
                 is_called = true;
@@ -129,12 +146,6 @@ impl Program<'_> {
 
     /// What the nearest `removeEldestEntry` of a subclass of `LinkedHashMap` does. None if the class is missing.
     pub fn eviction(&self, class: &str) -> Result<Option<Eviction>, Error> {
-        struct NoSources;
-        impl Sources for NoSources {
-            fn give(&self, _: Reference<'_>) -> Option<Fact> {
-                None
-            }
-        }
         if !self.has(class)? {
             return Ok(None);
         }
@@ -173,6 +184,13 @@ fn limit(adding: &[Use], removing: &[Use], bounded_calls: &[(String, Bound, Meth
     let first = adding.first().filter(|_| adding.iter().all(|each| each.bound.is_some()))?;
     let bound = first.bound.clone().filter(|bound| *bound != Bound::Total)?;
     Some(Limit { bound, line: first.line.clone(), is_on_every_add: false })
+}
+
+fn calls_on_other_object(caller: &Method, member: &Member) -> bool {
+    let flow = Flow::of(caller, &NoSources, None);
+    let is_of_member =
+        |index: &usize| caller.named_by(&flow.body.instructions[*index]).is_some_and(|it| it.name == &*member.name);
+    (0..flow.body.instructions.len()).filter(is_of_member).any(|index| flow.is_on_other_object(caller, index))
 }
 
 /// Whether a caller keeps a lambda or a reference of a method for later.

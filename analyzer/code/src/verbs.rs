@@ -22,7 +22,7 @@ const VERBS: [(Verb, &str); 6] = [
     (
         Verb::Removes,
         "remove clear poll take pop drain delete evict invalidate unregister unsubscribe deregister purge close shutdown \
-         reset retainAll release setLength setSize dequeue cleanUp expire detach cancel complete dispose",
+         reset retainAll release setLength setSize dequeue cleanUp expire detach cancel complete dispose getAndSet",
     ),
     (
         Verb::Adds,
@@ -59,6 +59,11 @@ impl Verb {
 /// Whether a method only sets an option, to a number or a flag.
 pub(crate) fn is_setting(method: &str, descriptor: &str) -> bool {
     method.starts_with("set") && method != "set" && matches!(descriptor.split_once(')'), Some(("(Z" | "(I" | "(J", _)))
+}
+
+/// Whether a method puts an element in another's place.
+pub(crate) fn overwrites(class: &str, method: &str) -> bool {
+    is_jdk(class) && method == "set"
 }
 
 /// Whether a method that adds may remove as well, as `compute` does when its function gives null.

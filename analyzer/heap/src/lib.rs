@@ -50,7 +50,7 @@ pub use heapglass_hprof::names::to_source as source_name;
 pub use heapglass_hprof::{ErrorKind as FormatError, Header, HeapRecord, Id, IdSize, RootKind, Type, Value, Version};
 pub use objects::{MAX_OBJECTS, ObjectId};
 pub use options::{CacheOptions, Options, Ownership, Snapshot};
-pub use progress::{Progress, Silent};
+pub use progress::{ClassCount, Progress, Silent};
 pub use references::Link;
 pub use sizes::Layout;
 pub use storage::system::{create_private_folder, data_limit, free_disk_bytes, memory_limit};

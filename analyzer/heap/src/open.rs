@@ -95,6 +95,9 @@ fn open_in(
 
 fn build(scan: Scan, ownership: Ownership, storage: Storage, progress: &dyn Progress) -> Result<Heap> {
     let Scan { header, snapshot, objects, lengths, size_evidence, roots, stacks, mut problems } = scan;
+    if progress.wants_preview() {
+        progress.preview(Sizes::new(&objects.classes, header, &size_evidence).by_class(&lengths, &objects));
+    }
     let roots = Roots::new(&roots, &objects, &stacks, ownership);
     let references = References::new(&objects.classes, header.id_size, ownership);
     let mut marks = Marks::new(objects.count(), &storage)?;

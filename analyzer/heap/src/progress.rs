@@ -2,6 +2,17 @@
 
 use crate::error::{Error, Result};
 
+/// The objects of one class, reachable or not.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ClassCount {
+    /// Its name.
+    pub class: String,
+    /// How many there are.
+    pub objects: u64,
+    /// Their own bytes.
+    pub shallow_bytes: u64,
+}
+
 /// Watches long work. Any thread may call it.
 pub trait Progress: Sync {
     /// A phase of `total` steps begins; 0 if their number is unknown.
@@ -12,6 +23,14 @@ pub trait Progress: Sync {
 
     /// Something went wrong that does not change the result, such as an unwritable cache.
     fn warn(&self, _message: &str) {}
+
+    /// Whether to spend a moment on a [`preview`](Self::preview).
+    fn wants_preview(&self) -> bool {
+        false
+    }
+
+    /// The dump's objects are counted, long before it is known which are reachable.
+    fn preview(&self, _classes: Vec<ClassCount>) {}
 
     /// Whether to give up with [`Error::Cancelled`].
     fn is_cancelled(&self) -> bool {

@@ -51,10 +51,7 @@ impl Java<'_> {
     /// A value with its content, which may be secret: `"text"`, `42`, `State.OPEN`, `ArrayList, 2 entries [1, 2]`.
     pub fn preview(&self, value: Value, text_limit: usize) -> String {
         let Some(object) = self.target(value) else { return primitive(value) };
-        let shown = |object: Option<ObjectId>| {
-            let Some(object) = object else { return "null".to_owned() };
-            self.scalar(object, 24).unwrap_or_else(|| self.short_label(object))
-        };
+        let shown = |object: Option<ObjectId>| object.map_or_else(|| "null".to_owned(), |object| self.brief(object));
         if let Some(scalar) = self.scalar(object, text_limit) {
             return scalar;
         }
@@ -85,6 +82,31 @@ impl Java<'_> {
         } else {
             format!("{label} [{items}]")
         }
+    }
+
+    /// The first fields of an application's object, as ` {id=7, name="Ann", …}`. Empty for any other, and for an enum.
+    pub fn fields_preview(&self, object: ObjectId) -> String {
+        let class = self.class_id(object);
+        if !self.is_application(class)
+            || !self.role(class).is_plain()
+            || self.classes().extends(class, "java.lang.Enum")
+        {
+            return String::new();
+        }
+        let shown = |(name, value): (String, Value)| match self.target(value) {
+            Some(target) => format!("{name}={}", self.brief(target)),
+            None => format!("{name}={}", primitive(value)),
+        };
+        let mut items: Vec<String> = self.fields(object).into_iter().take(PREVIEWED + 1).map(shown).collect();
+        if let Some(last) = items.get_mut(PREVIEWED) {
+            "…".clone_into(last);
+        }
+        if items.is_empty() { String::new() } else { format!(" {{{}}}", items.join(", ")) }
+    }
+
+    /// A value within a preview.
+    fn brief(&self, object: ObjectId) -> String {
+        self.scalar(object, 24).unwrap_or_else(|| self.short_label(object))
     }
 
     /// An instance's fields by name, each class's in the order of its source. A hidden one has its class's name too.

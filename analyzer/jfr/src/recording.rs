@@ -76,6 +76,8 @@ pub struct Recording {
     /// When the old objects were written.
     sampled: f64,
     /// When each chunk so far began. Two dumps of one recording have chunks in common.
+    /// By run and id.
+    sampled_threads: std::collections::BTreeSet<(usize, u64)>,
     chunk_starts: Vec<f64>,
 }
 
@@ -176,6 +178,8 @@ impl Recording {
         for event in values() {
             match event.type_name() {
                 "jdk.OldObjectSample" => self.add_old_object(event, header, &mut decoder),
+                // A thread's first sample weighs all that it has allocated since it started, whenever that was.
+                "jdk.ObjectAllocationSample" if self.is_first_sample(event, run) => None,
                 "jdk.ObjectAllocationSample" => self.add_allocation(event, 0, "weight", &mut decoder),
                 "jdk.ObjectAllocationInNewTLAB" => self.add_allocation(event, 1, "tlabSize", &mut decoder),
                 "jdk.ObjectAllocationOutsideTLAB" => self.add_allocation(event, 1, "allocationSize", &mut decoder),
@@ -183,6 +187,11 @@ impl Recording {
             };
         }
         is_whole
+    }
+
+    fn is_first_sample(&mut self, event: Value<'_>, run: usize) -> bool {
+        let thread = event.get("eventThread").and_then(|thread| thread.number("javaThreadId"));
+        thread.is_some_and(|thread| self.sampled_threads.insert((run, thread)))
     }
 
     fn add_allocation(&mut self, event: Value<'_>, kind: usize, weight: &str, decoder: &mut Decoder) -> Option<()> {

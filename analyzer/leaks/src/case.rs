@@ -94,6 +94,8 @@ pub(crate) struct Case<'a> {
     pub code: Vec<CodeLine>,
     /// Whether the code adds to it and never removes.
     pub only_grows: bool,
+    /// Whether the code adds to collections within its entries.
+    pub is_added_to_within: bool,
     /// Whether the lines that allocate are from a recording, and not only those that could.
     pub is_sampled: bool,
     /// The other holders that are the same cause.

@@ -79,8 +79,13 @@ fn name_other_holders(scene: &Scene<'_, '_>, case: &mut Case<'_>) {
 
 /// Some entries, each as its key and value where those are known, or else as one of this sample.
 fn entries_of(scene: &Scene<'_, '_>, container: Option<&AccumulationPoint>, sample: &[ObjectId]) -> Vec<Vec<ObjectId>> {
-    let entries = container.and_then(|point| scene.search.java.entries(point.object)).into_iter().flatten();
-    let pairs = entries.take(FOLLOWED_ENTRIES).filter_map(|entry| Some(vec![entry.key?, entry.value??]));
+    let java = scene.search.java;
+    let entries = container.and_then(|point| java.entries(point.object)).into_iter().flatten();
+    let pairs = entries.take(FOLLOWED_ENTRIES).filter_map(|entry| {
+        // Any two tables may go by the same names or numbers.
+        let is_name = java.text_units(entry.key?).is_some() || java.unbox(entry.key?).is_some();
+        Some(if is_name { vec![entry.value??] } else { vec![entry.key?, entry.value??] })
+    });
     let pairs: Vec<_> = pairs.collect();
     let spread = sample.iter().step_by(sample.len().div_ceil(FOLLOWED_ENTRIES).max(1));
     if pairs.len() == FOLLOWED_ENTRIES { pairs } else { spread.map(|&entry| vec![entry]).collect() }

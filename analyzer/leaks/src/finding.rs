@@ -122,8 +122,10 @@ impl Basis {
 }
 
 /// How a holder changed from the first dump to the last.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Growth {
+    /// What it had in each dump, on the heap and outside it.
+    pub sizes: Vec<u64>,
     /// On the heap.
     pub bytes: i64,
     /// Outside it.

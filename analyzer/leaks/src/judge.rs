@@ -99,6 +99,7 @@ fn open<'a>(scene: &Scene<'a, '_>, line: &'a Line) -> Result<Option<Case<'a>>, E
         cause: None,
         code: Vec::new(),
         only_grows: false,
+        is_added_to_within: false,
         is_sampled: false,
         joined: Vec::new(),
     };

@@ -88,6 +88,8 @@ pub struct Found {
     pub cleared: Vec<Cleared>,
     /// What all holders add up to.
     pub total: Amount,
+    /// The seconds from the first dump to each, if there are several and each is later than the one before.
+    pub seconds: Option<Vec<f64>>,
     /// The keys that were and were not checked for changes.
     pub keys: KeyChecks,
     /// The classes of holders that the class path lacks, or has in another version.
@@ -132,8 +134,9 @@ pub fn find(java: &Java<'_>, options: &mut Options, progress: &dyn Progress) -> 
     let mut censuses = options.baselines.clone();
     censuses.sort_by_key(|census| census.millis);
     censuses.push(Census::of(java, &account));
-    let (mut findings, cleared) = judge::all(&search, &account, &Series::of(&censuses))?;
+    let series = Series::of(&censuses);
+    let (mut findings, cleared) = judge::all(&search, &account, &series)?;
     findings.iter_mut().for_each(|finding| origin::add(java, finding));
     let unseen_classes = search.unseen_classes.take().into_iter().collect();
-    Ok(Found { findings, cleared, total: account.total(), keys: search.keys, unseen_classes })
+    Ok(Found { findings, cleared, total: account.total(), seconds: series.seconds, keys: search.keys, unseen_classes })
 }

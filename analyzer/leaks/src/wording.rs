@@ -123,6 +123,10 @@ pub(crate) fn without_case(scene: &Scene<'_, '_>, line: &Line, verdict: Verdict,
 pub(crate) fn growth<'a>(scene: &Scene<'_, '_>, lines: impl IntoIterator<Item = &'a Line>) -> Option<Growth> {
     let mut sum = Growth::default();
     for line in lines {
+        sum.sizes.resize(line.amounts.len(), 0);
+        for (size, amount) in sum.sizes.iter_mut().zip(&line.amounts) {
+            *size = size.saturating_add(amount.memory_bytes());
+        }
         sum.bytes += line.change(|amount| amount.bytes + amount.soft_bytes);
         sum.native_bytes = sum.native_bytes.saturating_add(line.change(|amount| amount.native_bytes));
         sum.rate = scene.series.rate(line, Amount::memory_bytes).map(|rate| rate + sum.rate.unwrap_or(0.0));
@@ -197,7 +201,10 @@ fn evidence(java: &Java<'_>, case: &Case<'_>) -> Vec<Sentence> {
     clues.sort_by_key(|clue| std::cmp::Reverse((clue.verdict.is_none() && clue.force != Force::Remark, clue.force)));
     // A guess that measuring has refuted would only confuse.
     clues.retain(|clue| clue.verdict.is_none() || clue.force == Force::Designed);
-    let mut sentences: Vec<Sentence> = clues.into_iter().map(|clue| clue.text.clone()).collect();
+    let mut sentences: Vec<Sentence> = clues
+        .into_iter()
+        .map(|clue| Sentence::from(if clue.verdict.is_some() { "In its favour: " } else { "" }).then(clue.text.clone()))
+        .collect();
     let nearest = &case.holding.hold.holder;
     if !nearest.is_thread() && *nearest != case.named.holder && nearest.class.is_some() && case.inner.is_none() {
         sentences.push(format!("Within that, it is in {}.", code(&nearest.name)).into());

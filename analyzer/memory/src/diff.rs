@@ -13,7 +13,8 @@ use crate::series::{Census, Series};
 /// A heap in figures, under names that are the same from run to run. It outlives the heap.
 #[derive(Clone, Debug)]
 pub struct Figures {
-    census: Census,
+    /// The holders.
+    pub census: Census,
     /// Classes of one name are added up.
     classes: BTreeMap<String, GroupTotals>,
     /// The object to show for each holding.

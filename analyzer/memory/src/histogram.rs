@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 
 /// The name of the default package.
 pub const NO_PACKAGE: &str = "(no package)";
-const NO_SITE: &str = "(not recorded)";
+/// The name of the site of objects that have none.
+pub const NO_SITE: &str = "(not recorded)";
 
 /// What a row of a histogram stands for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -34,7 +34,7 @@ pub(crate) fn render(report: &Report) -> io::Result<Vec<u8>> {
                 let facts = finding.facts.iter().filter_map(|fact| Some((fact.label.key?, fact.value.clone())));
                 facts.chain([("description", finding.summary.as_str().into())]).collect()
             })),
-            Body::Facts(_) | Body::Shares(_) | Body::Charts(_) => {}
+            Body::Facts(_) | Body::Charts(_) => {}
         }
         keys.extend(
             records[first..]

@@ -26,7 +26,7 @@ pub(crate) fn render(report: &Report) -> String {
             Body::Facts(list) => facts(list),
             Body::Table(table) => rows(&table.rows, &table.columns),
             Body::Findings(findings) => findings.list.iter().map(finding).collect(),
-            Body::Shares(_) | Body::Charts(_) => continue,
+            Body::Charts(_) => continue,
         };
     }
     format!("{document:#}\n")

@@ -1,6 +1,6 @@
 //! Reports as a few shapes, and one renderer for each format.
 //!
-//! An analysis describes its result once, as facts, tables, findings, shares and charts. Each value has a key for programs, a title for
+//! An analysis describes its result once, as facts, tables, findings and charts. Each value has a key for programs, a title for
 //! people, or both. No renderer knows any analysis, and text from a dump stays text in every format.
 
 mod chart;
@@ -20,7 +20,7 @@ mod value;
 pub use chart::{Chart, Mark, Series, Unit};
 pub use csv::write_csv;
 pub use finding::{Finding, Findings, Rule, Status, code, pieces, shared_start};
-pub use model::{Audience, Body, Column, Fact, Label, Report, Section, Share, Table, shown};
+pub use model::{Audience, Body, Column, Fact, Label, Report, Section, Table, shown};
 pub use row::{Below, Row};
 pub use stream::Stream;
 pub use text::printable;

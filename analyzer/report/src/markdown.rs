@@ -14,9 +14,7 @@ pub(crate) fn render(report: &Report) -> Result<String, std::fmt::Error> {
     let md = Builder(&arena);
     let mut blocks = vec![md.heading(2, [md.code(&report.title)])];
     blocks.extend(report.warnings.iter().map(|text| md.node(NodeValue::BlockQuote, [md.paragraph(md.sentence(text))])));
-    for section in
-        report.sections.iter().filter(|section| section.is_shown() && !matches!(section.body, Body::Shares(_)))
-    {
+    for section in report.sections.iter().filter(|section| section.is_shown()) {
         blocks.push(md.heading(3, md.sentence(&section.title)));
         match &section.body {
             Body::Facts(facts) => blocks.push(
@@ -27,7 +25,6 @@ pub(crate) fn render(report: &Report) -> Result<String, std::fmt::Error> {
                 blocks.extend(findings.for_people().iter().flat_map(|it| md.finding(it, findings.brief)));
             }
             Body::Charts(charts) => blocks.extend(charts[0].sparkline().map(|line| md.paragraph([md.code(&line)]))),
-            Body::Shares(_) => {}
         }
         blocks.extend(section.note.iter().map(|note| md.paragraph(md.sentence(note))));
     }

@@ -101,7 +101,6 @@ impl Section {
                 Body::Facts(facts) => shown(facts).next().is_some(),
                 Body::Table(table) => !table.rows.is_empty(),
                 Body::Findings(findings) => !findings.list.is_empty(),
-                Body::Shares(whole) => whole.bytes > 0,
                 Body::Charts(charts) => !charts.is_empty(),
             }
     }
@@ -116,25 +115,12 @@ pub enum Body {
     Table(Table),
     /// What some checks found.
     Findings(Findings),
-    /// A whole and its parts, for the formats that can draw.
-    Shares(Share),
     /// Charts. A terminal gets a line for the first.
     Charts(Vec<Chart>),
 }
 
-/// A part of a whole.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Share {
-    /// What it is.
-    pub label: String,
-    /// Its size.
-    pub bytes: u64,
-    /// Its biggest parts, which need not add up to it.
-    pub parts: Vec<Share>,
-}
-
 /// What programs and people call a value. Either may be missing, to hide the value from them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Label {
     /// For programs.
     pub key: Option<&'static str>,

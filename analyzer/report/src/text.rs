@@ -40,7 +40,6 @@ pub(crate) fn render(report: &Report) -> String {
                 Some(line) => vec![line],
                 None => continue,
             },
-            Body::Shares(_) => continue,
         };
         lines.extend([String::new(), styled(HEADING, &section.title)]);
         lines.extend(indented(body.into_iter().chain(section.note.iter().map(|note| styled(QUIET, note)))));

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use heapglass_gclog::{Event, Figures, Kind, Log, Logs, Occupancy, Space, View};
 use heapglass_report::{Chart, Column, Label, Report, Section, Unit, Value, write_csv};
 
-use super::{Arrangement, Card, Sort, arrange};
+use super::Card;
 use crate::gc::gate::Gate;
 use crate::gc::{self, Analysis, charts, events, warnings};
-use crate::rows::Listing;
+use crate::rows::{Arrangement, Listing, Sort, arrange};
 
 /// The columns of [`OpenLog::cells`].
 pub const COLUMNS: [Column; 5] = [
@@ -45,7 +45,7 @@ pub struct Choice {
     pub range: (f64, f64),
     /// Whether to take only pauses and stalls.
     pub only_stops: bool,
-    /// A [`Filter`](super::Filter) over the [`COLUMNS`].
+    /// A [`Filter`](crate::rows::Filter) over the [`COLUMNS`].
     pub filter: String,
     /// An order by one of those; with none, by time.
     pub sort: Option<Sort>,
@@ -129,17 +129,20 @@ impl OpenLog {
         arrange(numbers, |event| self.cells(event).into(), (&COLUMNS, &[]), &choice.filter, choice.sort)
     }
 
+    /// The [`COLUMNS`], of which those that this log cannot fill have no title.
+    pub fn columns(&self) -> [Column; 5] {
+        let has_sizes = self.whole.figures.heap.is_some();
+        let mut columns = COLUMNS;
+        for (column, is_filled) in columns.iter_mut().zip([true, self.unit == Unit::Seconds, has_sizes, has_sizes]) {
+            column.title = column.title.filter(|_| is_filled);
+        }
+        columns
+    }
+
     /// An event in the [`COLUMNS`].
     pub fn cells(&self, event: u32) -> Vec<Value> {
         let event = &self.log.events()[event as usize];
-        let name = self.log.text(event.name);
-        let cause = self.log.text(event.cause);
-        let name = match event.kind {
-            Kind::Mixed => "Mixed",
-            kind if name.is_empty() => kind.name(),
-            _ => name,
-        };
-        let text = if cause.is_empty() { name.to_owned() } else { format!("{name} ({cause})") };
+        let text = events::description(&self.log, event);
         let [after, before] =
             [Occupancy::after, Occupancy::before].map(|when| event.heap().map(when).map(gc::bytes).into());
         vec![Value::Millis(event.millis), event.end().map(Value::Seconds).into(), after, before, text.into()]
@@ -156,6 +159,22 @@ impl OpenLog {
         });
         let date = events::date_of(log, event).map(|date| ("began", date));
         date.into_iter().chain(sizes).chain([("in the log", log.place(event).to_string().replace('`', ""))]).collect()
+    }
+
+    /// Where a date, in milliseconds since 1970, stands in the charts. The error says why it has no place there.
+    pub fn position_of_date(&self, millis: u64) -> Result<f64, &'static str> {
+        // A log's last line may be some time before the dump that ended its JVM.
+        const SLACK_SECONDS: f64 = 60.0;
+        let runs = self.log.all().runs;
+        let dated: Vec<_> = runs.iter().filter_map(|run| run.span.zip(run.epoch)).collect();
+        let within = |slack: f64| {
+            dated.iter().find_map(|&((start, end), epoch)| {
+                let time = millis as f64 / 1000.0 - epoch;
+                (start - slack..=end + slack).contains(&time).then(|| time.clamp(start, end))
+            })
+        };
+        let why_not = if dated.is_empty() { "the log has no dates" } else { "not in the log's time" };
+        within(0.0).or_else(|| within(SLACK_SECONDS)).ok_or(why_not)
     }
 
     /// Where an event stands in the charts.

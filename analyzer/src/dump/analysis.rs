@@ -4,18 +4,19 @@ use heapglass_heap::{Progress, Silent};
 use heapglass_java::Java;
 use heapglass_leaks as leaks;
 use heapglass_memory::accumulation::AccumulationPoint;
+use heapglass_memory::histogram::Grouping;
 use heapglass_memory::object_set::ObjectSet;
 use heapglass_memory::overview::Overview;
 use heapglass_memory::regions::{Detail, Region};
-use heapglass_memory::retainers::{Retainer, shared, top};
-use heapglass_report::{Body, Fact, Section, Share, code};
+use heapglass_memory::retainers::{Lesser, Retainer, lesser, shared, top};
+use heapglass_report::{Body, Fact, Row, Section, Value, code};
 
-use super::{findings, holders, overview, retainers};
+use super::{findings, growth, histogram, holders, overview, retainers};
 use crate::rows::Listing;
+use crate::rows::columns::{RETAINED, SHARE, description};
 
-/// A page's picture of the heap has so many levels, and the regions that have this part of it.
-const DRAWN_LEVELS: usize = 8;
-const DRAWN_PART: u64 = 100;
+/// In a page's picture of the heap, the regions that have this part of it come open.
+const OPENED_PART: u64 = 10;
 
 /// All that `heapglass analyze` works out.
 #[derive(Clone, Debug)]
@@ -26,6 +27,8 @@ pub struct Analysis {
     pub found: leaks::Found,
     /// The biggest retainers.
     pub top: Vec<Retainer>,
+    /// All other retainers, by class.
+    pub lesser: Vec<Lesser>,
     /// Big crowds of small retainers.
     pub shared: Vec<AccumulationPoint>,
 }
@@ -40,24 +43,33 @@ impl Analysis {
         count: usize,
         progress: &dyn Progress,
     ) -> Result<Self, leaks::Error> {
-        let (found, (overview, top, shared)) = rayon::join(
-            || leaks::find(strong, search, progress),
-            || (Overview::of(java), top(java, count), shared(java)),
-        );
-        Ok(Self { overview, found: found?, top, shared })
+        let retainers = || {
+            let top = top(java, count);
+            (Overview::of(java), lesser(java, &top), top, shared(java))
+        };
+        let (found, (overview, lesser, top, shared)) = rayon::join(|| leaks::find(strong, search, progress), retainers);
+        Ok(Self { overview, found: found?, top, lesser, shared })
     }
 
-    /// The report around `verdicts`, which are the findings as a gate judges them.
-    pub fn sections(&self, java: &Java<'_>, verdicts: Vec<Section>, can_draw: bool) -> Vec<Section> {
+    /// The report around `verdicts`, which are the findings as a gate judges them. A page gets more, to explore.
+    pub fn sections(&self, java: &Java<'_>, mut verdicts: Vec<Section>, is_page: bool) -> Vec<Section> {
+        if is_page {
+            findings::in_full(&mut verdicts);
+        }
         let mut sections = vec![Section::facts("summary", "Overview", self.facts(java))];
         sections.extend(verdicts);
         sections.extend(holders::sections(java, &self.found.cleared));
-        if can_draw {
+        if is_page {
+            let chart = growth::of_all(&self.found);
+            sections.push(Section::new("growth", "Growth", Body::Charts(Vec::from_iter(chart))));
             sections.extend(picture(java));
         }
-        sections.extend(retainers::sections(java, &self.top));
+        sections.extend(retainers::sections(java, &self.top, &self.lesser));
         sections.push(retainers::shared_listing(java, &self.shared).section("shared"));
         sections.extend(self.remarks(java));
+        if is_page {
+            sections.push(histogram::section(java, Grouping::Class, usize::MAX));
+        }
         sections
     }
 
@@ -90,10 +102,9 @@ impl Analysis {
         warnings
     }
 
-    /// The tables of that report that have rows.
+    /// The tables of that report that have rows, but for those on holders.
     pub(crate) fn listings(&self, java: &Java<'_>) -> Vec<Listing> {
-        let mut listings = vec![retainers::top_listing(java, &self.top), retainers::shared_listing(java, &self.shared)];
-        listings.push(holders::listing(java, &self.found.cleared));
+        let mut listings = vec![retainers::top_listing(java, &self.top, &self.lesser)];
         listings.extend(self.remarks(java).iter().map(Listing::of_table));
         listings.retain(|listing| !listing.rows.is_empty());
         listings
@@ -104,19 +115,17 @@ impl Analysis {
     }
 }
 
-/// The regions that a window's treemap has, for a page to draw.
+/// The regions that a window's treemap has, as a tree of bars.
 fn picture(java: &Java<'_>) -> Option<Section> {
-    let whole = Region::of(java, &ObjectSet::of(java.tree().root()), Detail::Entries, &Silent).ok()?;
-    let share = Share { label: "reachable".to_owned(), ..share(&whole, whole.bytes / DRAWN_PART, DRAWN_LEVELS) };
-    let note = "Each bar stands above what it alone keeps alive.".to_owned();
-    Some(Section::new("shares", "Retained memory", Body::Shares(share)).with_note(note))
+    let whole = Region::of(java, &ObjectSet::of(java.tree().root()), Detail::Full, &Silent).ok()?;
+    let rows = whole.parts.iter().map(|part| bar(part, whole.bytes)).collect();
+    let note = "Each stands under what alone keeps it alive. Small objects of one class share a row.".to_owned();
+    Some(Section::table("shares", "Retained memory", &[RETAINED, SHARE, description("Object")], rows).with_note(note))
 }
 
-fn share(region: &Region, least_bytes: u64, levels: usize) -> Share {
-    let drawn = region.parts.iter().filter(|part| levels > 0 && part.bytes >= least_bytes && part.subject.is_some());
-    Share {
-        label: region.label(),
-        bytes: region.bytes,
-        parts: drawn.map(|part| share(part, least_bytes, levels - 1)).collect(),
-    }
+fn bar(region: &Region, whole_bytes: u64) -> Row {
+    let row = Row::new([Value::Bytes(region.bytes), Value::share(region.bytes, whole_bytes), region.label().into()]);
+    let row = row.with_children(region.parts.iter().map(|part| bar(part, whole_bytes)).collect());
+    let is_divided = region.parts.first().is_some_and(|part| part.subject.is_some());
+    if is_divided && region.bytes >= whole_bytes / OPENED_PART { row } else { row.closed() }
 }

@@ -10,6 +10,7 @@ use super::paths::Chain;
 use crate::rows::columns::ADDRESS;
 use crate::rows::object::address;
 
+const BRIEF_NOTE: &str = "--leaks gives the evidence, the path and the fix.";
 /// How many causes of unchecked keys are listed.
 const SHOWN_ROWS: usize = 20;
 
@@ -67,7 +68,7 @@ pub fn sections(gate: &Gate, judged: Judged) -> Vec<Section> {
         (true, _) if !is_complete => Some("None in what could be read."),
         (true, true) => Some("None found."),
         (true, false) => Some("None but those accepted."),
-        (false, _) if brief => Some("--leaks gives the evidence, the path and the fix."),
+        (false, _) if brief => Some(BRIEF_NOTE),
         (false, _) => findings
             .iter()
             .any(|it| !it.is_mistake() && gate.status(it) == Status::Noted)
@@ -110,6 +111,13 @@ pub fn sections(gate: &Gate, judged: Judged) -> Vec<Section> {
     sections
 }
 
+/// Takes away what says that findings are shown only in brief.
+pub(super) fn in_full(sections: &mut [Section]) {
+    for section in sections {
+        section.note.take_if(|note| note == BRIEF_NOTE);
+    }
+}
+
 /// How sure a finding is, and by what.
 pub(crate) fn qualifier(finding: &Finding) -> String {
     match finding.basis {
@@ -145,7 +153,7 @@ pub(super) fn code_value(lines: &[Line]) -> Value {
 }
 
 /// The growth on the heap, outside it, and each second.
-pub(super) fn growth_values(growth: Option<Growth>) -> [Value; 3] {
+pub(super) fn growth_values(growth: Option<&Growth>) -> [Value; 3] {
     let bytes = growth.map(|growth| Value::BytesChange(growth.bytes));
     let native_bytes = growth.map(|growth| Value::BytesChange(growth.native_bytes));
     [bytes, native_bytes, growth.and_then(|growth| growth.rate).map(Value::Rate)].map(Value::from)
@@ -157,7 +165,7 @@ fn finding_for_report(java: &Java<'_>, finding: &Finding, status: Status) -> rep
     let of_holder =
         finding.holder.class.map(|class| Line::new(Role::Adds, &java.classes()[class].name, "", None, None));
     let line = finding.code.iter().find(|line| line.role != Role::Removes).or(of_holder.as_ref());
-    let [growth, native_growth, rate] = growth_values(finding.growth);
+    let [growth, native_growth, rate] = growth_values(finding.growth.as_ref());
     report::Finding {
         rule: finding.kind.rule().id,
         qualifier: qualifier(finding),

@@ -1,13 +1,17 @@
 //! Objects and bytes by class, package, class loader or allocation site.
 
-use heapglass_java::{Java, Subject, names};
-use heapglass_memory::histogram::{Bucket, Grouping, NO_PACKAGE, histogram};
+use std::sync::Arc;
+
+use heapglass_heap::{ClassCount, ObjectId};
+use heapglass_java::{Java, Subject, names, samples};
+use heapglass_jfr::OldObject;
+use heapglass_memory::histogram::{Bucket, Grouping, NO_PACKAGE, NO_SITE, histogram};
 use heapglass_report::{Label, Section, Value, more};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::rows::columns::{ADDRESS, CLASS, OBJECTS, RETAINED, SHALLOW, SHARE};
-use crate::rows::object::address;
-use crate::rows::{Listing, Row};
+use crate::rows::object::{self, address};
+use crate::rows::{Listing, Page, Query, Row};
 
 const NO_SITES: &str = "This dump does not say where objects were allocated. Give a recording with --jfr, or take one from `heapglass-vm -XX:+TrackAllocationSites`.";
 
@@ -31,6 +35,9 @@ pub fn section(java: &Java<'_>, grouping: Grouping, count: usize) -> Section {
 
 /// All rows. A package or a loader has its classes below it.
 pub(super) fn with_classes(java: &Java<'_>, grouping: Grouping) -> Listing {
+    if let Some(sampled) = crate::recording::old_objects_in(java, usize::MAX).filter(|_| grouping == Grouping::Site) {
+        return linked_to_objects(&Listing::of_table(&sampled));
+    }
     let buckets = |grouping| histogram(java, java.tree().root(), grouping);
     let mut classes_by_bucket = FxHashMap::<_, Vec<Row>>::default();
     if matches!(grouping, Grouping::Package | Grouping::Loader) {
@@ -47,7 +54,45 @@ pub(super) fn with_classes(java: &Java<'_>, grouping: Grouping) -> Listing {
         let key = ((grouping == Grouping::Package).then(|| bucket.name.clone()), bucket.loader);
         row(java, &bucket).with_children(classes_by_bucket.remove(&key).unwrap_or_default()).closed()
     };
-    listing(grouping, buckets(grouping).into_iter().map(with_classes).collect())
+    let listing = listing(grouping, buckets(grouping).into_iter().map(with_classes).collect());
+    if grouping == Grouping::Site { linked_to_objects(&listing) } else { listing }
+}
+
+/// What is known of the classes while a dump opens.
+pub fn preview(mut classes: Vec<ClassCount>) -> Listing {
+    classes.sort_by_key(|count| std::cmp::Reverse(count.shallow_bytes));
+    let all_bytes = classes.iter().map(|count| count.shallow_bytes).sum();
+    let row = |ClassCount { class, objects, shallow_bytes }| {
+        Row::new([
+            Value::Count(objects),
+            Value::Bytes(shallow_bytes),
+            Value::share(shallow_bytes, all_bytes),
+            class.into(),
+        ])
+    };
+    let listing = Listing::new("Histogram", &[OBJECTS, SHALLOW, SHARE, CLASS], classes.into_iter().map(row));
+    Listing { summed: &["objects", "shallow_bytes"], ..listing }
+}
+
+/// Has each row of sites open on its objects.
+fn linked_to_objects(sites: &Listing) -> Listing {
+    let column = sites.columns.iter().position(|column| column.key == Some("site")).unwrap_or_default();
+    let linked = |row: &Arc<Row>| Arc::new(Row::clone(row).asking(Query::AllocatedAt(row.cells[column].to_string())));
+    Listing { rows: sites.rows.iter().map(linked).collect(), ..sites.clone() }
+}
+
+/// The objects of a site, or of a recording's samples there.
+pub(super) fn allocated_at(java: &Java<'_>, site: &str, page: Page<'_>) -> Listing {
+    let objects: Vec<ObjectId> = if let Some(recorded) = java.samples() {
+        let is_there = |sample: &OldObject| samples::site(&sample.stack).is_some_and(|frame| frame.to_string() == site);
+        recorded.objects().into_iter().filter(|(_, sample)| is_there(sample)).map(|(object, _)| object).collect()
+    } else {
+        let sites: FxHashSet<_> =
+            java.sites().filter(|&other| java.site_text(other).is_some_and(|text| text == site)).collect();
+        let is_there = |&object: &ObjectId| java.site(object).map_or(site == NO_SITE, |other| sites.contains(&other));
+        java.objects().filter(|&object| java.is_reachable(object)).filter(is_there).collect()
+    };
+    object::biggest(java, site, &objects, page)
 }
 
 fn listing(grouping: Grouping, rows: Vec<Row>) -> Listing {

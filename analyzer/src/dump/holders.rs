@@ -6,7 +6,7 @@ use heapglass_report::Value::{Bytes, Count};
 use heapglass_report::{Audience, Label, Section, Value, counted};
 
 use super::findings::{code_value, growth_values};
-use crate::rows::columns::{CLASS_KEY, RETAINED};
+use crate::rows::columns::{CLASS_KEY, HOLDS};
 use crate::rows::{Listing, Row};
 
 /// Any JVM has a few tables of this size. People are spared them.
@@ -24,11 +24,11 @@ pub(super) fn sections(java: &Java<'_>, holders: &[Cleared]) -> [Section; 2] {
     ]
 }
 
-pub(super) fn listing(java: &Java<'_>, holders: &[Cleared]) -> Listing {
+fn listing(java: &Java<'_>, holders: &[Cleared]) -> Listing {
     let is_shown = |holder: &&Cleared| {
         let amount = holder.amount;
         let bytes = [amount.memory_bytes(), amount.soft_bytes, amount.mapped_bytes].into_iter().max().unwrap_or(0);
-        let change = holder.growth.map_or(0, |growth| growth.bytes.unsigned_abs());
+        let change = holder.growth.as_ref().map_or(0, |growth| growth.bytes.unsigned_abs());
         bytes.max(change) >= LEAST_SHOWN_BYTES || amount.descriptors + amount.threads + amount.virtual_threads >= 50
     };
     rows(java, holders.iter().filter(is_shown))
@@ -40,7 +40,7 @@ fn rows<'a>(java: &Java<'_>, holders: impl Iterator<Item = &'a Cleared> + Clone)
         Label::key("holder"),
         CLASS_KEY,
         Label::key("count"),
-        RETAINED,
+        HOLDS,
         Label::key("soft_bytes"),
         Label::key("native_bytes"),
         if has_growth { Label::both("growth_bytes", "Growth") } else { Label::key("growth_bytes") },
@@ -53,7 +53,7 @@ fn rows<'a>(java: &Java<'_>, holders: impl Iterator<Item = &'a Cleared> + Clone)
     ];
     let row = |holder: &Cleared| {
         let amount = holder.amount;
-        let [growth, native_growth, rate] = growth_values(holder.growth);
+        let [growth, native_growth, rate] = growth_values(holder.growth.as_ref());
         let reason = holder.reason.replace('`', "");
         let row = Row::new([
             holder.holder.as_str().into(),
@@ -76,14 +76,14 @@ fn rows<'a>(java: &Java<'_>, holders: impl Iterator<Item = &'a Cleared> + Clone)
 }
 
 /// `Shop.orders` for `com.shop.Shop.orders`.
-fn short_name(holder: &str) -> &str {
+pub(crate) fn short_name(holder: &str) -> &str {
     match holder.rsplit_once('.') {
         Some((class, _)) if !holder.contains(' ') => &holder[class.len() - names::simple(class).len()..],
         _ => holder,
     }
 }
 
-fn content(holder: &Cleared) -> String {
+pub(crate) fn content(holder: &Cleared) -> String {
     let amount = holder.amount;
     let threads = amount.threads + amount.virtual_threads;
     let parts = [

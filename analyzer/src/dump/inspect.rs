@@ -1,6 +1,6 @@
 //! One object in full: its sizes, fields, content and referrers. All of this may show the heap's text.
 
-use heapglass_heap::{ClassId, Error, HeapRecord, Node, ObjectId, Progress};
+use heapglass_heap::{self as heap, ClassId, Error, HeapRecord, Node, ObjectId, Progress};
 use heapglass_java::collections::Entry;
 use heapglass_java::select::Selection;
 use heapglass_java::{Java, Subject};
@@ -152,8 +152,7 @@ pub fn sections(
         let columns = [Label::both("name", name), RETAINED, ADDRESS, CLASS_KEY, Label::both("value", "Value")];
         Listing { title: title.to_owned(), ..listing.in_columns(&columns) }
     };
-    // A report has no use for the query behind its rows that are left out.
-    let page = Page::first(&Query::Roots, count, true);
+    let page = Page::first(count, true);
     let (candidates, instances) = match selection {
         Selection::Object(object) => (vec![*object], None),
         Selection::Targets(objects) => (objects.clone(), Some(object::biggest(java, "", objects, page))),
@@ -220,14 +219,19 @@ pub(super) fn entries(java: &Java<'_>, object: ObjectId, page: Page<'_>) -> List
         let parts = vec![row("key".to_owned(), key), row("value".to_owned(), value)];
         row(java.key_text(entry.key), value).with_children(parts).closed()
     };
-    let rows = if let Some(HeapRecord::PrimitiveArray(array)) = java.record(object) {
-        let elements = array.elements().enumerate().take(page.end).skip(page.skip);
-        elements.map(|(index, value)| row(format!("[{index}]"), value)).collect()
+    let count = object::entry_count(java, object).unwrap_or(0);
+    let (rows, all) = if let Some(HeapRecord::PrimitiveArray(array)) = java.record(object) {
+        let element = |index: usize| {
+            heap::Value::read(array.bytes, index * array.element.bytes(0), array.element, java.header().id_size)
+        };
+        let count = if array.bytes.is_empty() { 0 } else { count as usize };
+        page.rows(count, |index| row(format!("[{index}]"), element(index).unwrap_or(heap::Value::Object(0))))
     } else {
-        java.entries(object).into_iter().flatten().enumerate().take(page.end).skip(page.skip).map(entry_row).collect()
+        let entries: Vec<Entry> = java.entries(object).into_iter().flatten().take(page.needed()).collect();
+        let (rows, passed) = page.rows(entries.len(), |index| entry_row((index, entries[index])));
+        (rows, if page.order.is_some() { passed } else { count })
     };
     let title = format!("Entries of {}", located(java, object));
-    let all = object::entry_count(java, object).unwrap_or(0);
     object::paged(&title, rows, page, all, ["more entry", "more entries"]).if_empty("It is empty.")
 }
 

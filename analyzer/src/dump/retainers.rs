@@ -5,9 +5,9 @@ use std::cmp::Reverse;
 use heapglass_heap::ClassId;
 use heapglass_java::{Java, Subject, names};
 use heapglass_memory::accumulation::{AccumulationPoint, Container};
-use heapglass_memory::retainers::Retainer;
+use heapglass_memory::retainers::{Lesser, Retainer};
 use heapglass_report::Value::Count;
-use heapglass_report::{Audience, Section};
+use heapglass_report::{Audience, Section, counted};
 
 use crate::rows::object::{COLUMNS, Cells, tree_columns};
 use crate::rows::{Listing, Row};
@@ -27,11 +27,11 @@ enum Likeness {
     Words(String),
 }
 
-/// People get one row for the loaders of a class, and for retainers that read the same.
+/// People get one row for the loaders of a class, and for retainers that read the same, and rows that add up to the heap.
 /// Programs get each retainer by itself.
-pub(super) fn sections(java: &Java<'_>, top: &[Retainer]) -> Vec<Section> {
+pub(super) fn sections(java: &Java<'_>, top: &[Retainer], lesser: &[Lesser]) -> Vec<Section> {
     let rows = with_rows(java, top);
-    let grouped = grouped_listing(java, &rows);
+    let grouped = grouped_listing(java, &rows, lesser);
     let each = listing(TITLE, rows.into_iter().map(|(_, row)| row).collect());
     vec![
         Section { audience: Audience::People, ..grouped.section("top_objects") },
@@ -39,15 +39,15 @@ pub(super) fn sections(java: &Java<'_>, top: &[Retainer]) -> Vec<Section> {
     ]
 }
 
-pub(super) fn top_listing(java: &Java<'_>, top: &[Retainer]) -> Listing {
-    grouped_listing(java, &with_rows(java, top))
+pub(super) fn top_listing(java: &Java<'_>, top: &[Retainer], lesser: &[Lesser]) -> Listing {
+    grouped_listing(java, &with_rows(java, top), lesser)
 }
 
 fn with_rows<'a>(java: &Java<'_>, top: &'a [Retainer]) -> Vec<(&'a Retainer, Row)> {
     top.iter().map(|retainer| (retainer, row(java, retainer))).collect()
 }
 
-fn grouped_listing(java: &Java<'_>, top: &[(&Retainer, Row)]) -> Listing {
+fn grouped_listing(java: &Java<'_>, top: &[(&Retainer, Row)], lesser: &[Lesser]) -> Listing {
     let tree = java.tree();
     let likeness =
         |(retainer, row): &(&Retainer, Row)| match tree.object(retainer.node).map(|object| java.class_id(object)) {
@@ -58,7 +58,7 @@ fn grouped_listing(java: &Java<'_>, top: &[(&Retainer, Row)]) -> Listing {
     for (likeness, alike) in grouped(top, likeness) {
         let bytes = alike.iter().map(|(retainer, _)| tree.retained_bytes(retainer.node)).sum();
         let count = Count(alike.len() as u64);
-        let points: Vec<_> = alike.iter().flat_map(|(retainer, _)| retainer.gatherings.clone()).collect();
+        let points: Vec<_> = alike.iter().flat_map(|(retainer, _)| retainer.points.clone()).collect();
         let (_, first) = alike[0];
         let sum = |text| Cells::of_sum(bytes, text).row(java);
         let row = match likeness {
@@ -75,8 +75,23 @@ fn grouped_listing(java: &Java<'_>, top: &[(&Retainer, Row)]) -> Listing {
         };
         rows.push((bytes, row));
     }
+    let (crowds, rest) =
+        lesser.split_at(lesser.partition_point(|group| group.bytes >= java.live_bytes() / BRANCHING_PART));
+    for crowd in crowds {
+        let text = format!(
+            "{} × {}, each a small retainer",
+            Count(crowd.count),
+            names::simple(&java.classes()[crowd.class].name)
+        );
+        rows.push((crowd.bytes, Cells::of_sum(crowd.bytes, text).row(java).about(Subject::Class(crowd.class))));
+    }
     rows.sort_by_key(|&(bytes, _)| Reverse(bytes));
-    listing(TITLE, rows.into_iter().map(|(_, row)| row).collect())
+    let mut rows: Vec<Row> = rows.into_iter().map(|(_, row)| row).collect();
+    if !rest.is_empty() {
+        let text = counted(rest.iter().map(|group| group.count).sum(), "smaller retainer", "smaller retainers");
+        rows.push(Cells::of_sum(rest.iter().map(|group| group.bytes).sum(), text).row(java));
+    }
+    listing(TITLE, rows)
 }
 
 pub(super) fn shared_listing(java: &Java<'_>, shared: &[AccumulationPoint]) -> Listing {
@@ -90,7 +105,7 @@ fn listing(title: &str, rows: Vec<Row>) -> Listing {
 fn row(java: &Java<'_>, retainer: &Retainer) -> Row {
     let cells = Cells::of_node(java, retainer.node, false);
     let bytes = java.tree().retained_bytes(retainer.node);
-    let points = &retainer.gatherings;
+    let points = &retainer.points;
     let (description, children) = match (cells.object, points.first()) {
         (Some(_), Some(only)) if only.bytes >= bytes - bytes / SHOWN_PART => (only.describe(java), Vec::new()),
         (Some(_), Some(main)) if main.bytes >= bytes - bytes / 5 || bytes < java.live_bytes() / BRANCHING_PART => {

@@ -5,7 +5,7 @@ use heapglass_java::collections::{Descent, Entry, Place};
 use heapglass_java::{Java, Subject};
 use heapglass_memory::tree::{Child, Kind, Level, loaders_by_class, next_link, starts_list};
 use heapglass_report::Value::Count;
-use heapglass_report::{Section, counted};
+use heapglass_report::{Section, Value, counted};
 
 use crate::rows::object::{COLUMNS, Cells, located, tree_columns};
 use crate::rows::{Below, Listing, Page, Query, Row};
@@ -17,6 +17,10 @@ const OPENED_PART: u64 = 100;
 const OPENED_LEVELS: usize = 8;
 /// It shows only so many of its own children at first, which would otherwise bury its siblings.
 const OPENED_ROWS: usize = 8;
+/// A page has at least so much of the tree, below the rows with this part of it. Those with the second part come open.
+const PAGE_LIMITS: Limits = Limits { depth: 12, width: 20 };
+const PAGE_PART: u64 = 300;
+const PAGE_OPENED_PART: u64 = 10;
 const SHOWN_OWNERS: usize = 40;
 
 /// How much of the tree a report shows.
@@ -32,31 +36,50 @@ pub struct Limits {
 type Weighed = (Row, u64);
 
 /// The tree below these nodes; below the top if there are none. It has no values.
-pub fn section(java: &Java<'_>, mut starts: Vec<Node>, limits: Limits) -> Section {
-    let tree = java.tree();
-    let top = Query::Dominated(tree.root());
-    let page = Page::first(&top, limits.width, false);
-    tree.keep_outermost(&mut starts);
-    let (rows, bytes) = if starts.is_empty() {
-        (rows(java, page), java.live_bytes())
-    } else {
-        let level = Level::of(java, &starts, limits.width);
-        (level_rows(java, tree.root(), &level, page), starts.iter().map(|&node| tree.retained_bytes(node)).sum())
-    };
+pub fn section(java: &Java<'_>, starts: Vec<Node>, limits: Limits) -> Section {
+    let (rows, bytes) = top_rows(java, starts, limits.width);
     let opening = Opening { levels: limits.depth, width: limits.width, least_bytes: bytes / OPENED_PART };
     Listing::new(TITLE, &COLUMNS, opening.open(java, rows, false)).in_columns(&tree_columns("Object")).section("tree")
 }
 
-/// A page of one level.
-pub(super) fn listing(java: &Java<'_>, page: Page<'_>) -> Listing {
+/// As [`section`], with many more rows, which the reader of a page can open.
+pub fn page_section(java: &Java<'_>, starts: Vec<Node>, limits: Limits) -> Section {
+    fn open_big(row: &Row, levels: usize, least_bytes: u64) -> heapglass_report::Row {
+        let children = row.children().iter().map(|child| open_big(child, levels.saturating_sub(1), least_bytes));
+        let is_big = matches!(row.cells[0], Value::Bytes(bytes) if bytes >= least_bytes);
+        let row = heapglass_report::Row::new(row.cells.clone()).with_children(children.collect());
+        if is_big && levels > 0 { row } else { row.closed() }
+    }
+    let width = limits.width.max(PAGE_LIMITS.width);
+    let (rows, bytes) = top_rows(java, starts, 4 * width);
+    let opening = Opening { levels: limits.depth.max(PAGE_LIMITS.depth), width, least_bytes: bytes / PAGE_PART };
+    let listing = Listing::new(TITLE, &COLUMNS, opening.open(java, rows, false)).in_columns(&tree_columns("Object"));
+    let rows = listing.rows.iter().map(|row| open_big(row, limits.depth, bytes / PAGE_OPENED_PART));
+    Section::table("tree", TITLE, &listing.columns, rows.collect())
+}
+
+/// The rows for some nodes, or for the top if there are none, and what all of those retain.
+fn top_rows(java: &Java<'_>, mut starts: Vec<Node>, count: usize) -> (Vec<Weighed>, u64) {
     let tree = java.tree();
-    let Query::Dominated(parent) = *page.query else {
-        return Listing::new(TITLE, &COLUMNS, rows(java, page).into_iter().map(|(row, _)| row));
+    let page = Page::first(count, false);
+    tree.keep_outermost(&mut starts);
+    if starts.is_empty() {
+        return (rows(java, &Query::Dominated(tree.root()), page), java.live_bytes());
+    }
+    let level = Level::of(java, &starts, count);
+    (level_rows(java, tree.root(), &level, page), starts.iter().map(|&node| tree.retained_bytes(node)).sum())
+}
+
+/// A page of one level.
+pub(super) fn listing(java: &Java<'_>, query: &Query, page: Page<'_>) -> Listing {
+    let tree = java.tree();
+    let Query::Dominated(parent) = *query else {
+        return Listing::new(TITLE, &COLUMNS, rows(java, query, page).into_iter().map(|(row, _)| row));
     };
     let opening =
         Opening { levels: OPENED_LEVELS, width: OPENED_ROWS, least_bytes: tree.retained_bytes(parent) / 2 + 1 };
     let title = tree.object(parent).map_or(TITLE.to_owned(), |object| format!("Retained by {}", located(java, object)));
-    Listing::new(title, &COLUMNS, opening.open(java, rows(java, page), page.shows_values))
+    Listing::new(title, &COLUMNS, opening.open(java, rows(java, query, page), page.shows_values))
         .noting("Each object stands under the one that alone keeps it alive.")
 }
 
@@ -72,7 +95,8 @@ impl Opening {
     fn open(self, java: &Java<'_>, rows: Vec<Weighed>, shows_values: bool) -> Vec<Row> {
         let open = |(row, bytes): Weighed| match &row.below {
             Below::Ask(query) if self.levels > 0 && bytes >= self.least_bytes => {
-                let children = self::rows(java, Page::first(query, self.width, shows_values));
+                let children =
+                    self::rows(java, query, Page { query: Some(query), ..Page::first(self.width, shows_values) });
                 row.with_children(Self { levels: self.levels - 1, ..self }.open(java, children, shows_values))
             }
             _ => row,
@@ -82,15 +106,15 @@ impl Opening {
 }
 
 /// The rows for any query on this tree.
-fn rows(java: &Java<'_>, page: Page<'_>) -> Vec<Weighed> {
-    let below = |parent, except| level_rows(java, parent, &Level::below(java, parent, except, page.end), page);
-    match *page.query {
+fn rows(java: &Java<'_>, query: &Query, page: Page<'_>) -> Vec<Weighed> {
+    let below = |parent, except| level_rows(java, parent, &Level::below(java, parent, except, page.needed()), page);
+    match *query {
         Query::Dominated(parent) => below(parent, None),
         Query::Payload(link) => below(link, next_link(java, link)),
         Query::Links(first) => links(java, first, page),
         Query::LoadersUnder(parent, class) => {
             let loaders = loaders_by_class(java, parent).remove(&class).unwrap_or_default();
-            level_rows(java, parent, &Level::of(java, &loaders, page.end), page)
+            level_rows(java, parent, &Level::of(java, &loaders, page.needed()), page)
         }
         Query::Entry(node, may_have_value) => {
             let (element, key) = owned_parts(java, node, entry(java, node, may_have_value));
@@ -107,23 +131,26 @@ fn rows(java: &Java<'_>, page: Page<'_>) -> Vec<Weighed> {
 
 fn level_rows(java: &Java<'_>, parent: Node, level: &Level, page: Page<'_>) -> Vec<Weighed> {
     let tree = java.tree();
-    let shown = level.children.get(page.skip..).unwrap_or_default();
-    let objects: Vec<ObjectId> = shown.iter().filter_map(|child| tree.object(child.node)).collect();
+    let objects: Vec<ObjectId> = level.children.iter().filter_map(|child| tree.object(child.node)).collect();
     let owner = tree.object(parent);
     let links = owner.map(|owner| java.links(owner, &objects)).unwrap_or_default();
-    let mut rows = Vec::new();
-    for (index, child) in shown.iter().enumerate() {
+    let (rows, passed) = page.rows(level.children.len(), |index| {
+        let child = &level.children[index];
         let reference = owner.zip(links.get(index).copied().flatten()).map(|(owner, link)| java.link_text(owner, link));
-        let row = match child.kind {
+        match child.kind {
             Kind::Object if child.bytes > tree.retained_bytes(parent) / 2 && starts_list(java, child.node) => {
                 list_row(java, child.node, reference.as_deref())
             }
             Kind::Object => object_row(java, child.node, reference.as_deref(), page).0,
             Kind::Entry { may_have_value } => entry_row(java, child, may_have_value, page),
             Kind::Loaders(count) => loaders_row(java, parent, child, count),
-        };
-        rows.push((row, child.bytes));
+        }
+    });
+    if page.order.is_some() {
+        return arranged(rows, passed, page);
     }
+    let mut rows: Vec<Weighed> =
+        rows.into_iter().zip(level.children.iter().skip(page.skip).map(|child| child.bytes)).collect();
     let sum = |bytes, text| Cells::of_sum(bytes, text).row(java);
     if level.others > 0 {
         let is_collection = owner.is_some_and(|owner| Descent::from(java, owner).is_some());
@@ -134,6 +161,15 @@ fn level_rows(java: &Java<'_>, parent: Node, level: &Level, page: Page<'_>) -> V
         rows.push((sum(level.inside_bytes, "its own tables".to_owned()), 0));
     }
     rows
+}
+
+/// Rows in the user's own order, of which none comes opened.
+fn arranged(mut rows: Vec<Row>, passed: u64, page: Page<'_>) -> Vec<Weighed> {
+    let left_out = passed.saturating_sub(page.end as u64);
+    if left_out > 0 {
+        rows.push(page.rest(Row::remark(COLUMNS.len(), counted(left_out, "more row", "more rows"))));
+    }
+    rows.into_iter().map(|row| (row, 0)).collect()
 }
 
 fn object_row(java: &Java<'_>, node: Node, reference: Option<&str>, page: Page<'_>) -> Weighed {
@@ -188,7 +224,7 @@ fn list_row(java: &Java<'_>, first: Node, reference: Option<&str>) -> Row {
 /// A hand-made list would nest as deep as it is long, so its links stand side by side, each with only what it adds.
 fn links(java: &Java<'_>, first: Node, page: Page<'_>) -> Vec<Weighed> {
     let tree = java.tree();
-    let mut links = std::iter::successors(Some(first), |&link| next_link(java, link)).zip(1..).skip(page.skip);
+    let links = std::iter::successors(Some(first), |&link| next_link(java, link)).zip(1..);
     let row = |(link, number): (Node, u64)| {
         let next = next_link(java, link);
         let bytes = tree.retained_bytes(link) - next.map_or(0, |next| tree.retained_bytes(next));
@@ -197,6 +233,12 @@ fn links(java: &Java<'_>, first: Node, page: Page<'_>) -> Vec<Weighed> {
         let row = Cells { bytes: Some(bytes), objects: Some(objects), ..cells }.row(java);
         (row.asking((objects > 1).then_some(Query::Payload(link))), bytes)
     };
+    if page.order.is_some() {
+        let all: Vec<(Node, u64)> = links.collect();
+        let (rows, passed) = page.rows(all.len(), |index| row(all[index]).0);
+        return arranged(rows, passed, page);
+    }
+    let mut links = links.skip(page.skip);
     let mut rows: Vec<Weighed> = links.by_ref().take(page.end - page.skip).map(row).collect();
     if let Some((link, _)) = links.next() {
         rows.push((page.rest(Cells::of_sum(tree.retained_bytes(link), "more links".to_owned()).row(java)), 0));
@@ -207,7 +249,6 @@ fn links(java: &Java<'_>, first: Node, page: Page<'_>) -> Vec<Weighed> {
 /// A node under its owners, without their other children and without the insides of collections.
 pub(super) fn owners(java: &Java<'_>, node: Node) -> Listing {
     let tree = java.tree();
-    let query = Query::Owners(node);
     let with_parent = |node| Some((node, tree.parent(node)?));
     let upwards = std::iter::successors(with_parent(node), |&(_, parent)| with_parent(parent));
     let is_inside = |&(inner, parent): &(Node, Node)| {
@@ -218,7 +259,7 @@ pub(super) fn owners(java: &Java<'_>, node: Node) -> Listing {
         let pair =
             tree.object(parent).zip(tree.object(node)).filter(|&(owner, _)| java.role(java.class_id(owner)).is_plain());
         let reference = pair.and_then(|(owner, object)| Some(java.link_text(owner, java.link(owner, object)?)));
-        object_row(java, node, reference.as_deref(), Page::first(&query, 0, true)).0
+        object_row(java, node, reference.as_deref(), Page::first(0, true)).0
     };
     let mut top = shown.by_ref().take(SHOWN_OWNERS).map(row).reduce(|inner, outer| outer.with_children(vec![inner]));
     if shown.next().is_some() {

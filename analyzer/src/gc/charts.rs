@@ -55,7 +55,7 @@ pub fn within(log: &Log, (from, to): (f64, f64)) -> View<'_> {
 }
 
 fn without_empty(mut chart: Chart) -> Option<Chart> {
-    chart.series.retain(|series| series.points.iter().any(|point| !point.1.is_nan()));
+    chart.series.retain(|series| series.points.iter().any(|point| point.1 > 0.0));
     (!chart.series.is_empty()).then_some(chart)
 }
 

@@ -1,6 +1,6 @@
 //! Every event as a row, for export.
 
-use heapglass_gclog::{Event, Flags, Log, Occupancy, Run, Space, View};
+use heapglass_gclog::{Event, Flags, Kind, Log, Occupancy, Run, Space, View};
 use heapglass_report::Value::{self, Count, Millis, Seconds};
 
 use super::bytes;
@@ -62,4 +62,15 @@ pub(super) fn date(run: &Run, time: f64) -> Option<String> {
     jiff::Timestamp::from_millisecond(((run.epoch? + time) * 1000.0).round() as i64)
         .ok()
         .map(|date| format!("{date:.3}"))
+}
+
+/// What an event is, and its cause.
+pub fn description(log: &Log, event: &Event) -> String {
+    let name = match (event.kind, log.text(event.name)) {
+        (Kind::Mixed, _) => "Mixed",
+        (kind, "") => kind.name(),
+        (_, name) => name,
+    };
+    let cause = log.text(event.cause);
+    if cause.is_empty() { name.to_owned() } else { format!("{name} ({cause})") }
 }

@@ -1,10 +1,10 @@
 //! A log's figures in tables.
 
-use heapglass_gclog::{Durations, Kind, SpaceFigures};
+use heapglass_gclog::{Durations, Event, Kind, SpaceFigures};
 use heapglass_report::Value::{Count, Millis};
 use heapglass_report::{Column, Label, Row, Section, Value};
 
-use super::{Analysis, bytes};
+use super::{Analysis, bytes, events};
 
 const DURATIONS: [Column; 6] = [
     Label::both("count", "Count"),
@@ -47,6 +47,7 @@ pub(super) fn sections(analysis: &Analysis<'_>) -> Vec<Section> {
         .map(|(column, value)| Label { title: None, ..*column }.is(value));
     vec![
         Section::facts("pauses", "All pauses", totals.collect()),
+        longest(analysis),
         by_name("pauses_by_kind", "Pauses by kind", Kind::is_pause),
         Section::table(
             "pauses_by_cause",
@@ -60,6 +61,42 @@ pub(super) fn sections(analysis: &Analysis<'_>) -> Vec<Section> {
         by_name("safepoints", "Safepoints, which include the pauses", |kind| kind == Kind::Safepoint),
         ages(analysis),
     ]
+}
+
+fn longest(analysis: &Analysis<'_>) -> Section {
+    const COUNT: usize = 5;
+    let log = analysis.view.log;
+    let mut longest: Vec<&Event> = Vec::new();
+    for pause in analysis.view.pauses() {
+        if longest.len() < COUNT || pause.millis > longest[COUNT - 1].millis {
+            longest.insert(longest.partition_point(|other| other.millis >= pause.millis), pause);
+            longest.truncate(COUNT);
+        }
+    }
+    let has_times = analysis.view.has_times();
+    let has_dates = longest.iter().any(|pause| events::date_of(log, pause).is_some());
+    let columns = [
+        Label::both("duration_ms", "Duration"),
+        Label { key: Some("end_seconds"), title: has_times.then_some("Ended at") },
+        Label::key("date"),
+        Label::both("place", "In the log"),
+        Label::key("description"),
+        Label::title(if has_dates { "Pause, and when it began" } else { "Pause" }),
+    ];
+    let row = |pause: &Event| {
+        let description = events::description(log, pause);
+        let date = events::date_of(log, pause);
+        let text = date.as_ref().map_or_else(|| description.clone(), |date| format!("{description}, {date}"));
+        Row::new([
+            Millis(pause.millis),
+            pause.end().map(Value::Seconds).into(),
+            date.into(),
+            log.place(pause).to_string().replace('`', "").into(),
+            description.into(),
+            text.into(),
+        ])
+    };
+    Section::table("longest_pauses", "Longest pauses", &columns, longest.into_iter().map(row).collect())
 }
 
 fn spaces(analysis: &Analysis<'_>) -> Section {

@@ -57,3 +57,9 @@ pub fn moment(text: &str) -> Result<Moment, &'static str> {
         .or_else(date)
         .ok_or("it must be an uptime such as 90s or 1h30m, or a date with its zone such as 2027-01-02T07:20:00+01:00")
 }
+
+/// A package, as in `com.shop`, `com.shop.*` or `com/shop/`.
+pub fn package(text: &str) -> Result<String, &'static str> {
+    let name = text.trim().trim_end_matches(['*', '.', '/']).replace('/', ".");
+    if name.is_empty() { Err("it must be a package, such as com.shop") } else { Ok(name) }
+}

@@ -3,6 +3,8 @@
 use heapglass_report::{Column, Label};
 
 pub const RETAINED: Column = Label::both("retained_bytes", "Retained");
+/// A holder has its part of what it shares with others too.
+pub const HOLDS: Column = Label::both("retained_bytes", "Holds");
 pub const SHARE: Column = Label::title("Share");
 pub const SHALLOW: Column = Label::both("shallow_bytes", "Shallow");
 pub const OBJECTS: Column = Label::both("objects", "Objects");

@@ -45,9 +45,23 @@ impl Listing {
         if self.rows.is_empty() { self.noting(why) } else { self }
     }
 
-    /// Whether it has all of its rows, so that sorting and filtering them tells the truth.
+    /// Whether it has all of its rows.
     pub fn is_whole(&self) -> bool {
-        self.rows.last().is_none_or(|row| !row.is_rest())
+        self.query_for_rest().is_none()
+    }
+
+    /// The query that it is the first page of, unless it is whole.
+    pub fn query_for_rest(&self) -> Option<&Query> {
+        if let Below::More(query, _) = &self.rows.last()?.below { Some(query) } else { None }
+    }
+
+    /// Takes the titles off the columns in which no row has a value.
+    pub fn hide_empty_columns(&mut self) {
+        for (at, column) in self.columns.iter_mut().enumerate() {
+            if self.rows.iter().all(|row| row.cells[at] == Value::None) {
+                column.title = None;
+            }
+        }
     }
 
     /// The rows in another listing's columns, to stand below one of its rows.
@@ -75,7 +89,7 @@ impl Listing {
 
     /// The first `count` rows as a report's table, with a note on how many `things` there are in all.
     pub(crate) fn first_rows(mut self, key: &'static str, count: usize, things: &str) -> Section {
-        self.rows.pop_if(|row| row.is_rest());
+        self.rows.pop_if(|_| self.left_out > 0);
         let all = self.rows.len() as u64 + self.left_out;
         self.rows.truncate(count);
         self.section(key).with_note(more(self.rows.len(), all, things))
@@ -95,26 +109,4 @@ fn rearranged(row: &Row, sources: &[Option<usize>]) -> Arc<Row> {
         other => other.clone(),
     };
     Arc::new(Row { cells, below, ..*row })
-}
-
-/// The stretch of a query's answer that is asked for, and for whom.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Page<'a> {
-    pub query: &'a Query,
-    pub skip: usize,
-    pub end: usize,
-    /// Whether the content of strings and arrays may be shown, which may be secret.
-    pub shows_values: bool,
-}
-
-impl<'a> Page<'a> {
-    /// The first `count` rows.
-    pub fn first(query: &'a Query, count: usize, shows_values: bool) -> Self {
-        Self { query, skip: 0, end: count, shows_values }
-    }
-
-    /// Makes a row stand for all that follows the page.
-    pub fn rest(self, row: Row) -> Row {
-        Row { below: Below::More(self.query.clone(), self.end), ..row }
-    }
 }

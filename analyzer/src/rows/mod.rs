@@ -3,15 +3,18 @@
 //! Each [`Row`] names its [`Subject`], and the [`Query`] for the rows below it. A window follows those as the user opens
 //! rows. A report follows them as far as its options say, and then keeps only the cells.
 
+mod arrange;
 pub(crate) mod columns;
 mod listing;
 pub(crate) mod object;
+mod page;
 mod query;
 
 use heapglass_java::Subject;
 
+pub use self::arrange::{Arrangement, Filter, Sort, arrange, sort_tables};
 pub use self::listing::Listing;
-pub(crate) use self::listing::Page;
+pub(crate) use self::page::{Order, Page};
 pub use self::query::Query;
 
 /// A row about a heap.

@@ -1,11 +1,13 @@
 //! The row for an object, in every list and tree of objects.
 
+use std::borrow::Cow;
+
 use heapglass_heap::{self as heap, Node, ObjectId};
 use heapglass_java::{Java, Subject};
 use heapglass_report::{Column, Label, Value, code, counted};
 
 use super::columns::{ADDRESS, CLASS_KEY, RETAINED, SHALLOW, SHARE, description};
-use super::{Listing, Page, Query, Row};
+use super::{Filter, Listing, Page, Query, Row};
 
 pub const LOST_ROOTS: &str = "(stand-in for lost roots and referrers)";
 /// How much of a string a row shows.
@@ -66,7 +68,9 @@ impl Cells {
             node,
             bytes: Some(java.retained(object)),
             objects: node.map(|node| java.tree().retained_objects(node)),
-            description: value.clone().unwrap_or_else(|| java.label(object)),
+            description: value
+                .as_ref()
+                .map_or_else(|| java.label(object), |value| format!("{value}{}", java.fields_preview(object))),
             value,
             ..Self::default()
         }
@@ -165,11 +169,18 @@ pub fn biggest_by(
     title: &str,
     objects: &[ObjectId],
     page: Page<'_>,
-    row: impl Fn(ObjectId, u64) -> Row,
+    row: impl Fn(ObjectId, u64) -> Row + Sync,
 ) -> Listing {
-    let ranked = java.biggest(objects, page.end).into_iter().zip(1..).skip(page.skip);
-    let rows = ranked.map(|(object, rank)| row(object, rank)).collect();
-    paged(title, rows, page, objects.len() as u64, ["more object", "more objects"])
+    // An order of the user's own needs no ranking first.
+    let is_sorted_anew = page.order.is_some_and(|order| order.sort.is_some());
+    let ranked = if is_sorted_anew { Cow::Borrowed(objects) } else { Cow::Owned(java.biggest(objects, page.needed())) };
+    let (rows, all) = page.rows(objects.len(), |index| row(ranked[index], index as u64 + 1));
+    paged(title, rows, page, all, ["more object", "more objects"])
+}
+
+/// Reads a filter on rows of [`COLUMNS`].
+pub fn filter(text: &str) -> Result<Filter, String> {
+    Filter::parse(text, &COLUMNS, &[Value::Bytes(0), Value::Share(0.0), Value::Bytes(0), Value::Count(0)])
 }
 
 /// A page of a list that has `all` rows, with a last row for the rest.

@@ -4,6 +4,8 @@ use heapglass_heap::{ClassId, Node, ObjectId};
 use heapglass_memory::histogram::Grouping;
 use heapglass_memory::object_set::ObjectSet;
 
+use super::arrange::Sort;
+
 /// A question whose answer is a list.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Query {
@@ -49,4 +51,8 @@ pub enum Query {
     Paths(ObjectId),
     /// Wasted memory by owner, and then what buffers and references hold.
     Waste,
+    /// The objects that were allocated at a line, by its text.
+    AllocatedAt(String),
+    /// A long list of objects, after a [`Filter`](super::Filter) and in an order.
+    Arranged(Box<Query>, String, Option<Sort>),
 }

@@ -1,12 +1,14 @@
 //! The library's listings on random heaps, against the dominator tree itself.
 
-use heapglass::heap::{Heap, Options, Silent};
+use std::sync::Mutex;
+
+use heapglass::heap::{ClassCount, Heap, Options, Progress, Silent};
 use heapglass::java::Java;
 use heapglass::java::Subject;
 use heapglass::memory::object_set::ObjectSet;
 use heapglass::memory::regions::{Detail, Region};
 use heapglass::report::Value;
-use heapglass::rows::{Below, Query, Row};
+use heapglass::rows::{Below, Query, Row, Sort};
 use heapglass_hprof::{DumpBuilder, Type};
 
 use crate::support::{built, hotspot};
@@ -127,4 +129,40 @@ fn a_maps_entries_stand_directly_under_it_with_their_keys() {
     assert_eq!(texts, wanted);
     let key = below(&java, &rows[0].below);
     assert!(key[0].text().starts_with("key → \"key"), "{}", key[0].text());
+}
+
+#[test]
+fn a_long_list_is_filtered_and_sorted_as_if_it_were_whole() {
+    let heap = random_heap(5);
+    let java = Java::new(&heap);
+    let class = java.classes().named("byte[]").next().unwrap();
+    let array = java.objects().find(|&object| java.class_of(object).name == "java.lang.Object[]").unwrap();
+    for query in [Query::Instances(class), Query::Entries(array), Query::Dominated(java.tree().node(array).unwrap())] {
+        let retained = |row: &Row| row.subject.and(row.cells[0].number());
+        let mut expected: Vec<f64> = below(&java, &Below::Ask(query.clone())).iter().filter_map(retained).collect();
+        expected.retain(|&bytes| bytes > 30.0);
+        expected.sort_by(f64::total_cmp);
+        assert!(expected.len() > 200, "{query:?} has one page");
+        let arranged = query.arranged("retained>30", Some(Sort { column: 0, descending: false })).unwrap();
+        assert_eq!(below(&java, &Below::Ask(arranged)).iter().filter_map(retained).collect::<Vec<_>>(), expected);
+    }
+}
+
+#[test]
+fn the_preview_has_every_object_and_its_size() {
+    struct Watcher(Mutex<Vec<ClassCount>>);
+    impl Progress for Watcher {
+        fn wants_preview(&self) -> bool {
+            true
+        }
+        fn preview(&self, classes: Vec<ClassCount>) {
+            *self.0.lock().unwrap() = classes;
+        }
+    }
+    let watcher = Watcher(Mutex::default());
+    let heap = Heap::open(&hotspot(&["GrowingVector"]), &Options::default(), &watcher).unwrap();
+    let classes = watcher.0.into_inner().unwrap();
+    assert_eq!(classes.iter().map(|class| class.objects).sum::<u64>(), heap.objects().len() as u64);
+    let bytes: u64 = heap.objects().map(|object| heap.tree().shallow_bytes(object)).sum();
+    assert_eq!(classes.iter().map(|class| class.shallow_bytes).sum::<u64>(), bytes);
 }

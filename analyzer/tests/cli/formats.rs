@@ -7,7 +7,7 @@ use heapglass_hprof::{DumpBuilder, Type};
 use quick_xml::events::Event;
 use serde_json::Value as Json;
 
-use crate::support::{assert_has, built, finish, heapglass, rows, run};
+use crate::support::{assert_has, built, finish, heapglass, json, rows, run, sample, text};
 
 const CLASS: &str = "=1+1|<script>alert(1)</script>`*x*`\u{1b}[31m\"& [link](x) {0}";
 const METHOD: &str = "@team [link](http://x) {0} ]]>\n# title";
@@ -119,4 +119,34 @@ fn the_gates_formats_need_a_gate() {
         [run("analyze", &DUMP, &["--format", "junit"]).code, run("tree", &DUMP, &["--format", "sarif"]).code],
         [2, 2]
     );
+}
+
+#[test]
+fn a_page_has_all_classes_or_says_how_many_it_lacks_and_stays_small() {
+    for (classes, is_whole) in [(20_000, true), (100_000, false)] {
+        let mut dump = DumpBuilder::new();
+        let mut random = fastrand::Rng::with_seed(7);
+        for _ in 0..classes {
+            let class = dump.class(&format!("com.shop.generated.Proxy{}", random.u128(..)), &[]);
+            let instance = dump.instance(class, &[]);
+            dump.root(instance);
+        }
+        let page = text("histogram", &built("many-classes.hprof", &dump), &["--format", "html", "--no-cache"]);
+        assert!(page.len() < 2_000_000, "{}", page.len());
+        assert_eq!(!page.contains("the page leaves out"), is_whole);
+    }
+}
+
+#[test]
+fn any_column_sorts_all_rows_before_they_are_cut() {
+    let all = json("histogram", &sample(), &["--all"]);
+    let mut retained: Vec<u64> =
+        rows(&all["classes"]).iter().filter_map(|row| row["retained_bytes"].as_u64()).collect();
+    retained.sort_unstable();
+    let first =
+        |args: &[&str], key| json("histogram", &sample(), &[&["--top", "1"], args].concat())["classes"][0][key].clone();
+    assert_eq!(first(&["--sort", "Retained"], "retained_bytes"), retained[retained.len() - 1]);
+    assert_eq!(first(&["--sort", "retained_bytes", "--reverse"], "retained_bytes"), retained[0]);
+    assert_eq!(first(&["--sort", "class"], "class"), "boolean[]");
+    assert_has(&run("histogram", &sample(), &["--sort", "size"]).err, "no column is called size; there are class,");
 }

@@ -1,5 +1,6 @@
 //! Flight Recorder's files, against the JDK's `jfr` and the same run's log.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
@@ -43,7 +44,10 @@ fn samples_and_collections_are_those_that_the_jdk_prints() {
         assert!(printed.iter().any(is_it), "{sample:?}");
     }
     assert_eq!(recording.runs[0].collections.len(), events("jdk.GarbageCollection").len());
-    let weights: u64 = events("jdk.ObjectAllocationSample").iter().filter_map(|event| event["weight"].as_u64()).sum();
+    let mut threads = BTreeSet::new();
+    let samples = events("jdk.ObjectAllocationSample");
+    let later = samples.iter().filter(|event| !threads.insert(event["eventThread"]["javaThreadId"].as_u64()));
+    let weights: u64 = later.filter_map(|event| event["weight"].as_u64()).sum();
     assert_eq!(recording.allocations().iter().map(|allocation| allocation.bytes).sum::<u64>(), weights);
 }
 

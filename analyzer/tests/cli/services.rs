@@ -90,6 +90,17 @@ fn what_is_no_finding_is_listed_with_the_reason() {
 }
 
 #[test]
+fn the_code_is_not_said_to_show_what_it_does_not() {
+    let small = ["--min-size", "1m", "--min-share", "1"];
+    for scene in ["childOfParent", "handMadeList"] {
+        assert_eq!(only_finding(&alone(scene, &small))["code"][0]["line"], feeding_line(scene), "{scene}");
+    }
+    assert_eq!(only_finding(&alone("evictionNeverTrue", &small))["holder"], "com.shop.Service.neverEvicts");
+    assert_eq!(holder(&alone("withinBound", &small), "lists")["verdict"], "unknown");
+    assert_eq!(only_finding(&alone("overwritten", &small))["basis"], "size");
+}
+
+#[test]
 fn the_holders_add_up_to_the_heap_and_their_growth_to_its_growth() {
     let [first, _, last] = dumps("behindHelper");
     let live = |dump: &str| json("analyze", dump.as_ref(), &[])["summary"]["shallow_bytes"].as_i64().unwrap();

@@ -129,6 +129,76 @@ public class Service {
         perClass.get(Order.class).add(new Order());
     }
 
+    static final class Scope {
+        final List<Scope> children = new ArrayList<>();
+        final Order order = new Order();
+
+        Scope(Scope parent) {
+            if (parent != null) {
+                parent.children.add(this); // feeds childOfParent
+            }
+        }
+    }
+
+    static final Scope root = new Scope(null);
+
+    static void childOfParent(int id) {
+        new Scope(root);
+    }
+
+    static final class Link {
+        final Order order = new Order();
+        Link next;
+    }
+
+    static Link head;
+
+    static void handMadeList(int id) {
+        Link link = new Link();
+        link.next = head;
+        head = link; // feeds handMadeList
+    }
+
+    static Map<Integer, List<Order>> evicting(java.util.function.Predicate<Integer> isFull) {
+        return new LinkedHashMap<>() {
+            private static final long serialVersionUID = 1;
+
+            @Override
+            protected boolean removeEldestEntry(Map.Entry<Integer, List<Order>> eldest) {
+                return isFull.test(size());
+            }
+        };
+    }
+
+    static final Map<Integer, List<Order>> neverEvicts = evicting(size -> size < 0);
+
+    static void evictionNeverTrue(int id) {
+        neverEvicts.put(id, List.of(new Order()));
+    }
+
+    static final Map<Integer, List<Order>> lists = new LinkedHashMap<>() {
+        private static final long serialVersionUID = 1;
+
+        @Override
+        protected boolean removeEldestEntry(Map.Entry<Integer, List<Order>> eldest) {
+            return size() > 200;
+        }
+    };
+
+    static void withinBound(int id) {
+        lists.computeIfAbsent(id % 150, key -> new ArrayList<>()).add(new Order());
+    }
+
+    static final List<Order> window = new ArrayList<>();
+
+    static void overwritten(int id) {
+        if (id < 3 * REQUESTS) {
+            window.add(new Order());
+        } else {
+            window.set(id % REQUESTS, new Order());
+        }
+    }
+
     public static void main(String[] args) throws Exception {
         HotSpotDiagnosticMXBean jvm = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
         java.lang.reflect.Method serve = Service.class.getDeclaredMethod(args[0], int.class);

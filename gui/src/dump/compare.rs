@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use egui::{Frame, Ui};
-use heapglass::browse::{Comparison, Dump};
+use heapglass::browse::Comparison;
 use heapglass::report::{Fact, shown};
 
-use super::explorer::Explorer;
+use super::explorer::{Explorer, Peer};
 use super::list::toolbar;
 use crate::command::Command;
 use crate::export::Export;
@@ -16,14 +16,6 @@ use crate::kit::tree::Tree;
 use crate::kit::{self, text};
 
 const TABLES: [&str; 2] = ["Holders", "Classes"];
-
-/// A dump in another tab.
-#[derive(Debug)]
-pub struct Peer {
-    pub id: egui::Id,
-    pub name: String,
-    pub dump: Arc<Dump>,
-}
 
 #[derive(Debug)]
 struct Compared {
@@ -36,11 +28,13 @@ struct Compared {
 pub struct Compare {
     other: Option<egui::Id>,
     table: usize,
+    is_cancelled: bool,
     compared: Derived<egui::Id, Compared>,
 }
 
 impl Compare {
-    pub fn show(&mut self, ui: &mut Ui, peers: &[Peer], explorer: &mut Explorer<'_>) {
+    pub fn show(&mut self, ui: &mut Ui, explorer: &mut Explorer<'_>) {
+        let peers = explorer.peers;
         Frame::new().inner_margin(kit::PAGE_MARGIN).show(ui, |ui| {
             ui.heading("Compare");
             let Some(other) = peers.iter().find(|peer| Some(peer.id) == self.other).or(peers.first()) else {
@@ -58,14 +52,10 @@ impl Compare {
                 // Drop the old figures, or they would show under the name of the newly chosen dump.
                 explorer.shell.jobs.discard(std::mem::take(&mut self.compared));
             }
-            self.compared.follow(&other.id, || {
-                let other = Arc::clone(&other.dump);
-                explorer.ask("Comparing", move |java, _| {
-                    let Comparison { is_other_earlier, facts, holders, classes } = Comparison::of(java, &other.java()?);
-                    Ok(Compared { is_other_earlier, facts, trees: [holders, classes].map(Tree::new) })
-                })
-            });
             self.choice(ui, peers, other);
+            if !self.follow(ui, other, explorer) {
+                return;
+            }
             let Some(compared) = kit::ready(ui, &mut self.compared) else { return };
             kit::card(ui, |ui| {
                 ui.horizontal(|ui| {
@@ -82,6 +72,29 @@ impl Compare {
         });
     }
 
+    /// Starts on the comparison, and shows how far it is. Returns whether there is none to wait for.
+    fn follow(&mut self, ui: &mut Ui, other: &Peer, explorer: &Explorer<'_>) -> bool {
+        if self.is_cancelled {
+            ui.weak("The comparison was cancelled.");
+            self.is_cancelled = !kit::primary_button(ui, "Compare them").clicked();
+            return false;
+        }
+        self.compared.follow(&other.id, || {
+            let own = Arc::clone(explorer.dump);
+            let other = Arc::clone(&other.dump);
+            explorer.shell.jobs.start("Comparing", move |progress| {
+                let Comparison { is_other_earlier, facts, holders, classes } = Comparison::of(&own, &other, progress)?;
+                Ok(Compared { is_other_earlier, facts, trees: [holders, classes].map(Tree::new) })
+            })
+        });
+        let Some(watch) = self.compared.watch() else { return true };
+        if kit::progress(ui, "Comparing", watch) {
+            self.is_cancelled = true;
+            self.compared = Derived::default();
+        }
+        false
+    }
+
     fn choice(&mut self, ui: &mut Ui, peers: &[Peer], other: &Peer) {
         let is_other_earlier = self.compared.value().is_none_or(|compared| compared.is_other_earlier);
         ui.horizontal(|ui| {
@@ -90,7 +103,7 @@ impl Compare {
             } else {
                 "What changed until the later"
             });
-            let name = |peer: &Peer| text::cut_in_middle(&peer.name, 36);
+            let name = |peer: &Peer| text::cut_in_middle(&peer.dump.name, 36);
             let choice = egui::ComboBox::from_id_salt("other dump").selected_text(name(other)).show_ui(ui, |ui| {
                 for peer in peers {
                     ui.selectable_value(&mut self.other, Some(peer.id), name(peer));

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use egui::{Response, Ui};
-use heapglass::browse::Dump;
+use heapglass::browse::{Dump, Verdict};
 use heapglass::dump::paths::Chain;
 use heapglass::heap::Progress;
 use heapglass::java::{Java, Subject};
-use heapglass::rows::{Listing, Query};
+use heapglass::jfr::Recording;
+use heapglass::rows::Query;
 
 use crate::intent::Intent;
 use crate::intent::action::Action;
@@ -15,23 +16,33 @@ use crate::intent::view::View;
 use crate::jobs::{Jobs, Task};
 use crate::kit::finding;
 use crate::kit::table::{Fit, Gesture};
-use crate::kit::tree::{Host, Load, Tree};
+use crate::kit::tree::{Asker, Host, Tree};
 use crate::shell::{Request, Shell};
+
+/// A dump in another tab.
+#[derive(Debug)]
+pub struct Peer {
+    pub id: egui::Id,
+    pub dump: Arc<Dump>,
+}
 
 /// Asks a dump something, on another thread.
 pub fn ask<T: Send + 'static>(
     dump: &Arc<Dump>,
+    recording: Option<Arc<Recording>>,
     jobs: &Jobs,
     phase: &'static str,
     question: impl FnOnce(&Java<'_>, &dyn Progress) -> anyhow::Result<T> + Send + 'static,
 ) -> Task<T> {
     let dump = Arc::clone(dump);
-    jobs.start(phase, move |progress| question(&dump.java()?, progress))
+    jobs.start(phase, move |progress| question(&dump.java(recording.as_deref())?, progress))
 }
 
 #[derive(Debug)]
 pub struct Explorer<'a> {
     pub dump: &'a Arc<Dump>,
+    pub verdict: &'a Arc<Verdict>,
+    pub peers: &'a [Peer],
     pub shell: &'a mut Shell,
 }
 
@@ -45,7 +56,7 @@ impl Explorer<'_> {
         phase: &'static str,
         question: impl FnOnce(&Java<'_>, &dyn Progress) -> anyhow::Result<T> + Send + 'static,
     ) -> Task<T> {
-        ask(self.dump, &self.shell.jobs, phase, question)
+        ask(self.dump, self.verdict.recording.clone(), &self.shell.jobs, phase, question)
     }
 
     pub fn tree_of(&self, query: &Query) -> Task<Tree> {
@@ -83,8 +94,10 @@ impl Host for Explorer<'_> {
         &self.shell.jobs
     }
 
-    fn fetch(&self, query: Query, skip: usize, parent: Arc<Listing>) -> Option<Load> {
-        Some(self.ask("Listing", move |java, progress| Ok(query.ask(java, skip, progress)?.rows_in(&parent.columns))))
+    fn asker(&self) -> Option<Asker> {
+        let dump = Arc::clone(self.dump);
+        let recording = self.verdict.recording.clone();
+        Some(Box::new(move |query, skip, progress| Ok(query.ask(&dump.java(recording.as_deref())?, skip, progress)?)))
     }
 
     fn menu(&mut self, ui: &mut Ui, subject: Subject) {

@@ -13,11 +13,13 @@ use crate::intent::Intent;
 use crate::intent::action::Action;
 use crate::jobs::Derived;
 use crate::kit::icons::{self, Icon};
-use crate::kit::table::{Fit, Gesture};
+use crate::kit::table::{Fit, Gesture, filter_box};
 use crate::kit::tree::{Host, Tree};
 use crate::kit::{self, text};
 use crate::theme::{self, colors};
 
+/// A list with no more rows needs no filter.
+const FEW_ROWS: usize = 20;
 const MARGIN: Margin = Margin::symmetric(14, 10);
 
 #[derive(Debug, Default)]
@@ -34,6 +36,11 @@ pub struct Inspector {
 impl Inspector {
     pub fn unpin(&mut self) {
         self.pinned = None;
+    }
+
+    /// Has the subject looked at again, since a recording may have come or gone.
+    pub fn forget(&mut self) {
+        self.profile = Derived::default();
     }
 
     pub fn show(&mut self, ui: &mut Ui, selection: Option<Subject>, explorer: &mut Explorer<'_>) {
@@ -127,6 +134,12 @@ impl Inspector {
             return kit::empty_state(ui, "Working it out…", "");
         }
         let Some(tree) = kit::ready(ui, &mut self.tree) else { return };
+        if tree.listing.rows.len() > FEW_ROWS {
+            let line = Frame::new().inner_margin(Margin::symmetric(8, 0));
+            line.show(ui, |ui| {
+                ui.horizontal(|ui| filter_box(ui, &mut tree.filter, "Filter the list", "a name or a value", &mut false))
+            });
+        }
         // Only a click or Enter follows a row, so that the arrow keys do not replace the list that they move in.
         let gesture = ui.push_id(query, |ui| tree.show(ui, title, Fit::Side, explorer)).inner;
         if let Some((subject, Gesture::Click | Gesture::Open)) = gesture {

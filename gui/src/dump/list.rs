@@ -29,7 +29,7 @@ impl List {
             if let Some(note) = tree.listing.note.filter(|_| !tree.listing.rows.is_empty()) {
                 ui.weak(note);
             }
-            let siblings = siblings(query, explorer.dump);
+            let siblings = siblings(query, explorer.dump, explorer.verdict.recording.is_some());
             let chosen = siblings.iter().position(|(_, sibling)| sibling == query).unwrap_or_default();
             let names = siblings.iter().map(|(name, _)| *name).collect();
             if let Some(number) = toolbar(ui, names, chosen, tree, explorer) {
@@ -60,7 +60,7 @@ pub fn toolbar(
         if tree.is_arrangeable() {
             let has_sizes = tree.listing.columns.iter().any(|column| column.key == Some("retained_bytes"));
             let hint = if has_sizes { "a name, or retained>1m" } else { "a name" };
-            filter_box(ui, &mut tree.filter, hint, &mut explorer.shell.wants_filter);
+            filter_box(ui, &mut tree.filter, "Filter", hint, &mut explorer.shell.wants_filter);
         }
         choice
     });

@@ -2,7 +2,10 @@
 
 mod compare;
 mod explorer;
+mod holders;
 mod inspector;
+pub mod investigation;
+mod judgement;
 mod leaks;
 mod list;
 mod overview;
@@ -14,14 +17,17 @@ use std::sync::Arc;
 
 use egui::{Button, CentralPanel, Frame, Margin, Panel, RichText, Ui, vec2};
 use heapglass::browse::Dump;
+use heapglass::browse::investigation::Investigation;
+use heapglass::heap::Progress;
 use heapglass::java::Subject;
+use heapglass::memory::histogram::Grouping;
 use heapglass::report::Format;
 use heapglass::rows::Query;
 
-pub use self::compare::Peer;
 use self::explorer::Explorer;
-pub use self::explorer::ask;
+pub use self::explorer::{Peer, ask};
 use self::inspector::Inspector;
+use self::judgement::Judgement;
 use crate::command::Command;
 use crate::document::Document;
 use crate::export::Export;
@@ -38,17 +44,22 @@ use crate::theme::{self, colors};
 #[derive(Debug)]
 enum Pane {
     Overview(Box<overview::Overview>),
-    Leaks,
+    Leaks(leaks::Leaks),
+    Holders(Box<holders::Holders>),
     List(Box<list::List>),
     Treemap(Box<treemap::Treemap>),
     Compare(Box<compare::Compare>),
     Query(Box<query::Console>),
+    Investigation(investigation::Form),
 }
 
 #[derive(Debug)]
 pub struct DumpTab {
     dump: Arc<Dump>,
+    judgement: Judgement,
     history: History<Place>,
+    /// The view of the last frame.
+    shown: Option<View>,
     panes: HashMap<View, Pane>,
     /// What the view is to scroll to once it can.
     focus: Option<Subject>,
@@ -57,11 +68,21 @@ pub struct DumpTab {
 }
 
 impl DumpTab {
-    pub fn new(dump: Arc<Dump>) -> Self {
-        let leak = dump.verdict.cards.first().and_then(leaks::subject);
-        let selection = leak.or_else(|| dump.verdict.tables.first()?.rows.iter().find_map(|row| row.subject));
-        let history = History::new(Place { view: View::Overview, selection });
-        Self { dump, history, panes: HashMap::new(), focus: None, inspector: Inspector::default(), effect: None }
+    /// Judges the dump, so this belongs on a worker.
+    pub fn new(dump: Arc<Dump>, investigation: Investigation, progress: &dyn Progress) -> anyhow::Result<Self> {
+        let judgement = Judgement::new(&dump, investigation, progress)?;
+        let verdict = &judgement.verdict;
+        let selection = verdict.cards.iter().chain(&verdict.holder_cards).find_map(|card| card.subject);
+        Ok(Self {
+            dump,
+            judgement,
+            history: History::new(Place { view: View::Overview, selection }),
+            shown: None,
+            panes: HashMap::new(),
+            focus: None,
+            inspector: Inspector::default(),
+            effect: None,
+        })
     }
 
     pub fn dump(&self) -> Arc<Dump> {
@@ -77,7 +98,7 @@ impl DumpTab {
             }
             Intent::Open(subject) => self.carry_out(Intent::Do(Action::first_for(subject), subject), jobs),
             Intent::Do(action, subject) => {
-                self.effect = Some(ask(&self.dump, jobs, "Looking", move |java, _| action.apply(java, subject)));
+                self.effect = Some(ask(&self.dump, None, jobs, "Looking", move |java, _| action.apply(java, subject)));
             }
             Intent::Go(view, focus) => self.go(view, focus),
         }
@@ -99,17 +120,19 @@ impl DumpTab {
             Some(Err(cause)) => shell.requests.push(Request::Tell(Err(cause))),
             None => {}
         }
-        let places = self.history.places();
-        let is_forgotten = |view: &View, _: &mut Pane| {
-            // Two panes are always kept: Query holds what the user typed, and Waste takes seconds to work out.
-            !matches!(view, View::Query | View::List(Query::Waste)) && places.iter().all(|place| place.view != *view)
-        };
-        for pane in self.panes.extract_if(is_forgotten) {
-            shell.jobs.discard(pane);
+        let is_judged_anew = self.judgement.follow(&self.dump, peers, shell);
+        if is_judged_anew {
+            self.inspector.forget();
         }
+        self.forget_panes(is_judged_anew, &shell.jobs);
 
         let Place { view, selection } = self.history.here().clone();
-        let mut explorer = Explorer { dump: &self.dump, shell };
+        if self.shown.replace(view.clone()).is_some_and(|last| last != view) {
+            // The new view takes the keyboard once nothing else has it.
+            ui.memory_mut(|memory| memory.focused().into_iter().for_each(|id| memory.surrender_focus(id)));
+        }
+        let verdict = Arc::clone(&self.judgement.verdict);
+        let mut explorer = Explorer { dump: &self.dump, verdict: &verdict, peers, shell };
         let frame = Frame::new().fill(colors(ui).page).inner_margin(Margin::symmetric(8, 10));
         Panel::left("views")
             .frame(frame)
@@ -126,8 +149,10 @@ impl DumpTab {
             panel.show(ui, |ui| self.inspector.show(ui, selection, &mut explorer));
         }
         let pane = self.panes.entry(view.clone()).or_insert_with(|| match view {
-            View::Overview => Pane::Overview(Box::new(overview::Overview::new(&self.dump))),
-            View::Leaks => Pane::Leaks,
+            View::Overview => Pane::Overview(Box::new(overview::Overview::new(&verdict))),
+            View::Leaks => Pane::Leaks(leaks::Leaks::default()),
+            View::Holders => Pane::Holders(Box::new(holders::Holders::new(&verdict))),
+            View::Investigation => Pane::Investigation(investigation::Form::default()),
             View::List(_) => Pane::List(Box::default()),
             View::Treemap(_) => Pane::Treemap(Box::default()),
             View::Compare => Pane::Compare(Box::default()),
@@ -135,20 +160,43 @@ impl DumpTab {
         });
         CentralPanel::no_frame().frame(Frame::new().fill(colors(ui).page)).show(ui, |ui| {
             ui.push_id(&view, |ui| match (pane, &view) {
-                (Pane::Overview(overview), _) => overview.show(ui, &mut explorer),
+                (Pane::Overview(overview), _) => overview.show(ui, &self.judgement, &mut explorer),
+                (Pane::Leaks(leaks), _) => leaks.show(ui, self.focus.take(), &mut explorer),
+                (Pane::Holders(holders), _) => holders.show(ui, &mut explorer),
                 (Pane::List(list), View::List(query)) => list.show(ui, query, &mut self.focus, &mut explorer),
                 (Pane::Treemap(treemap), View::Treemap(trail)) => treemap.show_view(ui, trail, &mut explorer),
-                (Pane::Compare(compare), _) => compare.show(ui, peers, &mut explorer),
+                (Pane::Compare(compare), _) => compare.show(ui, &mut explorer),
                 (Pane::Query(console), _) => console.show(ui, &mut explorer),
-                _ => leaks::show(ui, self.focus.take(), &mut explorer),
+                (Pane::Investigation(form), _) => form.show(ui, &mut self.judgement, &mut explorer),
+                (Pane::List(_) | Pane::Treemap(_), _) => unreachable!("a pane is made for its view"),
             });
         });
     }
 
+    /// Lets go of the panes that the history has lost, and of those that show an old verdict.
+    fn forget_panes(&mut self, is_judged_anew: bool, jobs: &Jobs) {
+        let places = self.history.places();
+        let is_forgotten = |view: &View, _: &mut Pane| match view {
+            // Query holds what the user typed, and Waste takes seconds to work out.
+            View::Query | View::List(Query::Waste) => false,
+            View::Overview | View::Leaks | View::Holders | View::List(Query::Histogram(Grouping::Site))
+                if is_judged_anew =>
+            {
+                true
+            }
+            _ => places.iter().all(|place| place.view != *view),
+        };
+        for pane in self.panes.extract_if(is_forgotten) {
+            jobs.discard(pane);
+        }
+    }
+
     fn report(&self, title: String, ending: &str, format: Format, only: Option<&'static str>) -> Export {
         let dump = self.dump();
+        let verdict = Arc::clone(&self.judgement.verdict);
         Export::new(ending, move |out| {
-            let mut report = dump.verdict.report(&dump.java()?, title.clone());
+            let mut report =
+                verdict.report(&dump.java(verdict.recording.as_deref())?, title.clone(), format == Format::Html);
             report.sections.retain(|section| only.is_none_or(|key| section.key == key));
             Ok(out.write_all(report.render(format).as_bytes())?)
         })
@@ -157,7 +205,7 @@ impl DumpTab {
 
 fn list_of_views(ui: &mut Ui, current: &View, explorer: &mut Explorer<'_>) {
     let colors = colors(ui);
-    let cards = &explorer.dump.verdict.cards;
+    let cards = &explorer.verdict.cards;
     ui.spacing_mut().item_spacing.y = 2.0;
     for (number, name) in NAMES.into_iter().enumerate() {
         let is_current = current.number() == number;
@@ -182,7 +230,7 @@ fn list_of_views(ui: &mut Ui, current: &View, explorer: &mut Explorer<'_>) {
 
 impl Document for DumpTab {
     fn warnings(&self) -> &[String] {
-        &self.dump.verdict.warnings
+        &self.judgement.warnings
     }
 
     fn views(&self) -> &'static [&'static str] {
@@ -207,11 +255,13 @@ impl Document for DumpTab {
         let view = &self.history.here().view;
         match self.panes.get(view)? {
             Pane::Overview(_) => Some(self.report(String::new(), "overview.csv", Format::Csv, None)),
-            Pane::Leaks => Some(self.report(String::new(), "leaks.csv", Format::Csv, Some("leaks"))),
+            Pane::Leaks(_) => Some(self.report(String::new(), "leaks.csv", Format::Csv, Some("leaks"))),
             Pane::List(list) => list.csv(NAMES[view.number()]),
             Pane::Treemap(treemap) => treemap.csv(),
             Pane::Compare(compare) => compare.csv(),
             Pane::Query(console) => console.csv(),
+            Pane::Holders(holders) => Some(holders.csv()),
+            Pane::Investigation(_) => None,
         }
     }
 

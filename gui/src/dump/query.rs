@@ -3,9 +3,11 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use anyhow::Context;
 use egui::{Button, Frame, Key, Modifiers, RichText, ScrollArea, TextEdit, Ui};
-use heapglass::browse::answer_listing;
-use heapglass::java::Subject;
+use heapglass::browse::{Dump, answer_listing, answers_listing};
+use heapglass::heap::Progress;
+use heapglass::java::{Java, Subject};
 use heapglass::query::{self, EXAMPLES};
 use heapglass::report::Value;
 
@@ -27,12 +29,16 @@ struct Answered {
     summary: String,
 }
 
+/// Why a query has no answer, and the name of the dump if that is another tab's.
+type Refusal = (query::Error, Option<String>);
+
 #[derive(Debug, Default)]
 pub struct Console {
     text: String,
     /// The latest first. They may hold secrets, and so are not stored.
     history: Vec<String>,
-    running: Option<Task<Result<Answered, query::Error>>>,
+    is_on_all_dumps: bool,
+    running: Option<Task<Result<Answered, Refusal>>>,
     answered: Option<Answered>,
     /// The cause, and the lines that point to its place.
     failure: Option<(String, Option<[String; 2]>)>,
@@ -44,8 +50,9 @@ impl Console {
     pub fn show(&mut self, ui: &mut Ui, explorer: &mut Explorer<'_>) {
         match Task::finished(&mut self.running) {
             Some(Ok(Ok(answered))) => self.answered = Some(answered),
-            Some(Ok(Err(error))) => {
-                self.failure = Some((error.to_string(), self.history.first().and_then(|text| error.pointer(text))));
+            Some(Ok(Err((error, dump)))) => {
+                let cause = dump.map_or_else(|| error.to_string(), |name| format!("In {name}: {error}"));
+                self.failure = Some((cause, self.history.first().and_then(|text| error.pointer(text))));
             }
             Some(Err(cause)) => self.failure = Some((cause, None)),
             None => {}
@@ -64,7 +71,7 @@ impl Console {
                 let editor = ui.add(editor.hint_text("SQL, or Eclipse MAT's OQL").margin(kit::FIELD_MARGIN));
                 kit::focus_if_free(&editor.accessible_name("Query text"));
             });
-            if ui.horizontal(|ui| self.toolbar(ui)).inner || is_asked {
+            if ui.horizontal(|ui| self.toolbar(ui, explorer.peers.len())).inner || is_asked {
                 self.run(explorer);
             }
             self.outcome(ui, explorer);
@@ -72,7 +79,7 @@ impl Console {
     }
 
     /// Returns whether to run the text.
-    fn toolbar(&mut self, ui: &mut Ui) -> bool {
+    fn toolbar(&mut self, ui: &mut Ui, other_dumps: usize) -> bool {
         let mut is_asked = false;
         if self.running.is_none() {
             is_asked = kit::primary_button(ui, "Run").on_hover_text("Ctrl+Enter").clicked();
@@ -96,6 +103,9 @@ impl Console {
         let in_one_line =
             |query: &str| text::cut_in_middle(&query.split_whitespace().collect::<Vec<_>>().join(" "), 90);
         menu(ui, "History", self.history.iter().map(|query| (in_one_line(query), query.as_str())).collect());
+        if other_dumps > 0 {
+            ui.checkbox(&mut self.is_on_all_dumps, format!("On all {} dumps", other_dumps + 1));
+        }
         if let Some(answered) = &self.answered {
             ui.weak(&answered.summary);
         }
@@ -114,21 +124,14 @@ impl Console {
         // Drop the old answer, or it would look like the answer to the new query.
         explorer.shell.jobs.discard(self.answered.take());
         self.failure = None;
+        let mut others: Vec<Arc<Dump>> =
+            explorer.peers.iter().filter(|_| self.is_on_all_dumps).map(|peer| Arc::clone(&peer.dump)).collect();
+        others.sort_by_key(|other| other.millis());
         self.running = Some(explorer.ask("Running the query", move |java, progress| {
-            let started = Instant::now();
-            Ok(dump.database().query(&text, MOST_ROWS, progress).map(|answer| {
-                let cut = if answer.is_cut {
-                    format!(" · only the first {} rows", Value::Count(MOST_ROWS as u64))
-                } else {
-                    String::new()
-                };
-                let summary = format!(
-                    "Read as {} · {}{cut}",
-                    answer.language.name(),
-                    Value::Millis(started.elapsed().as_secs_f64() * 1000.0)
-                );
-                Answered { tree: Tree::new(answer_listing(java, answer)), summary }
-            }))
+            for other in &others {
+                other.java(None).with_context(|| other.name.clone())?;
+            }
+            Ok(answer(java, &dump, &others, &text, progress))
         }));
     }
 
@@ -160,4 +163,32 @@ impl Console {
     pub fn csv(&self) -> Option<Export> {
         Some(self.answered.as_ref()?.tree.csv("query"))
     }
+}
+
+fn answer(
+    java: &Java<'_>,
+    own: &Dump,
+    others: &[Arc<Dump>],
+    text: &str,
+    progress: &dyn Progress,
+) -> Result<Answered, Refusal> {
+    let started = Instant::now();
+    let answer = own.database().query(text, MOST_ROWS, progress).map_err(|error| (error, None))?;
+    let mut more = Vec::new();
+    for other in others {
+        let theirs =
+            other.database().query(text, MOST_ROWS, progress).map_err(|error| (error, Some(other.name.clone())))?;
+        more.push((other.name.as_str(), theirs));
+    }
+    let is_cut = answer.is_cut || more.iter().any(|(_, theirs)| theirs.is_cut);
+    let cut =
+        if is_cut { format!(" · only the first {} rows", Value::Count(MOST_ROWS as u64)) } else { String::new() };
+    let summary = format!(
+        "Read as {} · {}{cut}",
+        answer.language.name(),
+        Value::Millis(started.elapsed().as_secs_f64() * 1000.0)
+    );
+    let listing =
+        if more.is_empty() { answer_listing(java, answer) } else { answers_listing(java, (&own.name, answer), more) };
+    Ok(Answered { tree: Tree::new(listing), summary })
 }

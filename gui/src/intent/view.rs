@@ -7,9 +7,10 @@ use heapglass::memory::object_set::ObjectSet;
 use heapglass::rows::Query;
 
 /// The views in the list at the left.
-pub const NAMES: [&str; 11] = [
+pub const NAMES: [&str; 13] = [
     "Overview",
     "Leaks",
+    "Holders",
     "Dominator tree",
     "Treemap",
     "Histogram",
@@ -19,6 +20,7 @@ pub const NAMES: [&str; 11] = [
     "Compare",
     "Waste",
     "Query",
+    "Investigation",
 ];
 
 /// The regions that the treemap was zoomed through, with their names.
@@ -28,10 +30,12 @@ pub type Trail = Vec<(ObjectSet, String)>;
 pub enum View {
     Overview,
     Leaks,
+    Holders,
     List(Query),
     Treemap(Trail),
     Compare,
     Query,
+    Investigation,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,15 +51,17 @@ impl View {
         match number {
             0 => Self::Overview,
             1 => Self::Leaks,
-            2 => Self::List(Query::Dominated(dump.heap().tree().root())),
-            3 => Self::Treemap(Trail::new()),
-            4 => Self::List(Query::Histogram(Grouping::Class)),
-            5 => Self::List(Query::Threads),
-            6 => Self::List(Query::Roots),
-            7 => Self::List(Query::Loaders),
-            8 => Self::Compare,
-            9 => Self::List(Query::Waste),
-            _ => Self::Query,
+            2 => Self::Holders,
+            3 => Self::List(Query::Dominated(dump.heap().tree().root())),
+            4 => Self::Treemap(Trail::new()),
+            5 => Self::List(Query::Histogram(Grouping::Class)),
+            6 => Self::List(Query::Threads),
+            7 => Self::List(Query::Roots),
+            8 => Self::List(Query::Loaders),
+            9 => Self::Compare,
+            10 => Self::List(Query::Waste),
+            11 => Self::Query,
+            _ => Self::Investigation,
         }
     }
 
@@ -64,27 +70,29 @@ impl View {
         match self {
             Self::Overview => 0,
             Self::Leaks => 1,
-            Self::Treemap(_) => 3,
-            Self::List(Query::Histogram(_) | Query::Instances(_) | Query::MergedPaths(_)) => 4,
-            Self::List(Query::Threads | Query::ThreadsLike(_)) => 5,
-            Self::List(Query::Roots | Query::RootsOf(_)) => 6,
-            Self::List(Query::Loaders | Query::ClassesOf(_)) => 7,
-            Self::List(Query::Waste) => 9,
-            Self::Query => 10,
-            Self::List(_) => 2,
-            Self::Compare => 8,
+            Self::Holders => 2,
+            Self::Treemap(_) => 4,
+            Self::List(Query::Histogram(_) | Query::Instances(_) | Query::MergedPaths(_)) => 5,
+            Self::List(Query::Threads | Query::ThreadsLike(_)) => 6,
+            Self::List(Query::Roots | Query::RootsOf(_)) => 7,
+            Self::List(Query::Loaders | Query::ClassesOf(_)) => 8,
+            Self::List(Query::Waste) => 10,
+            Self::Query => 11,
+            Self::Investigation => 12,
+            Self::List(_) => 3,
+            Self::Compare => 9,
         }
     }
 }
 
 /// The other ways to see what a query shows, itself among them.
-pub fn siblings(query: &Query, dump: &Dump) -> Vec<(&'static str, Query)> {
+pub fn siblings(query: &Query, dump: &Dump, has_recording: bool) -> Vec<(&'static str, Query)> {
     let trees = |node| vec![("By object", Query::Dominated(node)), ("By class", Query::ByClass(ObjectSet::of(node)))];
     match *query {
         Query::Dominated(node) => trees(node),
         Query::ByClass(ref group) => trees(group.top()),
         Query::Histogram(_) => {
-            let by_site = (dump.heap().sites().len() > 0).then_some(("By site", Grouping::Site));
+            let by_site = (has_recording || dump.heap().sites().len() > 0).then_some(("By site", Grouping::Site));
             let groupings =
                 [("By class", Grouping::Class), ("By package", Grouping::Package), ("By loader", Grouping::Loader)];
             groupings.into_iter().chain(by_site).map(|(name, grouping)| (name, Query::Histogram(grouping))).collect()

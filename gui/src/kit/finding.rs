@@ -1,7 +1,7 @@
 //! A leak or a diagnosis, and the path from a root drawn as a chain.
 
-use egui::{Align, Color32, Layout, Response, RichText, Ui, pos2};
-use heapglass::browse::Card;
+use egui::{Align, Color32, Frame, Label, Layout, Response, RichText, Ui, pos2};
+use heapglass::browse::{Card, SourceLine};
 use heapglass::dump::paths::Chain;
 use heapglass::java::Subject;
 use heapglass::report::Value;
@@ -13,7 +13,12 @@ use crate::theme::{self, BODY, SMALL, colors};
 pub type Linker<'a> = &'a mut dyn FnMut(&Response, Subject);
 
 pub fn tone(ui: &Ui, card: &Card) -> Color32 {
-    if card.is_problem { colors(ui).bad } else { colors(ui).warn }
+    let is_finding = !card.fix.0.is_empty() && card.accepted.is_none();
+    match (card.is_problem, is_finding) {
+        (true, _) => colors(ui).bad,
+        (false, true) => colors(ui).warn,
+        (false, false) => colors(ui).quiet,
+    }
 }
 
 /// The kind, the share and the one sentence. `action` goes at the right of the first line.
@@ -35,6 +40,49 @@ pub fn headline(ui: &mut Ui, card: &Card, link: Linker<'_>, action: impl FnOnce(
         });
     });
     text::linked_sentence(ui, &card.summary, 15.0, link);
+    if let Some(reason) = &card.accepted {
+        ui.weak(text::safe(&format!("Accepted: {reason}")));
+    }
+}
+
+/// Lines of code. The first has the source around it, and each other one on a click.
+pub fn code(ui: &mut Ui, lines: &[SourceLine]) {
+    for (number, SourceLine { line, excerpt }) in lines.iter().enumerate() {
+        let id = ui.scope_id().with(("source", number));
+        let mut is_open = ui.data(|data| data.get_temp(id)).unwrap_or(number == 0);
+        super::titled(ui, &text::capitalised(line.role.name()), 66.0, |ui| {
+            let name = line.to_string();
+            if excerpt.as_ref().is_ok_and(Vec::is_empty) {
+                ui.add(Label::new(text::name_line(ui, &name, ui.available_width(), colors(ui).text)).selectable(true));
+                return;
+            }
+            is_open ^= text::name_link(ui, &name, ui.available_width()).clicked();
+            match excerpt {
+                Ok(lines) if is_open => source(ui, lines, line.number),
+                Err(cause) if is_open => _ = ui.weak(*cause),
+                _ => {}
+            }
+        });
+        ui.data_mut(|data| data.insert_temp(id, is_open));
+    }
+}
+
+fn source(ui: &mut Ui, lines: &[(u32, String)], marked: Option<u32>) {
+    let colors = colors(ui);
+    let indent_of = |text: &str| text.len() - text.trim_start_matches(' ').len();
+    let indent = lines.iter().filter(|(_, text)| !text.trim().is_empty()).map(|(_, text)| indent_of(text)).min();
+    Frame::new().fill(colors.page).corner_radius(theme::RADIUS).inner_margin(6).show(ui, |ui| {
+        ui.spacing_mut().item_spacing.y = 0.0;
+        for (number, text) in lines {
+            let is_marked = Some(*number) == marked;
+            let text = text::cut_in_middle(text.get(indent.unwrap_or(0)..).unwrap_or_default(), 400);
+            let words = RichText::new(format!("{number:>5}  {text}")).monospace();
+            Frame::new().fill(if is_marked { colors.selected } else { colors.page }).inner_margin(1).show(ui, |ui| {
+                ui.set_width(ui.available_width());
+                ui.add(Label::new(if is_marked { words } else { words.weak() }).selectable(true).truncate());
+            });
+        }
+    });
 }
 
 pub fn evidence(ui: &mut Ui, card: &Card, link: Linker<'_>) {

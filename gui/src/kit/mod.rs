@@ -15,7 +15,7 @@ use egui::{
 use heapglass::report::{Fact, shown};
 
 pub use self::paths::{pick, typed_path};
-use crate::jobs::Derived;
+use crate::jobs::{Derived, Watch};
 use crate::theme::{self, RADIUS, SMALL, colors};
 
 pub const FIELD_MARGIN: Margin = Margin::symmetric(8, 4);
@@ -158,6 +158,24 @@ pub fn ready<'a, K: Clone + PartialEq, T>(ui: &mut Ui, derived: &'a mut Derived<
         None => {}
     }
     None
+}
+
+/// A card that shows how far a job is. Returns whether the user cancels it.
+pub fn progress(ui: &mut Ui, title: &str, watch: &Watch) -> bool {
+    let mut is_cancelled = escape_pressed(ui);
+    card(ui, |ui| {
+        let (phase, part) = watch.state();
+        ui.heading(title);
+        let percent = part.map(|part| format!(" {:.0}%", part * 100.0)).unwrap_or_default();
+        let elapsed = format!("{:.0} s", watch.started.elapsed().as_secs_f32().floor());
+        egui::Sides::new().show(ui, |ui| ui.label(format!("{phase}…{percent}")), |ui| ui.weak(elapsed));
+        // A phase of unknown length is a full bar in a paler colour.
+        let color = if part.is_some() { colors(ui).accent } else { colors(ui).selected };
+        share_bar(ui, part.map_or(1.0, f64::from), ui.available_width(), color);
+        ui.add_space(6.0);
+        is_cancelled |= ui.add(Button::new("Cancel").shortcut_text("Esc")).accessible_name("Cancel").clicked();
+    });
+    is_cancelled
 }
 
 /// Shows a modal dialog. `form` and this both return whether it stays open.

@@ -7,8 +7,8 @@ use std::ops::Range;
 use egui::{
     Align2, Event, FontId, Key, Modifiers, Rangef, Rect, Response, Role, ScrollArea, Sense, Ui, WidgetInfo, pos2, vec2,
 };
-use heapglass::browse::Sort;
 use heapglass::report::{Column, Value};
+use heapglass::rows::Sort;
 
 use super::icons::Icon;
 use super::text;
@@ -137,7 +137,7 @@ impl Table<'_> {
         let is_address = |column: &Column| matches!(column.key, Some("address" | "example"));
         let lists_objects = self.columns.iter().any(is_address);
         let width_and_room = |column: &Column| match (column.key, column.title.unwrap_or_default()) {
-            _ if is_address(column) => (118.0, 560.0),
+            _ if is_address(column) => (118.0, 330.0),
             (_, "Share") => (104.0, 340.0),
             (Some("shallow_bytes" | "retained_objects"), _) if lists_objects => (86.0, 420.0),
             (Some("count_change" | "count"), _) => (86.0, 280.0),
@@ -414,9 +414,9 @@ fn paint(
 }
 
 /// The box for a table's filter. Esc empties it, and Enter or Down go on to the table.
-pub fn filter_box(ui: &mut Ui, filter: &mut String, example: &str, wants_keyboard: &mut bool) {
+pub fn filter_box(ui: &mut Ui, filter: &mut String, name: &str, example: &str, wants_keyboard: &mut bool) {
     let field = egui::TextEdit::singleline(filter).hint_text(format!("Filter: {example}")).desired_width(f32::INFINITY);
-    let field = ui.add(field.margin(super::FIELD_MARGIN)).accessible_name("Filter");
+    let field = ui.add(field.margin(super::FIELD_MARGIN)).accessible_name(name);
     if std::mem::take(wants_keyboard) {
         field.request_focus();
     } else if super::escape_pressed(ui) {

@@ -1,7 +1,8 @@
 //! Charts, stacked on one axis with one cursor.
 
 use egui::{
-    Align, Color32, Key, Layout, Modifiers, Rangef, Rect, Response, RichText, Role, Sense, Ui, WidgetInfo, vec2,
+    Align, Align2, Color32, Key, Layout, Modifiers, Rangef, Rect, Response, RichText, Role, Sense, Shape, Ui,
+    WidgetInfo, pos2, vec2,
 };
 use egui_plot::{Line, Plot, PlotBounds, PlotPoints, PlotTransform, Points, VLine};
 use heapglass::gclog::Kind;
@@ -13,6 +14,9 @@ use crate::theme::{self, BODY, Colors, colors};
 
 /// A value is shown for a dot if the cursor is within this part of the range.
 const NEAR_PART: f64 = 0.01;
+
+/// A line with fewer points shows where they are.
+const FEW_POINTS: usize = 12;
 
 /// What there is to draw.
 pub struct Scene<'a> {
@@ -26,6 +30,8 @@ pub struct Scene<'a> {
     pub range: Range,
     /// Where the selected event is.
     pub marked: Option<f64>,
+    /// Where dumps were taken, and their names.
+    pub dumps: &'a [(f64, String)],
 }
 
 /// What the user did to the charts.
@@ -60,7 +66,7 @@ impl Tracks {
     pub fn show(
         &mut self,
         ui: &mut Ui,
-        &Scene { outlines, charts, heights, whole, range, marked }: &Scene<'_>,
+        &Scene { outlines, charts, heights, whole, range, marked, dumps }: &Scene<'_>,
     ) -> Option<Steer> {
         let stage = Stage { whole, range, marked, cursor: self.cursor.take() };
         let mut steer = None;
@@ -70,7 +76,21 @@ impl Tracks {
             kit::card_frame(ui).inner_margin(egui::Margin::symmetric(12, 8)).show(ui, |ui| {
                 legend(ui, outline, series, stage);
                 let (_, rect) = ui.allocate_space(vec2(ui.available_width(), heights[number.min(heights.len() - 1)]));
-                let transform = ui.is_rect_visible(rect).then(|| plot(ui, rect, outline, series, stage));
+                let is_empty = series.iter().all(|series| series.points.iter().all(|point| point.1.is_nan()));
+                if is_empty {
+                    let font = theme::regular(BODY);
+                    ui.painter().text(
+                        rect.center(),
+                        Align2::CENTER_CENTER,
+                        "Nothing in this range",
+                        font,
+                        colors(ui).quiet,
+                    );
+                }
+                let transform = (ui.is_rect_visible(rect) && !is_empty).then(|| plot(ui, rect, outline, series, stage));
+                if let Some(transform) = &transform {
+                    mark_dumps(ui, transform, dumps, number == 0);
+                }
                 let area = ui.interact(
                     transform.map_or(rect, |it| *it.frame()),
                     ui.scope_id().with(&outline.title),
@@ -139,6 +159,35 @@ impl Tracks {
     }
 }
 
+/// A chart that can be read, but not zoomed.
+pub fn still(ui: &mut Ui, chart: &Chart, height: f32) {
+    let charts = std::slice::from_ref(chart);
+    let id = ui.scope_id().with(("cursor", &chart.title));
+    let mut tracks = Tracks { cursor: ui.data(|data| data.get_temp(id)).flatten(), drag: None };
+    let range = chart.range;
+    tracks.show(
+        ui,
+        &Scene { outlines: charts, charts, heights: &[height], whole: range, range, marked: None, dumps: &[] },
+    );
+    ui.data_mut(|data| data.insert_temp(id, tracks.cursor));
+}
+
+fn mark_dumps(ui: &Ui, transform: &PlotTransform, dumps: &[(f64, String)], has_names: bool) {
+    let frame = *transform.frame();
+    let painter = ui.painter().with_clip_rect(frame.intersect(ui.clip_rect()));
+    let color = colors(ui).accent;
+    for (number, (at, name)) in dumps.iter().enumerate() {
+        let x = transform.position_from_point_x(*at);
+        painter.extend(Shape::dashed_line(&[pos2(x, frame.top()), pos2(x, frame.bottom())], (1.0, color), 4.0, 3.0));
+        if has_names {
+            let (side, align) = if x > frame.center().x { (-4.0, Align2::RIGHT_TOP) } else { (4.0, Align2::LEFT_TOP) };
+            // Names of dumps that are close together would cover each other on one line.
+            let at = pos2(x + side, frame.top() + 14.0 * (number % 3) as f32);
+            painter.text(at, align, kit::text::cut_in_middle(name, 24), theme::regular(11.0), color);
+        }
+    }
+}
+
 fn keys(area: &Response, stage: Stage) -> Option<Steer> {
     let has_keyboard = kit::takes_arrows(area);
     let is_pressed = |key| has_keyboard && area.ctx.input_mut(|input| input.consume_key(Modifiers::NONE, key));
@@ -193,7 +242,11 @@ fn color(colors: &Colors, chart: &Chart, series: &Series) -> Color32 {
         "capacity" => colors.quiet,
         "before" => colors.wash(space, 0.4),
         "live set" | "promotion" | "time in GC" | "daemon" => orange,
-        name => kinds.iter().find(|(kind, _)| kind.name() == name).map_or(space, |(_, color)| *color),
+        name => {
+            let number = chart.series.iter().position(|other| other.name == name).unwrap_or(0);
+            let own = if number == 0 { space } else { colors.series[number % colors.series.len()] };
+            kinds.iter().find(|(kind, _)| kind.name() == name).map_or(own, |(_, color)| *color)
+        }
     }
 }
 
@@ -238,6 +291,8 @@ fn legend(ui: &mut Ui, outline: &Chart, series: &[Series], stage: Stage) {
 fn plot(ui: &mut Ui, rect: Rect, outline: &Chart, series: &[Series], stage: Stage) -> PlotTransform {
     let colors = colors(ui);
     let (from, to) = stage.range;
+    // A point at an end would be cut in half.
+    let margin = (to - from) * NEAR_PART;
     let x_unit = outline.x.1;
     let y_unit = outline.y;
     let highest = series.iter().flat_map(|it| &it.points).map(|point| point.1).fold(0.0, f64::max);
@@ -271,7 +326,10 @@ fn plot(ui: &mut Ui, rect: Rect, outline: &Chart, series: &[Series], stage: Stag
                 .formatter(move |mark, _| axes::label(mark, y_unit)),
         ]);
     let shown = plot.show(&mut ui, |plot| {
-        plot.set_plot_bounds(PlotBounds::from_min_max([from, -top * 0.04], [to.max(from + 0.001), top]));
+        plot.set_plot_bounds(PlotBounds::from_min_max(
+            [from - margin, -top * 0.04],
+            [to.max(from + 0.001) + margin, top],
+        ));
         // Draw "before" first, so that it does not cover the heap after a collection.
         let (back, front): (Vec<_>, Vec<_>) = series.iter().partition(|series| series.name == "before");
         for series in back.into_iter().chain(front) {
@@ -281,6 +339,13 @@ fn plot(ui: &mut Ui, rect: Rect, outline: &Chart, series: &[Series], stage: Stag
                 if matches!(series.mark, Mark::Line | Mark::Limit) && run.len() > 1 {
                     let width = if series.mark == Mark::Line { 1.4 } else { 1.0 };
                     plot.line(Line::new("", points).color(color).width(width).allow_band(false));
+                    if series.mark == Mark::Line && series.points.len() < FEW_POINTS {
+                        plot.points(
+                            Points::new("", run.iter().map(|&(x, y)| [x, y]).collect::<PlotPoints<'_>>())
+                                .color(color)
+                                .radius(2.3),
+                        );
+                    }
                 } else {
                     plot.points(Points::new("", points).color(color).radius(if run.len() > 500 { 1.5 } else { 2.3 }));
                 }

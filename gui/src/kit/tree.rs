@@ -5,24 +5,27 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use egui::Ui;
-use heapglass::browse::{Sort, arrange};
+use heapglass::heap::Progress;
 use heapglass::java::Subject;
 use heapglass::report::{Value, write_csv};
-use heapglass::rows::{Below, Listing, Query, Row};
+use heapglass::rows::{Below, Listing, Query, Row, Sort, arrange};
 
 use super::table::{self, Fit, Fold, Gesture, Line, Table, TableState};
 use crate::export::Export;
 use crate::jobs::{Derived, Jobs, Task};
 
+/// Gives a query's answer from a row on. It is for a worker to call.
+pub type Asker = Box<dyn FnOnce(&Query, usize, &dyn Progress) -> anyhow::Result<Listing> + Send>;
+
 /// Rows that are on their way.
-pub type Load = Task<Vec<Arc<Row>>>;
+type Load = Task<Vec<Arc<Row>>>;
 
 /// What a tree needs from the view that it is in.
 pub trait Host {
     fn jobs(&self) -> &Jobs;
 
-    /// Starts on a query's answer from a row on, in the columns of `parent`; none where listings have no queries.
-    fn fetch(&self, _query: Query, _skip: usize, _parent: Arc<Listing>) -> Option<Load> {
+    /// None where listings have no queries.
+    fn asker(&self) -> Option<Asker> {
         None
     }
 
@@ -111,9 +114,12 @@ fn arranged(listing: &Listing, rows: &[Arc<Row>], filter: &str, sort: Option<Sor
 
 impl Tree {
     /// This takes time in proportion to the rows, so a long listing's tree is made on a worker.
-    pub fn new(listing: Listing) -> Self {
-        let shown = arranged(&listing, &listing.rows, "", None).expect("no filter, no error");
+    pub fn new(mut listing: Listing) -> Self {
         let is_flat = listing.rows.iter().all(|row| matches!(row.below, Below::Nothing));
+        if is_flat && !listing.is_grid {
+            listing.hide_empty_columns();
+        }
+        let shown = arranged(&listing, &listing.rows, "", None).expect("no filter, no error");
         let first_rows: Vec<_> = listing.rows.iter().take(200).map(|row| &row.cells[..]).collect();
         let grid = listing.is_grid.then(|| table::grid_columns(&listing.columns, &first_rows));
         Self {
@@ -133,9 +139,15 @@ impl Tree {
         self.shown.branches.get(self.table.cursor?)?.row.cells.get(self.table.clicked_column?)
     }
 
+    /// Which of the listing's rows has the cursor.
+    pub fn number_of_cursor(&self) -> Option<usize> {
+        let branch = self.shown.branches.get(self.table.cursor?)?;
+        self.listing.rows.iter().position(|row| Arc::ptr_eq(row, &branch.row))
+    }
+
     /// Whether rows can be sorted and filtered.
     pub fn is_arrangeable(&self) -> bool {
-        self.listing.is_whole() && self.listing.rows.len() > 1
+        self.listing.rows.len() > 1
     }
 
     /// Moves the cursor to the first row about a subject, opening known rows on the way.
@@ -184,7 +196,7 @@ impl Tree {
             super::empty_state(ui, cause, remedy);
             return None;
         }
-        let is_sortable = fit != Fit::Side && self.is_arrangeable();
+        let is_sortable = self.is_arrangeable();
         let branches = &self.shown.branches;
         let line = |index: usize| {
             let Branch { row, depth, is_open } = &branches[index];
@@ -224,8 +236,20 @@ impl Tree {
         let start = || {
             let listing = Arc::clone(&self.listing);
             let (filter, sort) = key.clone();
-            host.jobs()
-                .start("Sorting", move |_| arranged(&listing, &listing.rows, &filter, sort).map_err(anyhow::Error::msg))
+            // Only the analyser has all the rows of a long list.
+            let query = listing.query_for_rest().map(|query| query.clone().arranged(&filter, sort));
+            let is_plain = key == Default::default();
+            let ask = host.asker();
+            host.jobs().start("Sorting", move |progress| {
+                let arranged = match query.zip(ask) {
+                    Some((query, ask)) if !is_plain => {
+                        let rows = ask(&query.map_err(anyhow::Error::msg)?, 0, progress)?.rows_in(&listing.columns);
+                        arranged(&listing, &rows, "", None)
+                    }
+                    _ => arranged(&listing, &listing.rows, &filter, sort),
+                };
+                arranged.map_err(anyhow::Error::msg)
+            })
         };
         if !is_untouched
             && self.arranging.follow(&key, start)
@@ -323,12 +347,18 @@ impl Tree {
                     Ok(branches.into_iter().filter(|branch| branch.depth == 0).map(|branch| branch.row).collect())
                 }))
             }
-            Below::Ask(query) => host.fetch(query.clone(), 0, Arc::clone(&self.listing)),
-            Below::More(query, skip) => host.fetch(query.clone(), *skip, Arc::clone(&self.listing)),
+            Below::Ask(query) => self.fetch(query.clone(), 0, host),
+            Below::More(query, skip) => self.fetch(query.clone(), *skip, host),
         };
         if let Some(task) = task {
             self.loads.push((row, task));
         }
+    }
+
+    fn fetch(&self, query: Query, skip: usize, host: &dyn Host) -> Option<Load> {
+        let ask = host.asker()?;
+        let listing = Arc::clone(&self.listing);
+        Some(host.jobs().start("Listing", move |progress| Ok(ask(&query, skip, progress)?.rows_in(&listing.columns))))
     }
 
     /// The rows as they are shown, with exact values.

@@ -210,6 +210,7 @@ impl LiveTab {
         let first = if view == GENERATIONS { 1.0 } else { 2.0 };
         let height = (room / (charts.len() as f32 + first - 1.0)).max(56.0);
         let scene = Scene {
+            dumps: &[],
             outlines: charts,
             charts,
             heights: &[first * height, height],

@@ -62,7 +62,7 @@ impl Threads {
                 if !has_ended {
                     ui.weak(format!("{} s ago", Value::Count(taken.at.elapsed().as_secs())));
                 }
-                filter_box(ui, &mut taken.stacks.filter, "a thread or a method", &mut shell.wants_filter);
+                filter_box(ui, &mut taken.stacks.filter, "Filter", "a thread or a method", &mut shell.wants_filter);
             }
         });
         let Some(taken) = &mut self.taken else {

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use egui::{Align, Frame, Layout, Margin, Panel, RichText, Ui};
-use heapglass::browse::Arrangement;
 use heapglass::browse::log::{COLUMNS, Choice, OpenLog};
+use heapglass::rows::Arrangement;
 
 use crate::command::Command;
 use crate::export::Export;
@@ -71,9 +71,10 @@ impl Events {
             (0, _) => kit::empty_state(ui, "No event passes the filter.", "Esc clears it."),
             (count, _) => {
                 let line = |row: usize| Line { cells: log.cells(rows.order[row]).into(), depth: 0, fold: Fold::Flat };
+                let columns = log.columns();
                 let table = Table {
                     name: "Events",
-                    columns: &COLUMNS,
+                    columns: &columns,
                     count,
                     line: &line,
                     menu: &mut |_, _| {},
@@ -97,7 +98,7 @@ impl Events {
                 shell.run_if(&icons::button(ui, Icon::Cross, "Hide the events"), Command::SidePanel);
             });
         });
-        table::filter_box(ui, &mut self.filter, "a word, or duration>50ms", &mut shell.wants_filter);
+        table::filter_box(ui, &mut self.filter, "Filter", "a word, or duration>50ms", &mut shell.wants_filter);
     }
 
     /// The events as they are listed, with all of their columns.

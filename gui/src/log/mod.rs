@@ -6,12 +6,14 @@ mod summary;
 use std::sync::Arc;
 
 use egui::{Align, CentralPanel, Frame, Layout, Margin, Panel, ScrollArea, Ui};
+use heapglass::browse::Dump;
 use heapglass::browse::log::{OpenLog, Stretch};
-use heapglass::report::{Body, Format, Report, Section};
+use heapglass::report::{Body, Format, Report, Section, Value};
 
 use self::events::Events;
 use crate::command::Command;
 use crate::document::Document;
+use crate::dump::Peer;
 use crate::export::Export;
 use crate::history::History;
 use crate::jobs::{Derived, Task};
@@ -62,7 +64,7 @@ impl LogTab {
         }
     }
 
-    pub fn show(&mut self, ui: &mut Ui, shell: &mut Shell) {
+    pub fn show(&mut self, ui: &mut Ui, dumps: &[Peer], shell: &mut Shell) {
         if let Some(other) = self.choose_jvm(ui) {
             *self = Self::new(std::mem::take(&mut self.jvms), other);
         }
@@ -91,8 +93,9 @@ impl LogTab {
         CentralPanel::no_frame().frame(Frame::new().fill(colors(ui).page)).show(ui, |ui| {
             Frame::new().inner_margin(Margin { bottom: 0, ..kit::PAGE_MARGIN }).show(ui, |ui| self.toolbar(ui, shell));
             let page = ScrollArea::vertical().id_salt(shows_statistics).auto_shrink(false);
-            page.content_margin(Margin { top: 2, ..kit::PAGE_MARGIN })
-                .show(ui, |ui| if shows_statistics { self.statistics(ui, shell) } else { self.charts(ui, shell) });
+            page.content_margin(Margin { top: 2, ..kit::PAGE_MARGIN }).show(ui, |ui| {
+                if shows_statistics { self.statistics(ui, shell) } else { self.charts(ui, dumps, shell) }
+            });
         });
     }
 
@@ -148,7 +151,7 @@ impl LogTab {
         });
     }
 
-    fn charts(&mut self, ui: &mut Ui, shell: &mut Shell) {
+    fn charts(&mut self, ui: &mut Ui, dumps: &[Peer], shell: &mut Shell) {
         let place = *self.history.here();
         let stretch = self.shown();
         summary::diagnoses(ui, &self.log);
@@ -157,10 +160,12 @@ impl LogTab {
         {
             self.select(event, shell);
         }
+        let dumps = &self.place_dumps(ui, dumps);
         let marked = self.events.selected().map(|event| self.log.position(event));
         let outlines = &self.log.whole.charts;
         let charts = &stretch.charts;
-        let scene = Scene { outlines, charts, heights: &HEIGHTS, whole: self.log.range, range: place.range, marked };
+        let scene =
+            Scene { outlines, charts, heights: &HEIGHTS, whole: self.log.range, range: place.range, marked, dumps };
         match self.tracks.show(ui, &scene) {
             Some(Steer::Choose(range)) => self.history.go(Place { range, ..place }),
             // The first nudge is a step in the history, so that Back returns to the whole log.
@@ -173,6 +178,27 @@ impl LogTab {
             None => return,
         }
         ui.ctx().request_repaint();
+    }
+
+    /// Where the open dumps were taken. A line says so, or why one has no place.
+    fn place_dumps(&self, ui: &mut Ui, dumps: &[Peer]) -> Vec<(f64, String)> {
+        let mut dumps: Vec<&Dump> = dumps.iter().map(|peer| &*peer.dump).collect();
+        dumps.sort_by_key(|dump| dump.millis());
+        let mut places = Vec::new();
+        let mut words = Vec::new();
+        for dump in dumps {
+            match self.log.position_of_date(dump.millis()) {
+                Ok(at) => {
+                    words.push(format!("{} at {}", dump.name, Value::Seconds(at)));
+                    places.push((at, dump.name.clone()));
+                }
+                Err(cause) => words.push(format!("{} ({cause})", dump.name)),
+            }
+        }
+        if !words.is_empty() {
+            kit::caption(ui, &text::safe(&format!("Dumps: {}", words.join(", "))));
+        }
+        places
     }
 
     fn statistics(&mut self, ui: &mut Ui, shell: &mut Shell) {

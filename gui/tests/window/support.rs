@@ -20,11 +20,12 @@ pub fn folder() -> TempDir {
     tempfile::tempdir().expect("a folder to work in")
 }
 
+pub fn jdk(tool: &str) -> Command {
+    Command::new(std::env::var_os("JAVA_HOME").map_or(tool.into(), |home| Path::new(&home).join("bin").join(tool)))
+}
+
 /// Compiles a program of `samples`, and gives the command that runs it.
 pub fn java(folder: &TempDir, program: &str) -> Command {
-    let jdk = |tool: &str| {
-        Command::new(std::env::var_os("JAVA_HOME").map_or(tool.into(), |home| Path::new(&home).join("bin").join(tool)))
-    };
     let sources = [format!("{program}.java"), "Dump.java".to_owned()];
     let compiled = jdk("javac").arg("-d").arg(folder.path()).args(sources.map(|it| sample(&it))).status();
     assert!(compiled.expect("the tests need a JDK 17; .ci/test installs one").success());
@@ -135,6 +136,12 @@ impl Window {
     #[track_caller]
     pub fn click(&mut self, name: &str) {
         self.find(name).click();
+        self.settle();
+    }
+
+    #[track_caller]
+    pub fn tick(&mut self, name: &str) {
+        self.harness.get_by_role_and_label(Role::CheckBox, name).click();
         self.settle();
     }
 

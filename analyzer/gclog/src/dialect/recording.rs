@@ -113,7 +113,9 @@ fn add_part(phase: &Phase, part: Part<'_>, end: Stamp, recorder: &mut Recorder) 
     if let Some((processor, real)) = collection.times {
         recorder.cpu_times(index, processor, real);
     }
-    for (&age, &bytes) in collection.survivors.iter().filter(|&(_, &bytes)| bytes > 0) {
+    // A full collection repeats the table of the young one before it.
+    let is_young = matches!(recorder.log.events[index].kind, Kind::Young | Kind::Mixed);
+    for (&age, &bytes) in collection.survivors.iter().filter(|&(_, &bytes)| is_young && bytes > 0) {
         recorder.survival(age, bytes as f64);
     }
 }

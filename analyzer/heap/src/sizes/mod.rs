@@ -8,6 +8,7 @@ use heapglass_hprof::{Header, HeapRecord, Version};
 pub use self::layout::Layout;
 use crate::classes::{Class, ClassId, Classes, FieldSlot};
 use crate::objects::{ObjectId, Objects};
+use crate::progress::ClassCount;
 
 /// JDK classes whose instances are bigger than their fields: by how much usually, and at most.
 ///
@@ -115,6 +116,25 @@ impl Sizes {
             }
         };
         batch.iter().zip(gathered).map(size).collect()
+    }
+
+    /// All objects, added up by class.
+    pub fn by_class(&self, lengths: &[u32], objects: &Objects) -> Vec<ClassCount> {
+        const BATCH: usize = 1 << 12;
+        let named =
+            |(_, class): (ClassId, &Class)| ClassCount { class: class.name.clone(), objects: 0, shallow_bytes: 0 };
+        let mut counts: Vec<ClassCount> = objects.classes.iter().map(named).collect();
+        for start in (0..lengths.len()).step_by(BATCH) {
+            let batch: Vec<ObjectId> =
+                (start..lengths.len().min(start + BATCH)).map(|at| ObjectId(at as u32)).collect();
+            for (object, bytes) in batch.iter().zip(self.of(&batch, lengths, objects)) {
+                let count = &mut counts[objects.class_of[object.index()].index()];
+                count.objects += 1;
+                count.shallow_bytes += bytes;
+            }
+        }
+        counts.retain(|count| count.objects > 0);
+        counts
     }
 
     #[cold]

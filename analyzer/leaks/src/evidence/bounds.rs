@@ -118,6 +118,13 @@ fn weigh_eviction(scene: &Scene<'_, '_>, case: &mut Case<'_>, map: ObjectId) -> 
             case.remark("Its `removeEldestEntry` is never true.");
             return Ok(false);
         }
+        Some(Eviction::After(None, line)) if !limits::looks_evicting(java, map) => {
+            case.remark(format!(
+                "Its `removeEldestEntry` at {} does not test its size, and has dropped nothing.",
+                code(&line.place())
+            ));
+            return Ok(false);
+        }
         Some(Eviction::After(bound, line)) => {
             weigh_bound(
                 scene,
@@ -163,10 +170,9 @@ pub(super) fn presume(scene: &Scene<'_, '_>, case: &mut Case<'_>) {
 
 /// What limits the number of entries does not limit the long collections within them.
 pub(super) fn allow_for_entries(case: &mut Case<'_>) {
-    let Some(inner) = case.inner.as_ref().filter(|_| !case.has(Force::Growth)).map(|inner| code(&inner.holder.name))
-    else {
-        return;
-    };
+    let named = case.inner.as_ref().map(|inner| code(&inner.holder.name));
+    let inner = named.or_else(|| case.is_added_to_within.then(|| "a collection".to_owned()));
+    let Some(inner) = inner.filter(|_| !case.has(Force::Growth)) else { return };
     let is_limit = |clue: &Clue| matches!(clue.verdict, Some(Verdict::Bounded | Verdict::Fixed));
     if case.clues.iter().any(is_limit) {
         let text =

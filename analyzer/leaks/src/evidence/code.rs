@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use heapglass_code::{Bound, Line, Role, Uses};
 use heapglass_java::collections::limits;
 use heapglass_java::{Hold, Java};
+use heapglass_memory::accumulation::Container;
 use heapglass_report::code;
 
 use super::{Scene, bounds};
@@ -26,6 +27,7 @@ pub(super) fn weigh(scene: &Scene<'_, '_>, case: &mut Case<'_>, has_own_limit: b
         lines.extend(uses_of(scene, hold)?.into_iter().flat_map(lines_of));
     }
     if let Some(mut uses) = uses_of(scene, &nearest)? {
+        case.is_added_to_within = !uses.lines_within.is_empty();
         if case.container().is_some_and(|point| point.object != nearest.held) {
             uses.lines.sort_by_key(|line| !uses.lines_within.contains(line));
         }
@@ -83,9 +85,11 @@ fn weigh_uses(scene: &Scene<'_, '_>, case: &mut Case<'_>, uses: &Uses) {
     if let Some(limit) = &uses.limit {
         let what = format!("The limit that the code keeps at {}", code(&limit.line.place()));
         bounds::weigh_bound(scene, case, Some(&limit.bound), &what, limit.is_on_every_add);
+    } else if case.container().is_some_and(|point| point.container == Container::Linked) {
+        // Any link may be changed from wherever it is known, with no use of the field.
     } else if let Some(escape) = &uses.escape {
         case.remark(format!(
-            "At {} it is shared with code that cannot be seen, so more lines may add or remove.",
+            "At {} it is handed on to where it cannot be followed, so more lines may add or remove.",
             code(&escape.to_string())
         ));
     } else if uses.is_filled_once {

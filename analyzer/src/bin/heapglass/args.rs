@@ -2,23 +2,40 @@
 
 use std::path::PathBuf;
 
+use anyhow::{Result, anyhow};
 use clap::{Args, ValueEnum, ValueHint};
 use heapglass::heap::{Options, Ownership};
 use heapglass::program;
+use heapglass::report::Section;
+use heapglass::rows::sort_tables;
+
+const LISTED_ROWS: usize = 30;
 
 #[derive(Debug, Args)]
 pub struct Rows {
-    /// How many to list
-    #[arg(long, value_name = "N", default_value_t = 30)]
-    top: usize,
+    /// How many to list [default: 30, and all on an HTML page]
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
     /// List them all
     #[arg(long, conflicts_with = "top")]
     all: bool,
+    /// Order them by this column, such as retained or objects: the biggest first, or from A to Z
+    #[arg(long, value_name = "COLUMN")]
+    sort: Option<String>,
+    /// Turn that order round
+    #[arg(long, requires = "sort")]
+    reverse: bool,
 }
 
 impl Rows {
-    pub fn count(&self) -> usize {
-        if self.all { usize::MAX } else { self.top }
+    /// The sections that `make` gives for a number of rows, sorted and cut as the options say.
+    pub fn of(&self, output: &Output, make: impl FnOnce(usize) -> Vec<Section>) -> Result<Vec<Section>> {
+        let is_whole = self.all || output.format() == Format::Html;
+        let count = self.top.unwrap_or(if is_whole { usize::MAX } else { LISTED_ROWS });
+        let Some(column) = &self.sort else { return Ok(make(count)) };
+        let mut sections = make(usize::MAX);
+        sort_tables(&mut sections, column, self.reverse, count).map_err(|cause| anyhow!("--sort: {cause}"))?;
+        Ok(sections)
     }
 }
 
@@ -66,6 +83,14 @@ pub struct Output {
     /// Write the report to this file, not to standard output
     #[arg(short = 'o', long = "output", value_name = "FILE", value_hint = ValueHint::FilePath, help_heading = "Output")]
     pub file: Option<PathBuf>,
+}
+
+impl Output {
+    /// The format that was asked for, or that the file's ending names.
+    pub fn format(&self) -> Format {
+        let by_ending = || Format::from_str(self.file.as_ref()?.extension()?.to_str()?, true).ok();
+        self.format.or_else(by_ending).unwrap_or(Format::Text)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

@@ -72,7 +72,8 @@ impl Query {
 impl Waste {
     pub fn run(&self) -> Result<Outcome> {
         on_dump(&self.common, |java, progress| {
-            Ok(dump::waste::sections(java, &memory::waste::find(java, progress)?, self.rows.count(), self.values))
+            let waste = memory::waste::find(java, progress)?;
+            self.rows.of(&self.common.output, |count| dump::waste::sections(java, &waste, count, self.values))
         })
     }
 }

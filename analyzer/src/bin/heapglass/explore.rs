@@ -12,7 +12,7 @@ use heapglass::memory::diff::Figures;
 use heapglass::memory::histogram::Grouping;
 use heapglass::memory::{self, accumulation};
 
-use crate::args::{OnDump, Output, Reading, Recorded, Rows};
+use crate::args::{Format, OnDump, Output, Reading, Recorded, Rows};
 use crate::job::{Job, Outcome, on_dump, on_recorded_dump};
 
 #[derive(Debug, Args)]
@@ -116,14 +116,14 @@ impl Diff {
             figures.push(Figures::of(&Java::new(&job.open(dump, &self.reading.options())?)));
         }
         let changes = memory::diff::Diff::new(&figures.iter().collect::<Vec<_>>());
-        job.finish(&dumps, diff::sections(&changes, self.rows.count()))
+        job.finish(&dumps, self.rows.of(&self.output, |count| diff::sections(&changes, count))?)
     }
 }
 
 impl Histogram {
     pub fn run(&self) -> Result<Outcome> {
         on_recorded_dump(&self.common, self.recorded.jfr.as_deref(), |java, _| {
-            Ok(vec![histogram::section(java, self.by.into(), self.rows.count())])
+            self.rows.of(&self.common.output, |count| vec![histogram::section(java, self.by.into(), count)])
         })
     }
 }
@@ -137,7 +137,13 @@ impl Tree {
                 starts.extend(objects.into_iter().filter_map(|object| java.tree().node(object)));
                 ensure!(!starts.is_empty(), "{text} is unreachable, so it has no place in the tree");
             }
-            Ok(vec![tree::section(java, starts, tree::Limits { depth: self.depth, width: self.top })])
+            let limits = tree::Limits { depth: self.depth, width: self.top };
+            let is_page = self.common.output.format() == Format::Html;
+            Ok(vec![if is_page {
+                tree::page_section(java, starts, limits)
+            } else {
+                tree::section(java, starts, limits)
+            }])
         })
     }
 }
@@ -172,7 +178,7 @@ impl Paths {
 
 impl Threads {
     pub fn run(&self) -> Result<Outcome> {
-        on_dump(&self.common, |java, _| Ok(vec![threads::section(java, self.rows.count())]))
+        on_dump(&self.common, |java, _| self.rows.of(&self.common.output, |count| vec![threads::section(java, count)]))
     }
 }
 

@@ -9,6 +9,7 @@ use heapglass::gc::gate::Gate;
 use heapglass::gc::{Analysis, charts, compare, events, jvms, warnings};
 use heapglass::gclog::{Log, Logs, Problem, View};
 use heapglass::heap::Progress;
+use heapglass::program::file_name;
 use heapglass::program::units::{Moment, millis, moment, percent};
 use heapglass::report::Value::Seconds;
 use heapglass::report::write_csv;
@@ -95,7 +96,11 @@ impl Gc {
             let earlier = analyse(&logs.jvms, self.from.filter(is_uptime), self.to.filter(is_uptime))
                 .with_context(|| path.display().to_string())?;
             let namesake = earlier.iter().find(|analysis| analysis.view.log.name == worst.view.log.name);
-            sections.push(compare::section(namesake.unwrap_or_else(|| jvms::worst(&earlier, &gate)), worst));
+            sections.push(compare::section(
+                &file_name(path),
+                namesake.unwrap_or_else(|| jvms::worst(&earlier, &gate)),
+                worst,
+            ));
         } else if job.format() == Format::Csv {
             let rows = analyses.iter().flat_map(|analysis| events::rows(&analysis.view));
             return job.finish_with(title, sections, |out| write_csv(&events::keys(), rows, out));

@@ -93,7 +93,7 @@ fn on_jvm(
     pid: u32,
     open: fn(u32) -> live::Result<Jvm>,
     output: &Output,
-    ask: impl FnOnce(&Jvm, &mut Job<'_>) -> live::Result<Vec<Section>>,
+    ask: impl FnOnce(&Jvm, &mut Job<'_>) -> Result<Vec<Section>>,
 ) -> Result<Outcome> {
     let mut job = Job::new(output, &[], false)?;
     let context = || format!("process {pid}");
@@ -179,10 +179,10 @@ impl Heap {
                 Err(cause) if self.histogram => {
                     job.warn(format!("There are no figures of its spaces: {cause}."), false);
                 }
-                Err(cause) => return Err(cause),
+                Err(cause) => return Err(cause.into()),
             }
             if let Some(histogram) = histogram {
-                sections.push(reports::classes(&histogram, self.rows.count()));
+                sections.extend(self.rows.of(&self.output, |count| vec![reports::classes(&histogram, count)])?);
             }
             Ok(sections)
         })
@@ -192,14 +192,12 @@ impl Heap {
 impl Stack {
     pub fn run(&self) -> Result<Outcome> {
         let file = self.source.as_path();
-        let sections = |stacks: Stacks| stacks.sections(self.rows.count()).into();
+        let sections = |stacks: Stacks| self.rows.of(&self.output, |count| stacks.sections(count).into());
         if let Some(pid) = file.to_str().and_then(|text| text.parse().ok()) {
-            return on_jvm(pid, Jvm::open, &self.output, |jvm, job| {
-                jvm.stacks(self.sample, &job.progress).map(sections)
-            });
+            return on_jvm(pid, Jvm::open, &self.output, |jvm, job| sections(jvm.stacks(self.sample, &job.progress)?));
         }
         let job = Job::new(&self.output, &[file], false)?;
-        job.finish(&[file], sections(Stacks::open(file).with_context(|| shown_path(file))?))
+        job.finish(&[file], sections(Stacks::open(file).with_context(|| shown_path(file))?)?)
     }
 }
 

@@ -5,7 +5,6 @@ use std::path::Path;
 
 use anstream::{AutoStream, StripStream};
 use anyhow::{Context, Result};
-use clap::ValueEnum;
 use clap::builder::styling::{AnsiColor, Style};
 use heapglass::program::output;
 use heapglass::report::printable;
@@ -25,8 +24,7 @@ impl<'a> Destination<'a> {
         if let Some(file) = file {
             output::check(file, inputs).with_context(|| file.display().to_string())?;
         }
-        let by_ending = file.and_then(|file| Format::from_str(file.extension()?.to_str()?, true).ok());
-        Ok(Self { format: output.format.or(by_ending).unwrap_or(Format::Text), file })
+        Ok(Self { format: output.format(), file })
     }
 
     /// A file changes in one step, unless it `is_streamed` to someone who may be reading along.

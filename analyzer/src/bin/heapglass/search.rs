@@ -15,7 +15,7 @@ use heapglass::leaks::gate::{FailOn, Gate};
 use heapglass::leaks::{self, Finding, Thresholds};
 use heapglass::program::output::replace;
 use heapglass::program::sources::Sources;
-use heapglass::program::units::{percent, size};
+use heapglass::program::units::{package, percent, size};
 use heapglass::report::{self, Section, Status};
 use heapglass::unpack::Location;
 
@@ -78,11 +78,6 @@ pub struct SearchArgs {
 fn reason(text: &str) -> Result<String, &'static str> {
     let text = text.trim();
     if text.is_empty() { Err("say why the findings are acceptable") } else { Ok(text.to_owned()) }
-}
-
-fn package(text: &str) -> Result<String, &'static str> {
-    let name = text.trim().trim_end_matches(['*', '.', '/']).replace('/', ".");
-    if name.is_empty() { Err("it must be a package, such as com.shop") } else { Ok(name) }
 }
 
 fn budget(text: &str) -> Result<Budget, String> {

@@ -1,8 +1,9 @@
 //! Filtering and sorting the rows of any table.
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 
-use heapglass_report::{Column, Value};
+use heapglass_report::{Body, Column, Section, Value, more};
 
 use crate::program::units;
 
@@ -13,6 +14,28 @@ pub struct Sort {
     pub column: usize,
     /// Whether the biggest comes first.
     pub descending: bool,
+}
+
+/// What a cell is sorted by.
+#[derive(Clone, Debug)]
+pub(super) struct SortKey(Option<(f64, String)>);
+
+impl SortKey {
+    pub fn of(cell: &Value) -> Self {
+        Self(match cell {
+            Value::None => None,
+            Value::Text(text) => Some((0.0, text.to_lowercase())),
+            Value::Address(address) => Some((*address as f64, String::new())),
+            other => Some((other.number().unwrap_or_default(), String::new())),
+        })
+    }
+
+    /// Cells without a value come last in either direction.
+    pub fn order(&self, other: &Self, descending: bool) -> Ordering {
+        let (Some(own), Some(theirs)) = (&self.0, &other.0) else { return self.0.is_none().cmp(&other.0.is_none()) };
+        let order = own.0.total_cmp(&theirs.0).then_with(|| own.1.cmp(&theirs.1));
+        if descending { order.reverse() } else { order }
+    }
 }
 
 /// Conditions that a row must all meet.
@@ -50,7 +73,7 @@ impl Filter {
         words.iter().map(|word| Term::parse(word, columns, examples)).collect::<Result<_, _>>().map(Self)
     }
 
-    fn admits(&self, cells: &[Value]) -> bool {
+    pub(super) fn admits(&self, cells: &[Value]) -> bool {
         self.0.iter().all(|term| match term {
             Term::Text { word, is_wanted } => {
                 let has_word = |cell: &Value| cell.number().is_none() && cell.to_string().to_lowercase().contains(word);
@@ -150,20 +173,8 @@ pub fn arrange<'a>(
         rows.retain(|&row| filter.admits(&cells(row)));
     }
     if let Some(Sort { column, descending }) = sort {
-        let key = |row| match &cells(row)[column] {
-            Value::None => None,
-            Value::Text(text) => Some((0.0, text.to_lowercase())),
-            Value::Address(address) => Some((*address as f64, String::new())),
-            other => Some((other.number().unwrap_or_default(), String::new())),
-        };
-        let mut keyed: Vec<_> = rows.iter().map(|&row| (key(row), row)).collect();
-        keyed.sort_by(|(a, _), (b, _)| match (a, b) {
-            (Some(a), Some(b)) => {
-                let order = a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1));
-                if descending { order.reverse() } else { order }
-            }
-            _ => a.is_none().cmp(&b.is_none()),
-        });
+        let mut keyed: Vec<_> = rows.iter().map(|&row| (SortKey::of(&cells(row)[column]), row)).collect();
+        keyed.sort_by(|(one, _), (other, _)| one.order(other, descending));
         rows = keyed.into_iter().map(|(_, row)| row).collect();
     }
     let sum = |(at, column): (usize, &Column)| {
@@ -177,4 +188,30 @@ pub fn arrange<'a>(
         added.into()
     };
     Ok(Arrangement { sums: columns.iter().enumerate().map(sum).collect(), order: rows, unfiltered })
+}
+
+/// Sorts the tables that have a column of this key or title, and cuts all to `count` rows. The error lists the columns.
+pub fn sort_tables(sections: &mut [Section], name: &str, is_reversed: bool, count: usize) -> Result<(), String> {
+    let name = name.trim().to_lowercase();
+    let mut keys = Vec::new();
+    let mut is_known = false;
+    for section in sections {
+        let Body::Table(table) = &mut section.body else { continue };
+        let is_named = |column: &Column| {
+            column.key.is_some_and(|key| key == name) || column.title.is_some_and(|title| title.to_lowercase() == name)
+        };
+        if let Some(column) = table.columns.iter().position(is_named) {
+            let descending = table.rows.iter().any(|row| row.cells[column].number().is_some()) != is_reversed;
+            let mut keyed: Vec<_> = table.rows.drain(..).map(|row| (SortKey::of(&row.cells[column]), row)).collect();
+            keyed.sort_by(|(one, _), (other, _)| one.order(other, descending));
+            table.rows = keyed.into_iter().map(|(_, row)| row).collect();
+            is_known = true;
+        }
+        keys.extend(table.columns.iter().filter_map(|column| column.key));
+        section.note = more(count, table.rows.len() as u64, "rows").or(section.note.take());
+        table.rows.truncate(count);
+    }
+    keys.sort_unstable();
+    keys.dedup();
+    if is_known { Ok(()) } else { Err(format!("no column is called {name}; there are {}", keys.join(", "))) }
 }
