@@ -264,7 +264,9 @@ impl Frame {
             (Some(owner), Some(value)) if field.is_link() && value.is_traced() => self.rename(owner, Fact::Derived),
             (Some(owner), Some(value)) if field.is_link() && owner.is_traced() => self.rename(value, Fact::Derived),
             (_, Some(_)) => {}
-            (Some(owner), None) if traced.is_none() && field.is_link() && owner.is_traced() => {
+            (Some(owner), None)
+                if traced.is_none() && (field.is_link() || field.is_container()) && owner.is_traced() =>
+            {
                 self.push(1, Fact::Inner(1));
             }
             (_, None) => {

@@ -2,6 +2,8 @@
 
 use heapglass_classfile::{Constant, MemberRef, Pool, descriptor};
 
+use crate::verbs;
+
 /// A field or a method, as an instruction names it.
 #[derive(Clone, Copy)]
 pub(crate) struct Reference<'a> {
@@ -12,6 +14,11 @@ pub(crate) struct Reference<'a> {
 }
 
 impl Reference<'_> {
+    /// Whether it is a field whose type is a collection.
+    pub fn is_container(self) -> bool {
+        descriptor::class_name(self.descriptor).is_some_and(verbs::is_container)
+    }
+
     /// Whether it is a field whose type is its own class, as `next` is.
     pub fn is_link(self) -> bool {
         descriptor::class_name(self.descriptor) == Some(self.class)

@@ -269,8 +269,7 @@ impl<'a, 'classes> Trace<'a, 'classes> {
                 _ => Some(Act::Escapes),
             });
         }
-        let is_container = descriptor::class_name(field.descriptor).is_some_and(verbs::is_container);
-        if value != Fact::Held && !(value.is_traced() && is_container) {
+        if value != Fact::Held && !(value.is_traced() && field.is_container()) {
             return Ok(None);
         }
         for class in self.program.ancestors(field.class)? {

@@ -18,7 +18,7 @@ use crate::dump::analysis::Analysis;
 use crate::dump::paths::Hop;
 use crate::dump::{findings, growth, holders, overview};
 use crate::recording;
-use crate::rows::columns::{HOLDS, SHARE};
+use crate::rows::columns::{HELD, SHARE};
 use crate::rows::{Listing, Row};
 
 const TOP: usize = 20;
@@ -147,6 +147,6 @@ fn row(card: &Card, verdict: &str, growth: Option<&Growth>, text: &str) -> Row {
 fn holders_listing(found: &Found, rows: Vec<Row>) -> Listing {
     let has_growth = found.cleared.iter().any(|holder| holder.growth.is_some());
     let growth = Label { key: Some("growth_bytes"), title: has_growth.then_some("Growth") };
-    let columns = [HOLDS, SHARE, growth, Label::both("verdict", "Verdict"), Label::both("holder", "Holder")];
+    let columns = [HELD, SHARE, growth, Label::both("verdict", "Verdict"), Label::both("holder", "Holder")];
     Listing { summed: &["retained_bytes"], ..Listing::new("Holders", &columns, rows) }
 }

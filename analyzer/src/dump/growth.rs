@@ -7,16 +7,23 @@ use super::holders::short_name;
 
 /// More lines than these cannot be told apart.
 const MOST_LINES: usize = 6;
+/// A holder is drawn if it changed by this part of the greatest change.
+const SHOWN_PART: u64 = 10;
 
 /// The findings, and then the holders that changed most. None without a baseline.
 pub fn of_all(found: &Found) -> Option<Chart> {
     let findings =
         found.findings.iter().filter_map(|finding| Some((finding.holder.name.as_str(), finding.growth.as_ref()?)));
+    let change = |growth: &Growth| {
+        growth.sizes.iter().max().zip(growth.sizes.iter().min()).map_or(0, |(most, least)| most - least)
+    };
     let mut others: Vec<_> =
         found.cleared.iter().filter_map(|holder| Some((holder.holder.as_str(), holder.growth.as_ref()?))).collect();
-    others
-        .sort_by_key(|(_, growth)| std::cmp::Reverse(growth.bytes.saturating_add(growth.native_bytes).unsigned_abs()));
-    chart(found, "Holders", &findings.chain(others).take(MOST_LINES).collect::<Vec<_>>())
+    others.sort_by_key(|(_, growth)| std::cmp::Reverse(change(growth)));
+    // A big holder that stands still would flatten the lines of those that move.
+    let most = findings.clone().chain(others.first().copied()).map(|(_, growth)| change(growth)).max()?;
+    others.retain(|(_, growth)| change(growth) >= most / SHOWN_PART);
+    chart(found, "Holders that changed most", &findings.chain(others).take(MOST_LINES).collect::<Vec<_>>())
 }
 
 /// A line for each of some holders, by their names.

@@ -6,7 +6,7 @@ use heapglass_report::Value::{Bytes, Count};
 use heapglass_report::{Audience, Label, Section, Value, counted};
 
 use super::findings::{code_value, growth_values};
-use crate::rows::columns::{CLASS_KEY, HOLDS};
+use crate::rows::columns::{CLASS_KEY, HELD};
 use crate::rows::{Listing, Row};
 
 /// Any JVM has a few tables of this size. People are spared them.
@@ -40,7 +40,7 @@ fn rows<'a>(java: &Java<'_>, holders: impl Iterator<Item = &'a Cleared> + Clone)
         Label::key("holder"),
         CLASS_KEY,
         Label::key("count"),
-        HOLDS,
+        HELD,
         Label::key("soft_bytes"),
         Label::key("native_bytes"),
         if has_growth { Label::both("growth_bytes", "Growth") } else { Label::key("growth_bytes") },

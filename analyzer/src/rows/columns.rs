@@ -4,7 +4,7 @@ use heapglass_report::{Column, Label};
 
 pub const RETAINED: Column = Label::both("retained_bytes", "Retained");
 /// A holder has its part of what it shares with others too.
-pub const HOLDS: Column = Label::both("retained_bytes", "Holds");
+pub const HELD: Column = Label::both("retained_bytes", "Held");
 pub const SHARE: Column = Label::title("Share");
 pub const SHALLOW: Column = Label::both("shallow_bytes", "Shallow");
 pub const OBJECTS: Column = Label::both("objects", "Objects");

@@ -54,10 +54,14 @@ fn no_format_has_a_secret_or_an_escape_and_each_repeats_itself() {
 }
 
 #[test]
-fn the_page_has_one_script_and_no_link() {
+fn the_page_has_one_script_and_no_link_that_leads_away() {
     let page = report("html");
     assert_eq!(
-        [page.matches("<script").count(), page.matches("href=").count(), page.matches("src=").count()],
+        [
+            page.matches("<script").count(),
+            page.replace("href=\"#", "").matches("href=").count(),
+            page.matches("src=").count()
+        ],
         [1, 1, 0]
     );
     assert_has(&page, "&lt;script&gt;alert(1)");

@@ -228,7 +228,10 @@ impl Form {
 
     /// The text counts once the user leaves the field, or presses Enter.
     fn text(&mut self, ui: &mut Ui, field: &Field, hint: &str, width: f32, shell: &mut Shell) {
-        kit::column(ui, TITLE_WIDTH, |ui| _ = ui.weak(field.title));
+        kit::column(ui, TITLE_WIDTH, |ui| {
+            ui.add_space(kit::FIELD_MARGIN.topf());
+            ui.weak(field.title);
+        });
         let current = (field.read)(&shell.investigation);
         let draft = self.draft.take_if(|(title, _)| *title == field.title);
         let mut typed = draft.map_or_else(|| current.clone(), |(_, text)| text);

@@ -72,7 +72,8 @@ impl DumpTab {
     pub fn new(dump: Arc<Dump>, investigation: Investigation, progress: &dyn Progress) -> anyhow::Result<Self> {
         let judgement = Judgement::new(&dump, investigation, progress)?;
         let verdict = &judgement.verdict;
-        let selection = verdict.cards.iter().chain(&verdict.holder_cards).find_map(|card| card.subject);
+        let leak = verdict.cards.first().and_then(|card| card.subject);
+        let selection = leak.or_else(|| verdict.tables.first()?.rows.iter().find_map(|row| row.subject));
         Ok(Self {
             dump,
             judgement,
@@ -123,6 +124,10 @@ impl DumpTab {
         let is_judged_anew = self.judgement.follow(&self.dump, peers, shell);
         if is_judged_anew {
             self.inspector.forget();
+            let is_at_start = !self.history.can_step(-1) && self.history.here().view == View::Overview;
+            if let Some(card) = self.judgement.verdict.cards.first().filter(|_| is_at_start) {
+                self.history.here_mut().selection = card.subject;
+            }
         }
         self.forget_panes(is_judged_anew, &shell.jobs);
 

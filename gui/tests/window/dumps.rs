@@ -53,7 +53,7 @@ fn a_mutated_key_leads_to_its_fields() {
 fn the_keyboard_alone_goes_from_the_histogram_to_instances_and_back() {
     let mut window = Window::on(&[&sample("order-cache.hprof.gz")]);
     window.command(Key::I);
-    window.command(Key::Num5);
+    window.command(Key::Num6);
     window.command(Key::F);
     window.enter("ordercache objects > 1k");
     assert_eq!(window.rows(), ["OrderCache$Order"]);
@@ -119,7 +119,7 @@ fn the_tree_opens_and_closes_and_the_treemap_zooms() {
     window.click("Dominator tree");
     assert!(window.rows()[1].starts_with("static Shop.orders → java.lang.Object[3,000]"), "{:?}", window.rows());
     window.press(&[Key::ArrowDown, Key::ArrowDown, Key::ArrowDown, Key::ArrowRight]);
-    assert_eq!(window.rows()[2..4], ["[0] → com.shop.Order", "Order.note → \"note\""]);
+    assert_eq!(window.rows()[2..4], ["[0] → com.shop.Order {note=\"note\"}", "Order.note → \"note\""]);
     window.press(&[Key::ArrowLeft, Key::ArrowLeft, Key::ArrowLeft]);
     assert!(!window.text().contains("[0] → "));
 
@@ -153,7 +153,7 @@ fn the_palette_and_the_menu_reach_an_object_and_its_whole_text() {
     window.click("Copy all of it");
     assert_eq!(window.clipboard, note);
     window.click("Referrers");
-    assert!(window.rows().contains(&"Order.note of com.shop.Order".to_owned()), "{:?}", window.rows());
+    assert!(window.rows()[0].starts_with("Order.note of com.shop.Order {"), "{:?}", window.rows());
 }
 
 #[test]

@@ -110,7 +110,7 @@ fn the_holders_add_up_to_the_heap() {
     let mut window = Window::on(&[&sample("order-cache.hprof.gz")]);
     window.assert_shows("47.7 MiB live");
     window.click("Holders");
-    window.assert_shows("47.7 MiB holds");
+    window.assert_shows("47.7 MiB held");
 }
 
 #[test]
@@ -145,5 +145,5 @@ fn a_query_runs_on_all_open_dumps() {
     window.click("Run");
     let mut rows = window.rows();
     rows.retain(|row| row.starts_with("shop.hprof"));
-    assert_eq!(rows, ["shop.hprof | 21,800", "shop.hprof.1.hprof | 20,600"]);
+    assert_eq!(rows, ["shop.hprof | 21801", "shop.hprof.1.hprof | 20601"]);
 }

@@ -50,7 +50,8 @@ fn a_dragged_range_recomputes_the_figures_and_the_events() {
         let folder = folder();
         let mut window = Window::on(&[&written(&folder, "gc.log", steady(has_times))]);
         window.assert_shows("Pauses: 1,000");
-        drag(&mut window, 0.2005, 0.4005);
+        // A chart has a margin of a hundredth at each end.
+        drag(&mut window, (0.01 + 0.2005) / 1.02, (0.01 + 0.4005) / 1.02);
         window.assert_shows("Pauses: 200");
         assert_eq!(window.csv().len(), 201);
         window.click("Show the longest pause");

@@ -25,6 +25,8 @@ struct Layout {
     is_numeric: Vec<bool>,
     /// The one that says what a row is.
     name: usize,
+    /// The one of shares, which are drawn.
+    bar: Option<usize>,
 }
 
 /// A table that stays as it is.
@@ -70,7 +72,8 @@ impl Layout {
         // Most tables end with it. Those that are for reading across start with it, and have no key for it.
         let is_first = shown.first().is_some_and(|&at| table.columns[at].key.is_none() && !is_numeric[0]);
         let name = if is_first { 0 } else { shown.len().saturating_sub(1) };
-        Self { shown, is_numeric, name }
+        let bar = table.titles().iter().position(|&title| title == "Share");
+        Self { shown, is_numeric, name, bar }
     }
 
     fn head(&self, table: &Table) -> Markup {
@@ -93,7 +96,8 @@ impl Layout {
     }
 
     fn cell(&self, value: &Value, column: usize) -> Markup {
-        let bar = if let Value::Share(share) = value { Some(format!("--share:{:.1}%", share * 100.0)) } else { None };
+        let share = value.number().filter(|_| self.bar == Some(column));
+        let bar = share.map(|share| format!("--share:{:.1}%", share * 100.0));
         let exact = value
             .number()
             .map(|number| if number.abs() < 1.0 { (number as f32).to_string() } else { number.to_string() });
