@@ -65,7 +65,7 @@ fn the_page_has_one_script_and_no_link_that_leads_away() {
         [1, 1, 0]
     );
     assert_has(&page, "&lt;script&gt;alert(1)");
-    assert!(page.find(r#"id="leaks""#) < page.find(r#"id="summary""#) && page.contains(r#"class="icicle""#));
+    assert!(page.find(r#"id="leaks""#) < page.find(r#"id="summary""#) && page.contains(r#"id="shares""#));
 }
 
 #[test]

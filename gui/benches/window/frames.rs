@@ -93,13 +93,13 @@ pub fn run(folder: &Path, service: &Path) -> Result<()> {
     println!("| Task | Frames | Median | p99 | Longest |\n|---|---|---|---|---|");
     let (middle, down) = (pos2(700.0, 600.0), |_| vec2(0.0, -60.0));
     let mut driver = Driver::on(service);
-    driver.view(Key::Num5);
+    driver.view(Key::Num6);
     driver.wheel(middle, down);
     driver.report("`service 30`: scroll the histogram");
-    driver.view(Key::Num3);
+    driver.view(Key::Num4);
     (0..200).for_each(|_| driver.press(Modifiers::NONE, Key::ArrowDown));
     driver.report("`service 30`: hold Down in the dominator tree");
-    driver.view(Key::Num4);
+    driver.view(Key::Num5);
     for step in 0..200u8 {
         driver.harness.input_mut().events.push(Event::PointerMoved(pos2(200.0 + f32::from(step) * 5.0, 600.0)));
         driver.frame();
@@ -109,7 +109,7 @@ pub fn run(folder: &Path, service: &Path) -> Result<()> {
     let wide = folder.join("wide.hprof");
     fs::write(&wide, two_arrays_of_a_million())?;
     let mut driver = Driver::on(&wide);
-    driver.view(Key::Num3);
+    driver.view(Key::Num4);
     [Key::ArrowDown, Key::ArrowRight].into_iter().for_each(|key| driver.press(Modifiers::NONE, key));
     driver.settle();
     assert_eq!(driver.harness.query_all_by_label("[0] → Element").count(), 2, "in the tree and the inspector");

@@ -227,8 +227,8 @@ fn join_renamed(lines: &mut Vec<Line>) {
         |line: &Line| line.first().bytes >= LEAST_BYTES && line.last().bytes < line.first().bytes / NEGLIGIBLE_PART;
     let mut gone: Vec<Line> = lines.extract_if(.., |line| is_gone(line) && !line.is_rest()).collect();
     for line in lines.iter_mut().filter(|line| line.first().bytes < line.last().bytes / NEGLIGIBLE_PART) {
-        let is_like =
-            |other: &Line| other.class == line.class && other.first().bytes > line.last().bytes / NEGLIGIBLE_PART;
+        let fitting_bytes = line.last().bytes / NEGLIGIBLE_PART..line.last().bytes.saturating_mul(2);
+        let is_like = |other: &Line| other.class == line.class && fitting_bytes.contains(&other.first().bytes);
         let Some(index) = gone.iter().position(is_like) else { continue };
         let earlier = gone.remove(index);
         line.parts.extend(earlier.parts);

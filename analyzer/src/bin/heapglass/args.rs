@@ -83,6 +83,9 @@ pub struct Output {
     /// Write the report to this file, not to standard output
     #[arg(short = 'o', long = "output", value_name = "FILE", value_hint = ValueHint::FilePath, help_heading = "Output")]
     pub file: Option<PathBuf>,
+    /// Write each phase's wall and processor time to standard error
+    #[arg(long, help_heading = "Output")]
+    pub timings: bool,
 }
 
 impl Output {

@@ -46,7 +46,7 @@ impl<'a> Job<'a> {
         ensure!(is_gate || !is_for_gates, "JUnit and SARIF reports are for a gate, such as `analyze --leaks`");
         Ok(Self {
             destination,
-            progress: Terminal::new(),
+            progress: Terminal::new(output.timings),
             warnings: Vec::new(),
             complete: true,
             has_several_inputs: inputs.len() > 1,

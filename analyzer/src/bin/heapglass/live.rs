@@ -203,7 +203,7 @@ impl Stack {
 
 impl Dump {
     pub fn run(&self) -> Result<Outcome> {
-        on_jvm(self.pid, Jvm::open, &Output { format: self.format, file: None }, |jvm, job| {
+        on_jvm(self.pid, Jvm::open, &Output { format: self.format, file: None, timings: false }, |jvm, job| {
             let options = DumpOptions { keeps_garbage: self.garbage, via: self.via.clone(), is_forced: self.force };
             let bytes = jvm.dump(&self.file, &options, &job.progress)?;
             let mut sections = vec![written("Heap dump", &self.file, bytes)];

@@ -12,6 +12,7 @@ mod output;
 mod progress;
 mod rewrite;
 mod search;
+mod timings;
 mod watch;
 
 use std::process::ExitCode;

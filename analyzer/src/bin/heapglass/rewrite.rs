@@ -51,7 +51,7 @@ impl Export {
     pub fn run(&self) -> Result<Outcome> {
         let Rewriting { dump, reading, format } = &self.common;
         let at = || self.folder.display().to_string();
-        let output = Output { format: *format, file: None };
+        let output = Output { format: *format, file: None, timings: false };
         let mut job = Job::new(&output, &[dump], false)?;
         let heap = job.open(dump, &reading.options())?;
         let strong = job.reopen_strong(&heap, dump, &reading.options())?;
@@ -73,7 +73,7 @@ impl Redact {
     pub fn run(&self) -> Result<Outcome> {
         let Rewriting { dump, reading, format } = &self.common;
         let at = || self.file.display().to_string();
-        let output = Output { format: *format, file: None };
+        let output = Output { format: *format, file: None, timings: false };
         let mut job = Job::new(&output, &[dump], false)?;
         let mut file = WholeFile::create_new(&self.file).with_context(at)?;
         let heap = job.open(dump, &reading.options())?;
