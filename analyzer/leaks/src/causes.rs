@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use heapglass_heap::{ClassId, Link, ObjectId};
+use heapglass_java::tables::Table;
 use heapglass_memory::account::Key;
 use heapglass_memory::accumulation::AccumulationPoint;
 use heapglass_report::code;
@@ -50,8 +51,14 @@ pub(crate) fn join<'a>(scene: &Scene<'a, '_>, mut cases: Vec<Case<'a>>) -> Vec<C
 }
 
 /// Whether two holders go by one field of the user's, and are the tables of one object or the same table of two.
+/// One table of the JDK's counts as such wherever it is.
 fn is_same_table(one: &Case<'_>, other: &Case<'_>) -> bool {
-    let is_alike = one.line.main.name == other.line.main.name && one.line.class == other.line.class;
+    let is_named_alike = one.line.main.name == other.line.main.name;
+    // A loader asks its parent first, so one lookup leaves a lock in each.
+    if is_named_alike && Table::named(&one.line.main.name).is_some() {
+        return true;
+    }
+    let is_alike = is_named_alike && one.line.class == other.line.class;
     one.named.holder.name == other.named.holder.name && (is_alike || one.holding.hold.owner == other.holding.hold.owner)
 }
 
