@@ -2,7 +2,8 @@
 //!
 //! The address space is cut into pages of 64 KiB, of which only those that hold objects exist. A crowded page is a
 //! bitmap with a rank beside each word, and answers in one cache miss. Any other is a sorted list, which also takes
-//! unaligned ids. Either gives the object's rank by address, which in most dumps is its place in the file as well.
+//! unaligned ids. Either gives the object's rank by address. Where the file has a page's objects together and in order,
+//! as most collectors leave them, that rank is the object. Only the other pages need a table from ranks to objects.
 //! Class objects are not in here: they come first in the file but lie anywhere, and have a map of their own.
 
 use bytemuck::{Pod, Zeroable};
@@ -33,25 +34,37 @@ struct Page {
     first_rank: u32,
     objects: u32,
     is_list: bool,
+    /// Whether its ranks are those of the table.
+    is_scattered: bool,
 }
 
 /// The small part of [`Addresses`].
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Directory {
     pages: FxHashMap<u64, Page>,
-    /// The key and start of crowded pages, by the key's low bits. A heap is one stretch, so few collide.
-    shortcuts: Vec<(u64, usize)>,
-    /// What to add to a rank to get the object, when the file is in address order.
-    shift: u32,
+    /// Crowded pages, by their keys' low bits. A heap is one stretch, so few collide.
+    shortcuts: Vec<Shortcut>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct Shortcut {
+    key: u64,
+    /// Which of the crowded pages it is.
+    number: u32,
+    is_scattered: bool,
 }
 
 impl Directory {
-    fn new(pages: FxHashMap<u64, Page>, shift: u32) -> Self {
+    fn new(pages: FxHashMap<u64, Page>) -> Self {
         let crowded = || pages.iter().filter(|(_, page)| !page.is_list);
-        let mut shortcuts = vec![(u64::MAX, 0); (4 * crowded().count()).next_power_of_two()];
+        let unused = Shortcut { key: u64::MAX, number: 0, is_scattered: false };
+        let mut shortcuts = vec![unused; (4 * crowded().count()).next_power_of_two()];
         let mask = shortcuts.len() - 1;
-        crowded().for_each(|(&key, page)| shortcuts[key as usize & mask] = (key, page.start));
-        Self { pages, shortcuts, shift }
+        for (&key, page) in crowded() {
+            let number = (page.start / WORDS_PER_PAGE) as u32;
+            shortcuts[key as usize & mask] = Shortcut { key, number, is_scattered: page.is_scattered };
+        }
+        Self { pages, shortcuts }
     }
 }
 
@@ -60,7 +73,7 @@ pub(crate) struct Addresses {
     pub directory: Directory,
     pub words: Frozen<Word>,
     pub lists: Frozen<u16>,
-    /// Empty when the file is in address order.
+    /// For the pages that are scattered over the file.
     pub object_by_rank: Frozen<u32>,
 }
 
@@ -94,24 +107,22 @@ pub(crate) struct Finder<'a> {
 impl Finder<'_> {
     #[inline(always)]
     pub fn find(&self, address: Id) -> Option<u32> {
-        let rank = match self.shortcut(address) {
-            Some(word) => self.rank_in_word(word, address as u16),
-            None => self.rank_by_map(address),
-        }?;
-        Some(self.object_by_rank.get(rank as usize).copied().unwrap_or(rank + self.directory.shift))
-    }
-
-    /// The index of the address's word.
-    #[inline]
-    fn shortcut(&self, address: Id) -> Option<usize> {
-        let (key, shortcuts) = (address >> PAGE_BITS, &self.directory.shortcuts);
-        let (found, start) = shortcuts[key as usize & (shortcuts.len() - 1)];
-        (found == key).then_some(start + word_of(address as u16))
+        let key = address >> PAGE_BITS;
+        let shortcuts = &self.directory.shortcuts;
+        let shortcut = shortcuts[key as usize & (shortcuts.len() - 1)];
+        if shortcut.key != key {
+            return self.find_by_map(address);
+        }
+        let rank =
+            self.rank_in_word(shortcut.number as usize * WORDS_PER_PAGE + word_of(address as u16), address as u16)?;
+        Some(if shortcut.is_scattered { self.object_by_rank[rank as usize] } else { rank })
     }
 
     #[inline(never)]
-    fn rank_by_map(&self, address: Id) -> Option<u32> {
-        self.rank(*self.directory.pages.get(&(address >> PAGE_BITS))?, address as u16)
+    fn find_by_map(&self, address: Id) -> Option<u32> {
+        let page = *self.directory.pages.get(&(address >> PAGE_BITS))?;
+        let rank = self.rank(page, address as u16)?;
+        Some(if page.is_scattered { self.object_by_rank[rank as usize] } else { rank })
     }
 
     #[inline]
@@ -145,9 +156,7 @@ pub(crate) struct AddressBatch {
     lows: Vec<u16>,
     /// A page, where in `lows` its objects start, and the first one's place in the chunk.
     runs: Vec<(u64, u32, u32)>,
-    first: Id,
     last: Id,
-    unordered: bool,
     interrupted: bool,
 }
 
@@ -155,13 +164,9 @@ impl AddressBatch {
     #[inline]
     pub fn push(&mut self, address: Id, place: usize) {
         if (address ^ self.last) >> PAGE_BITS != 0 || self.lows.is_empty() || self.interrupted {
-            if self.lows.is_empty() {
-                self.first = address;
-            }
             self.runs.push((address >> PAGE_BITS, self.lows.len() as u32, place as u32));
             self.interrupted = false;
         }
-        self.unordered |= address <= self.last;
         self.last = address;
         self.lows.push(address as u16);
     }
@@ -189,37 +194,39 @@ pub(crate) struct AddressesBuilder {
     runs: Tape<Run>,
     /// All low bits seen, or-ed together.
     low_bits: u16,
-    last: Id,
-    shift: Option<u32>,
-    unordered: bool,
+    /// For each page, the low bits of its latest object.
+    last_lows: Vec<u16>,
 }
 
 impl AddressesBuilder {
     pub fn new(storage: &Storage) -> Result<Self> {
         let (lows, runs) = (storage.tape()?, storage.tape()?);
         let (page_numbers, pages) = Default::default();
-        Ok(Self { page_numbers, pages, lows, runs, low_bits: 0, last: 0, shift: None, unordered: false })
+        Ok(Self { page_numbers, pages, lows, runs, low_bits: 0, last_lows: Vec::new() })
     }
 
     pub fn append(&mut self, batch: &AddressBatch, first_object: u32) {
         let ends = batch.runs.iter().skip(1).map(|run| run.1).chain([batch.lows.len() as u32]);
         for (&(key, start, place), end) in batch.runs.iter().zip(ends) {
-            let page = *self.page_numbers.entry(key).or_insert_with(|| {
-                self.pages.push(Page::default());
+            let run_lows = &batch.lows[start as usize..end as usize];
+            let first_object = first_object + place;
+            let number = *self.page_numbers.entry(key).or_insert_with(|| {
+                self.pages.push(Page { first_rank: first_object, ..Page::default() });
+                self.last_lows.push(0);
                 self.pages.len() as u32 - 1
             });
-            let bits = batch.lows[start as usize..end as usize].iter().fold(0, |bits, low| bits | low);
+            let page = &mut self.pages[number as usize];
+            let last_low = std::mem::replace(&mut self.last_lows[number as usize], run_lows[run_lows.len() - 1]);
+            let goes_on =
+                page.objects == 0 || (page.first_rank + page.objects == first_object && last_low < run_lows[0]);
+            // With no early exit, the compiler compares many at a time.
+            let falls = run_lows.iter().zip(&run_lows[1..]).filter(|(low, next)| low >= next).count();
+            let bits = run_lows.iter().fold(0, |bits, low| bits | low);
+            page.is_scattered |= !goes_on || falls > 0;
+            page.is_list |= bits % 8 != 0;
+            page.objects += end - start;
             self.low_bits |= bits;
-            self.pages[page as usize].is_list |= bits % 8 != 0;
-            self.pages[page as usize].objects += end - start;
-            let run = Run { page, first_object: first_object + place, length: end - start };
-            let shift = run.first_object - (self.lows.len() as u32 + start);
-            self.unordered |= *self.shift.get_or_insert(shift) != shift;
-            self.runs.push(run);
-        }
-        if !batch.lows.is_empty() {
-            self.unordered |= batch.unordered || batch.first <= self.last;
-            self.last = batch.last;
+            self.runs.push(Run { page: number, first_object, length: end - start });
         }
         self.lows.extend(&batch.lows);
     }
@@ -230,31 +237,37 @@ impl AddressesBuilder {
     }
 
     pub fn finish(mut self, storage: &Storage) -> Result<Addresses> {
-        let (word_count, list_length) = self.place_pages();
+        let [word_count, list_length, scattered_count] = self.place_pages();
         let (pages, lows, runs) = (self.pages, self.lows.finish()?, self.runs.finish()?);
         let (mut words, mut lists) = (storage.column(word_count)?, storage.column(list_length)?);
         fill(&pages, &runs, &lows, &mut words, &mut lists);
 
         let by_key = self.page_numbers.iter().map(|(&key, &number)| (key, pages[number as usize])).collect();
-        let shift = if self.unordered { 0 } else { self.shift.unwrap_or(0) };
-        let directory = Directory::new(by_key, shift);
-        let mut object_by_rank = storage.column(if self.unordered { lows.len() } else { 0 })?;
-        if self.unordered {
+        let directory = Directory::new(by_key);
+        let mut object_by_rank = storage.column(scattered_count)?;
+        if scattered_count > 0 {
             let (finder, object_by_rank) = (
                 Finder { directory: &directory, words: &words, lists: &lists, object_by_rank: &[] },
                 &mut *object_by_rank,
             );
             replay(&runs, &lows, |run, lows| {
-                let ranks = lows.iter().filter_map(|&low| finder.rank(pages[run.page as usize], low));
-                ranks.zip(run.first_object..).for_each(|(rank, object)| object_by_rank[rank as usize] = object);
+                let page = pages[run.page as usize];
+                if page.is_scattered {
+                    let ranks = lows.iter().filter_map(|&low| finder.rank(page, low));
+                    ranks.zip(run.first_object..).for_each(|(rank, object)| object_by_rank[rank as usize] = object);
+                }
             });
         }
-        let (words, lists) = (storage.freeze(&words)?, storage.freeze(&lists)?);
-        Ok(Addresses { directory, words, lists, object_by_rank: storage.freeze(&object_by_rank)? })
+        Ok(Addresses {
+            directory,
+            words: words.freeze(storage)?,
+            lists: lists.freeze(storage)?,
+            object_by_rank: object_by_rank.freeze(storage)?,
+        })
     }
 
-    /// Gives each page its form and place, and returns how many words and list entries there are.
-    fn place_pages(&mut self) -> (usize, usize) {
+    /// Gives each page its form and place, and returns how many words, list entries and scattered objects there are.
+    fn place_pages(&mut self) -> [usize; 3] {
         let mut in_order: Vec<(u64, u32)> = self.page_numbers.iter().map(|(&key, &number)| (key, number)).collect();
         in_order.sort_unstable();
         let (mut rank, mut words, mut entries) = (0, 0, 0);
@@ -263,11 +276,14 @@ impl AddressesBuilder {
             page.is_list |= page.objects < CROWDED;
             let (next, length) =
                 if page.is_list { (&mut entries, page.objects as usize) } else { (&mut words, WORDS_PER_PAGE) };
-            (page.start, page.first_rank) = (*next, rank);
+            page.start = *next;
             *next += length;
-            rank += page.objects;
+            if page.is_scattered {
+                page.first_rank = rank;
+                rank += page.objects;
+            }
         }
-        (words, entries)
+        [words, entries, rank as usize]
     }
 }
 

@@ -58,7 +58,7 @@ impl Paths {
             rows.split(referrer).0.iter().for_each(|&target| search.reach(target, referrer.0 + 1));
         }
         search.spread(true)?;
-        Ok(Self(storage.freeze(&search.previous)?))
+        Ok(Self(search.previous.freeze(storage)?))
     }
 
     pub fn reaches(&self, object: ObjectId) -> bool {

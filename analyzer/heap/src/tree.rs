@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -14,7 +15,7 @@ use crate::dominators::{Reach, Shape};
 use crate::error::Result;
 use crate::objects::{NO_OBJECT, ObjectId};
 use crate::pipeline::in_order;
-use crate::storage::{Carries, Frozen, Storage};
+use crate::storage::{Carries, Column, Frozen, Storage};
 
 /// The search for a parent skips so many places at a time.
 const BLOCK: usize = 512;
@@ -62,23 +63,22 @@ impl DominatorTree {
     pub(crate) fn new(
         shape: Shape,
         count: usize,
-        shallow_bytes: impl Fn(&[ObjectId]) -> Vec<u64> + Sync,
+        shallow_bytes: impl Fn(&[ObjectId]) -> Vec<u64> + Send + Sync,
         storage: &Storage,
     ) -> Result<Self> {
         let Shape { objects: order, spans, late, second_round } = shape;
         let (sized, rest) = rayon::join(
-            || running_totals(&order, &shallow_bytes, storage),
+            || running_totals(&order, shallow_bytes, storage),
             || -> Result<_> {
                 let ends = |(block, spans): (usize, &[u32])| {
                     (block as u32 * BLOCK as u32..).zip(spans).map(|(at, span)| at + span).max()
                 };
                 let block_ends: Vec<u32> = spans.chunks(BLOCK).enumerate().filter_map(ends).collect();
-                let frozen_spans = storage.freeze(&spans)?;
-                drop(spans);
-                Ok((storage.freeze(&block_ends)?, frozen_spans))
+                Ok((storage.freeze(&block_ends)?, spans.freeze(storage)?))
             },
         );
-        let (places, objects) = rayon::join(|| inverse(&order, count, storage), || storage.freeze(&order));
+        let places = inverse(&order, count, storage)?;
+        let (places, objects) = rayon::join(|| places.freeze(storage), || order.freeze(storage));
         let ((totals, total_carries), (block_ends, spans)) = (sized?, rest?);
         let summary = TreeSummary { total_carries, stand_in: None, weak: Vec::new(), weak_bytes: 0 };
         let mut tree = Self { summary, objects: objects?, spans, totals, places: places?, block_ends };
@@ -317,13 +317,16 @@ fn running_totals(
     Ok((totals.finish()?, carries))
 }
 
-fn inverse(order: &[ObjectId], count: usize, storage: &Storage) -> Result<Frozen<u32>> {
+fn inverse(order: &[ObjectId], count: usize, storage: &Storage) -> Result<Column<u32>> {
+    const PART: usize = 1 << 18;
     let mut column = storage.column(count)?;
-    let places = &mut *column;
-    for (place, object) in (0..).zip(order) {
-        if let Some(slot) = places.get_mut(object.index()) {
-            *slot = place;
+    let places = column.shared();
+    order.par_chunks(PART).enumerate().for_each(|(part, objects)| {
+        for (place, object) in ((part * PART) as u32..).zip(objects) {
+            if let Some(slot) = places.get(object.index()) {
+                slot.store(place, Relaxed);
+            }
         }
-    }
-    storage.freeze(places)
+    });
+    Ok(column)
 }

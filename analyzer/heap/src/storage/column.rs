@@ -4,12 +4,12 @@ use std::io;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use bytemuck::Pod;
 use memmap2::MmapMut;
 
-use super::{Storage, mapping, system};
+use super::{Frozen, Storage, mapping, system};
 use crate::error::Result;
 
 /// A zeroed array: in memory while the budget lasts, and in a scratch file after that.
@@ -73,6 +73,29 @@ impl Storage {
         let file = self.scratch_file()?;
         system::reserve(&file, bytes as u64)?;
         Ok(Backing::Mapped { map: mapping::writable(&file)?, _lease: None })
+    }
+}
+
+impl<T: Pod> Column<T> {
+    /// Moves the items to a file. Their memory is given back on the way, so the file can have the same pages.
+    pub fn freeze(mut self, storage: &Storage) -> Result<Frozen<T>> {
+        let step = 4 * mapping::WINDOW_BYTES / size_of::<T>();
+        let mut tape = storage.tape()?;
+        for start in (0..self.length).step_by(step) {
+            let end = self.length.min(start + step);
+            tape.extend(&self[start..end]);
+            if let Backing::Mapped { map, .. } = &mut self.backing {
+                mapping::discard(map, start * size_of::<T>()..end * size_of::<T>());
+            }
+        }
+        tape.finish()
+    }
+}
+
+impl Column<u32> {
+    /// The items, for several threads to write.
+    pub fn shared(&mut self) -> &[AtomicU32] {
+        mapping::atomic(self)
     }
 }
 
