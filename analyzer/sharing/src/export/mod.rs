@@ -1,6 +1,7 @@
 //! A heap as Parquet files, for an engine that reads those of many JVMs together. They hold no text from the heap but
 //! the names of classes and fields, and the plain part of threads' names.
 
+mod dictionary;
 mod table;
 
 use std::collections::BTreeMap;

@@ -6,17 +6,17 @@ use std::sync::Arc;
 
 use heapglass_heap::WholeFile;
 use parquet::basic::{Compression, Encoding};
-use parquet::data_type::{ByteArray, ByteArrayType, Int64Type};
+use parquet::data_type::Int64Type;
 use parquet::errors::ParquetError;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
 use rustc_hash::FxHashMap;
 
+use super::dictionary::Dictionary;
+
 /// The rows of a group, which are in memory together.
 const GROUP_ROWS: usize = 1 << 18;
-/// The texts of so many rows are spelled out at a time.
-const BATCH_ROWS: usize = 4096;
 
 /// A column's name and type.
 #[derive(Clone, Copy, Debug)]
@@ -47,8 +47,8 @@ pub struct Table<const N: usize> {
     columns: [Column; N],
     pending: [Vec<i64>; N],
     millis: i64,
-    /// The dump's name is the first.
-    texts: Vec<ByteArray>,
+    dump: String,
+    texts: Vec<String>,
     numbers: FxHashMap<String, u64>,
     rows: u64,
 }
@@ -83,9 +83,16 @@ impl<const N: usize> Table<N> {
         let schema = parse_message_type(&format!("message heap {{ {fields} }}")).map_err(io_error)?;
         let out = SerializedFileWriter::new(WholeFile::create(path)?, Arc::new(schema), Arc::new(properties.build()))
             .map_err(io_error)?;
-        let pending = columns.map(|_| Vec::new());
-        let texts = vec![origin.dump.into()];
-        Ok(Self { out, columns, pending, millis: origin.millis as i64, texts, numbers: FxHashMap::default(), rows: 0 })
+        Ok(Self {
+            out,
+            columns,
+            pending: columns.map(|_| Vec::new()),
+            millis: origin.millis as i64,
+            dump: origin.dump.to_owned(),
+            texts: Vec::new(),
+            numbers: FxHashMap::default(),
+            rows: 0,
+        })
     }
 
     /// The number that stands for a text in a row.
@@ -119,40 +126,50 @@ impl<const N: usize> Table<N> {
     }
 
     fn end_group(&mut self) -> parquet::errors::Result<()> {
+        let schema = self.out.schema_descr().columns().to_vec();
         let mut group = self.out.next_row_group()?;
-        let rows = self.pending[0].len();
-        let origin = [(Column::Text(""), vec![0; rows]), (Column::Number(""), vec![self.millis; rows])];
-        let own = self.columns.iter().zip(&self.pending);
-        let mut spelled = Vec::<ByteArray>::new();
-        let mut last = Vec::new();
-        for (column, cells) in origin.iter().map(|(column, cells)| (column, cells)).chain(own) {
-            let mut writer = group.next_column()?.expect("the schema has each column");
-            for cells in cells.chunks(BATCH_ROWS) {
-                match column {
-                    Column::Number(_) => writer.typed::<Int64Type>().write_batch(cells, None, None)?,
-                    Column::Address(_) => {
-                        let levels: Vec<i16> = cells.iter().map(|&address| (address != 0).into()).collect();
-                        let present: Vec<_> = cells.iter().copied().filter(|&address| address != 0).collect();
-                        writer.typed::<Int64Type>().write_batch(&present, Some(&levels), None)?
-                    }
-                    Column::Text(_) => {
-                        // A copy of a text costs two atomic operations, so only those that differ are replaced.
-                        spelled.resize(cells.len(), ByteArray::new());
-                        last.resize(cells.len(), -1);
-                        for ((text, last), &cell) in spelled.iter_mut().zip(&mut last).zip(cells) {
-                            if *last != cell {
-                                *last = cell;
-                                *text = self.texts[cell as usize].clone();
-                            }
-                        }
-                        writer.typed::<ByteArrayType>().write_batch(&spelled, None, None)?
-                    }
-                };
-            }
-            writer.close()?;
+        let firsts = vec![0; self.pending[0].len()];
+        let origin = [Dictionary::of_texts(&[&self.dump]), Dictionary::of_number(self.millis)];
+        let mut schema = schema.into_iter();
+        for (dictionary, described) in origin.into_iter().zip(&mut schema) {
+            let (chunk, closed) = dictionary.encode(&firsts, described)?;
+            group.append_column(&chunk, closed)?;
         }
-        self.pending.iter_mut().for_each(Vec::clear);
+        for ((column, cells), described) in self.columns.iter().zip(&mut self.pending).zip(schema) {
+            if let Column::Text(_) = column {
+                let (dictionary, rows) = renumber(cells, &self.texts);
+                let (chunk, closed) = dictionary.encode(&rows, described)?;
+                group.append_column(&chunk, closed)?;
+            } else {
+                let mut writer = group.next_column()?.expect("the schema has each column");
+                let levels = matches!(column, Column::Address(_)).then(|| take_nulls(cells));
+                writer.typed::<Int64Type>().write_batch(cells, levels.as_deref(), None)?;
+                writer.close()?;
+            }
+            cells.clear();
+        }
         group.close()?;
         Ok(())
     }
+}
+
+/// The texts that occur in a group, and each row's number among those.
+fn renumber(cells: &[i64], texts: &[String]) -> (Dictionary, Vec<u32>) {
+    let mut occurring = Vec::new();
+    let mut numbers = vec![None; texts.len()];
+    let number_of = |&cell: &i64| {
+        *numbers[cell as usize].get_or_insert_with(|| {
+            occurring.push(&*texts[cell as usize]);
+            occurring.len() as u32 - 1
+        })
+    };
+    let rows = cells.iter().map(number_of).collect();
+    (Dictionary::of_texts(&occurring), rows)
+}
+
+/// Removes the null addresses, and gives the definition levels that say which rows had one.
+fn take_nulls(addresses: &mut Vec<i64>) -> Vec<i16> {
+    let levels = addresses.iter().map(|&address| (address != 0).into()).collect();
+    addresses.retain(|&address| address != 0);
+    levels
 }
