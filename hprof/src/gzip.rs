@@ -24,6 +24,8 @@ pub struct Block {
     pub bytes: Vec<u8>,
     /// How much of the compressed file is used up.
     pub consumed: usize,
+    /// Whether it is a whole member, which [`small_member`] can inflate again by itself.
+    pub is_member: bool,
 }
 
 /// The compressed stream is cut or corrupt. All that came before it has been yielded.
@@ -93,16 +95,16 @@ impl<'data> Inflate<'data> {
             Ok(_) => self.at = consumed,
             Err(cause) => (self.at, self.failure) = (self.data.len(), Some(Error { offset: consumed, cause })),
         }
-        Block { bytes, consumed }
+        Block { bytes, consumed, is_member: false }
     }
 }
 
 /// The member at `start`, if there is one that fits a block and passes its checksum.
-fn small_member(data: &[u8], start: usize) -> Option<Block> {
+pub fn small_member(data: &[u8], start: usize) -> Option<Block> {
     let mut decoder = GzDecoder::new(&data[start..]);
     let mut bytes = Vec::with_capacity(BLOCK_BYTES + 1);
     let length = decoder.by_ref().take(BLOCK_BYTES as u64 + 1).read_to_end(&mut bytes).ok()?;
-    (length <= BLOCK_BYTES).then(|| Block { bytes, consumed: data.len() - decoder.get_ref().len() })
+    (length <= BLOCK_BYTES).then(|| Block { bytes, consumed: data.len() - decoder.get_ref().len(), is_member: true })
 }
 
 /// Writes many small members as HotSpot does, so that they can be made and read side by side. It must be flushed.

@@ -66,7 +66,12 @@ impl Objects {
     /// `None` only if someone has changed the file since it was indexed.
     #[inline]
     pub fn record(&self, object: ObjectId) -> Option<HeapRecord<'_>> {
-        HeapRecord::parse(self.source.at(self.offset(object) as usize), self.id_size).ok().map(|(_, record)| record)
+        let end = || match ObjectId(object.0 + 1) {
+            next if next.index() < self.count() => self.offset(next) as usize,
+            _ => self.source.len(),
+        };
+        let bytes = self.source.at(self.offset(object) as usize, end);
+        HeapRecord::parse(bytes, self.id_size).ok().map(|(_, record)| record)
     }
 
     #[inline]
@@ -82,7 +87,7 @@ impl Objects {
     /// Visits each object of a chunk with its record, then gives the chunk's memory back.
     #[inline]
     pub fn read_chunk<'a>(&'a self, chunk: &Chunk, mut visit: impl FnMut(ObjectId, u64, &HeapRecord<'a>)) {
-        let (offset, bytes) = (chunk.bytes.start as u64, &self.source.bytes()[chunk.bytes.clone()]);
+        let (offset, bytes) = (chunk.bytes.start as u64, self.source.stretch(chunk.bytes.clone()));
         let segment = Segment { offset, bytes, id_size: self.id_size, whole_heap: false, cut: chunk.cut };
         let mut objects = chunk.objects.clone();
         for record in segment.records() {

@@ -21,7 +21,7 @@ use crate::references::References;
 use crate::roots::Roots;
 use crate::scan::{Scan, scan};
 use crate::sizes::Sizes;
-use crate::source::{self, Input, Source};
+use crate::source::{self, Input, MemberEnd, Source};
 use crate::storage::{Carries, Frozen, Storage, system};
 use crate::tree::{DominatorTree, TreeSummary};
 
@@ -82,10 +82,10 @@ fn open_in(
     storage: Storage,
     progress: &dyn Progress,
 ) -> Result<Heap> {
-    let source = Source::open(input, &storage, progress)?;
     if let Some(saved) = entry.as_ref().and_then(Saved::load) {
-        return Ok(saved.into_heap(source, storage));
+        return saved.into_heap(input, storage, progress);
     }
+    let source = Source::open(input, &storage, progress)?;
     let heap = build(scan(source, options.snapshot, &storage, progress)?, options.ownership, storage, progress)?;
     if let Some(Err(cause)) = entry.map(|entry| save(&heap, &entry)) {
         progress.warn(&format!("the index is not kept for next time: {cause}"));
@@ -132,7 +132,7 @@ fn build(scan: Scan, ownership: Ownership, storage: Storage, progress: &dyn Prog
 }
 
 /// All of a [`Heap`] that is not a column, as the cache holds it.
-type Catalog = (Facts, Vec<Chunk>, Classes, Directory, Carries, TreeSummary);
+type Catalog = (Facts, Vec<Chunk>, Classes, Directory, Carries, TreeSummary, Vec<MemberEnd>);
 
 fn save(heap: &Heap, entry: &Entry<'_>) -> std::io::Result<()> {
     fn part<'a, T: Pod>(name: &'static str, column: &'a Frozen<T>) -> Part<'a> {
@@ -140,8 +140,15 @@ fn save(heap: &Heap, entry: &Entry<'_>) -> std::io::Result<()> {
     }
     let Heap { facts, objects, tree, paths, .. } = heap;
     let addresses = &objects.addresses;
-    let catalog =
-        (facts, &objects.chunks, &objects.classes, &addresses.directory, &objects.offset_carries, &tree.summary);
+    let catalog = (
+        facts,
+        &objects.chunks,
+        &objects.classes,
+        &addresses.directory,
+        &objects.offset_carries,
+        &tree.summary,
+        &objects.source.member_ends,
+    );
     let parts = [
         part("address-words", &addresses.words),
         part("address-lists", &addresses.lists),
@@ -169,12 +176,15 @@ struct Saved {
     offset_carries: Carries,
     tree: DominatorTree,
     paths: Paths,
+    member_ends: Vec<MemberEnd>,
 }
 
 impl Saved {
     fn load(entry: &Entry<'_>) -> Option<Self> {
-        let ((facts, chunks, classes, directory, offset_carries, summary), columns): (Catalog, Columns<'_>) =
-            entry.load()?;
+        let ((facts, chunks, classes, directory, offset_carries, summary, member_ends), columns): (
+            Catalog,
+            Columns<'_>,
+        ) = entry.load()?;
         let addresses = Addresses {
             directory,
             words: columns.get("address-words")?,
@@ -191,14 +201,16 @@ impl Saved {
         };
         let (class_of, offsets, paths) =
             (columns.get("classes")?, columns.get("offsets")?, Paths(columns.get("paths")?));
-        Some(Self { facts, chunks, classes, addresses, class_of, offsets, offset_carries, tree, paths })
+        Some(Self { facts, chunks, classes, addresses, class_of, offsets, offset_carries, tree, paths, member_ends })
     }
 
-    fn into_heap(self, source: Source, storage: Storage) -> Heap {
-        let Self { facts, chunks, classes, addresses, class_of, offsets, offset_carries, tree, paths } = self;
+    fn into_heap(self, input: &Arc<Input>, storage: Storage, progress: &dyn Progress) -> Result<Heap> {
+        let Self { facts, chunks, classes, addresses, class_of, offsets, offset_carries, tree, paths, member_ends } =
+            self;
+        let source = Source::reopen(input, member_ends, &storage, progress)?;
         let id_size = facts.header.id_size;
         let references = References::new(&classes, id_size, facts.ownership);
         let objects = Objects { source, id_size, chunks, classes, addresses, class_of, offsets, offset_carries };
-        Heap { facts, objects, references, tree, paths, graph: OnceLock::new(), storage }
+        Ok(Heap { facts, objects, references, tree, paths, graph: OnceLock::new(), storage })
     }
 }

@@ -38,7 +38,7 @@ impl<'heap> Stretch<'heap> {
         let objects = &self.heap.objects;
         Segment {
             offset: self.chunk.bytes.start as u64,
-            bytes: &objects.source.bytes()[self.chunk.bytes.clone()],
+            bytes: objects.source.stretch(self.chunk.bytes.clone()),
             id_size: objects.id_size,
             whole_heap: false,
             cut: self.chunk.cut,
@@ -67,7 +67,7 @@ impl Drop for Stretch<'_> {
 impl Heap {
     /// The size of the dump, inflated.
     pub fn file_bytes(&self) -> u64 {
-        self.objects.source.bytes().len() as u64
+        self.objects.source.len() as u64
     }
 
     /// The file's sound records that are no part of a heap: symbols, class names and stacks.
@@ -78,7 +78,7 @@ impl Heap {
             loop {
                 let Ok((offset, record)) = records.next()? else { continue };
                 // This keeps the pages around each segment's start from piling up.
-                source.at(offset as usize);
+                source.at(offset as usize, || offset as usize);
                 // Damage is noticed at the next record's head, so it may have begun within this one.
                 let is_sound = !matches!(records.peek(), Some(Err(_)));
                 if is_sound && !matches!(record, Record::Heap(_) | Record::HeapEnd) {
@@ -90,7 +90,8 @@ impl Heap {
 
     /// Whether the values of its primitive fields and arrays have been blanked.
     pub fn is_redacted(&self) -> bool {
-        let first = Dump::parse(self.objects.source.bytes()).ok().and_then(|dump| dump.records().next());
+        let source = &self.objects.source;
+        let first = Dump::parse(source.stretch(0..source.len().min(1024))).ok().and_then(|dump| dump.records().next());
         matches!(first, Some(Ok((_, Record::Symbol { text: REDACTED_MARK, .. }))))
     }
 
@@ -121,7 +122,7 @@ impl Heap {
     /// Gives back the memory of all that has been read of the index and the dump. It can be read again, at some cost.
     pub fn release(&self) {
         let (objects, tree) = (&self.objects, &self.tree);
-        objects.source.release(0..objects.source.bytes().len());
+        objects.source.release_all();
         objects.addresses.release();
         objects.class_of.release_all();
         tree.objects.release_all();

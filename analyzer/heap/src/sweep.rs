@@ -29,7 +29,7 @@ impl Heap {
                 prefetch(&self.objects.offsets, later.index());
                 prefetch(&self.objects.class_of, later.index());
                 let offset = self.objects.offset(coming) as usize;
-                [offset, offset + 48].into_iter().for_each(|byte| prefetch(self.objects.source.bytes(), byte));
+                [offset, offset + 48].into_iter().for_each(|byte| self.objects.source.prefetch(byte));
             }
             object
         })
@@ -70,10 +70,12 @@ impl Heap {
     ) -> Result<()> {
         let (wanted, objects): (Vec<bool>, _) =
             (self.classes().iter().map(|(id, _)| wanted(id)).collect(), &self.objects);
-        let (bytes, class_of) = (objects.source.bytes(), &*objects.class_of);
+        let class_of = &*objects.class_of;
         let read = |chunk: &Chunk| {
             let chosen = chunk.objects.clone().map(ObjectId).filter(|object| wanted[class_of[object.index()].index()]);
-            let chosen: Vec<_> = chosen.map(|object| (object, objects.offset(object) as usize)).collect();
+            let chosen: Vec<_> =
+                chosen.map(|object| (object, objects.offset(object) as usize - chunk.bytes.start)).collect();
+            let bytes = if chosen.is_empty() { &[] } else { objects.source.stretch(chunk.bytes.clone()) };
             let mut picked = Vec::new();
             for (at, &(object, offset)) in chosen.iter().enumerate() {
                 prefetch(bytes, chosen.get(at + 12).map_or(offset, |coming| coming.1 + 24));
@@ -85,7 +87,7 @@ impl Heap {
             objects.offsets.release_behind(chunk.objects.start as usize..chunk.objects.end as usize);
             Ok((chunk.bytes.end, picked))
         };
-        progress.begin("Reading instances", bytes.len() as u64);
+        progress.begin("Reading instances", objects.source.len() as u64);
         in_order(objects.chunks.iter(), read, |(end, picked)| {
             picked.into_iter().for_each(&mut consume);
             progress.step(end as u64)
@@ -97,7 +99,7 @@ impl Heap {
     /// This searches the whole file for the address, in parallel, and so needs no index of its own.
     pub fn referrers(&self, object: ObjectId, progress: &dyn Progress) -> Result<Vec<ObjectId>> {
         let (wanted, objects) = (self.address(object), &self.objects);
-        progress.begin("Finding referrers", objects.source.bytes().len() as u64);
+        progress.begin("Finding referrers", objects.source.len() as u64);
         let mut encoded = Vec::new();
         Value::Object(wanted).write(&mut encoded, objects.id_size);
         let pattern = memchr::memmem::Finder::new(&encoded);
@@ -105,7 +107,7 @@ impl Heap {
         let mut referrers: Vec<ObjectId> = self.threads().iter().filter(holds).map(|thread| thread.object).collect();
         let search = |chunk: &Chunk| {
             let mut found = Vec::new();
-            if pattern.find(&objects.source.bytes()[chunk.bytes.clone()]).is_some() {
+            if pattern.find(objects.source.stretch(chunk.bytes.clone())).is_some() {
                 objects.read_chunk(chunk, |referrer, _, record| {
                     let mut refers = false;
                     self.references

@@ -9,7 +9,7 @@ use heapglass_hprof::DumpBuilder;
 use heapglass_hprof::gzip::Deflate;
 use zip::write::SimpleFileOptions;
 
-use crate::support::{Run, assert_has, heapglass, json, run, scratch};
+use crate::support::{Run, assert_has, heapglass, hotspot, json, run, scratch, text};
 
 type Packing = fn(&[u8]) -> Vec<u8>;
 
@@ -108,6 +108,29 @@ fn every_packing_gives_the_plain_files_report_from_a_file_and_from_a_pipe() {
             let report: serde_json::Value = serde_json::from_str(&from_pipe.out).expect(&from_pipe.err);
             assert_eq!(report[key], plain[key], "{verb}, packing {nth}, piped");
         }
+    }
+}
+
+#[test]
+fn an_indexed_gzip_answers_as_the_plain_dump_does_and_leaves_no_plain_copy() {
+    let plain = hotspot(&["com.shop.Service", "buffer"]);
+    let packed = saved("members.hprof.gz", &gzip(&fs::read(&plain).unwrap()));
+    let cache = scratch("cache of members");
+    let questions: [(&str, &[&str]); 7] = [
+        ("histogram", &[]),
+        ("analyze", &[]),
+        ("threads", &[]),
+        ("inspect", &["com.shop.Service.journal"]),
+        ("paths", &["com.shop.Service$Order"]),
+        ("waste", &[]),
+        ("query", &["SELECT toString(s) FROM java.lang.String s WHERE toString(s) LIKE '.*java.*'"]),
+    ];
+    for (verb, args) in questions {
+        let args = [args, &["--format", "csv", "--cache-dir", cache.to_str().unwrap()]].concat();
+        assert_eq!(text(verb, &packed, &args), text(verb, &plain, &args), "{verb}");
+    }
+    for file in fs::read_dir(&cache).unwrap() {
+        assert!(file.unwrap().metadata().unwrap().len() < plain.metadata().unwrap().len() / 10);
     }
 }
 

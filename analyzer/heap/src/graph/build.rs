@@ -32,7 +32,7 @@ pub(crate) fn build(
     progress: &dyn Progress,
     mut observe: impl FnMut(&[ObjectId]) + Send,
 ) -> Result<(Graph, Findings)> {
-    progress.begin("Following references", objects.source.bytes().len() as u64);
+    progress.begin("Following references", objects.source.len() as u64);
     let unrooted = |&object: &ObjectId| roots.kinds(object).next().is_none();
     let class_edges = objects.classes.iter().map(|(_, class)| class.object.filter(unrooted)).collect();
     let reader = RowReader { objects, references, roots, class_edges, storage };
@@ -65,7 +65,7 @@ pub(crate) fn build(
         },
     )?;
     graph.milestones.push(edges);
-    objects.source.release(0..objects.source.bytes().len());
+    objects.source.release_all();
     Ok((graph, findings))
 }
 

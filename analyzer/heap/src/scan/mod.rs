@@ -37,7 +37,7 @@ pub(crate) struct Scan {
 }
 
 pub(crate) fn scan(source: Source, wanted: u32, storage: &Storage, progress: &dyn Progress) -> Result<Scan> {
-    progress.begin("Reading objects", source.bytes().len() as u64);
+    progress.begin("Reading objects", source.len() as u64);
     let dump = Dump::parse(source.bytes())?;
     let header = dump.header();
     let mut outline = Outline::new(dump.records(), wanted);
@@ -64,7 +64,7 @@ pub(crate) fn scan(source: Source, wanted: u32, storage: &Storage, progress: &dy
     } else if !(1..=outline.heaps).contains(&wanted) {
         return Err(Error::NoSuchSnapshot { wanted, held: outline.heaps });
     } else if outline.end.is_none() && problems.list().is_empty() {
-        problems.note(source.bytes().len() as u64, "the file ends before the heap does");
+        problems.note(source.len() as u64, "the file ends before the heap does");
     }
 
     let snapshot = Snapshot { number: wanted, of: outline.heaps };
@@ -75,7 +75,7 @@ pub(crate) fn scan(source: Source, wanted: u32, storage: &Storage, progress: &dy
     let (classes, stated_bytes) =
         columns.classes.finish(&mut declarations, header.id_size, |address| finder.find(address).map(ObjectId));
     let stacks = Stacks::new(declarations, &columns.roots);
-    source.release(0..source.bytes().len());
+    source.release_all();
     let least_gaps = known.least_gaps.into_iter().map(AtomicU32::into_inner).collect();
     let objects = Objects {
         source,

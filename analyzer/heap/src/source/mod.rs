@@ -1,5 +1,6 @@
 //! The dump's bytes, mapped, with as few of them resident as the work allows.
 
+mod members;
 mod packed;
 mod pipe;
 
@@ -11,6 +12,9 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use heapglass_unpack::Location;
 use memmap2::Mmap;
 
+pub(crate) use self::members::MemberEnd;
+use self::members::Members;
+use self::packed::Plain;
 pub(crate) use self::pipe::receive;
 use crate::error::{Error, Problem, Result};
 use crate::progress::Progress;
@@ -31,6 +35,10 @@ pub(crate) struct Source {
     map: Mmap,
     /// Why inflating stopped early, if it did.
     pub problem: Option<Problem>,
+    /// For the index, with which the dump can be [opened again](Self::reopen) without being inflated.
+    pub member_ends: Vec<MemberEnd>,
+    /// If the map is filled only as it is read.
+    members: Option<Members>,
     touched: Box<[AtomicBool]>,
     touched_count: AtomicUsize,
     sweeps: AtomicUsize,
@@ -41,27 +49,71 @@ impl Source {
     pub fn open(input: &Arc<Input>, storage: &Storage, progress: &dyn Progress) -> Result<Self> {
         let Input { file, location } = &**input;
         let map = mapping::read_only(file).map_err(Error::Read)?;
-        let (map, problem) = if heapglass_unpack::is_packed(&map) {
+        let plain = if heapglass_unpack::is_packed(&map) {
             packed::unpack(file, &map, location, storage, progress)?
         } else if location.inner().is_some() {
             return Err(Error::Read(std::io::ErrorKind::NotADirectory.into()));
         } else {
-            (map, None)
+            Plain { map, problem: None, member_ends: Vec::new() }
         };
-        let touched = (0..=map.len() / WINDOW_BYTES).map(|_| AtomicBool::new(false)).collect();
-        Ok(Self {
+        Ok(Self::new(input, plain, None))
+    }
+
+    /// Opens an input that has been indexed. If it had gzip members then, those are inflated only as they are read.
+    pub fn reopen(
+        input: &Arc<Input>,
+        ends: Vec<MemberEnd>,
+        storage: &Storage,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
+        if ends.is_empty() {
+            return Self::open(input, storage, progress);
+        }
+        let (members, map) = Members::new(mapping::read_only(&input.file).map_err(Error::Read)?, ends, storage)?;
+        Ok(Self::new(input, Plain { map, problem: None, member_ends: Vec::new() }, Some(members)))
+    }
+
+    fn new(input: &Arc<Input>, Plain { map, problem, member_ends }: Plain, members: Option<Members>) -> Self {
+        Self {
             input: Arc::clone(input),
+            touched: (0..=map.len() / WINDOW_BYTES).map(|_| AtomicBool::new(false)).collect(),
             map,
             problem,
-            touched,
+            member_ends,
+            members,
             touched_count: AtomicUsize::new(0),
             sweeps: AtomicUsize::new(0),
-        })
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.map.len()
     }
 
     /// All bytes, for a scan that [releases](Self::release) what it has read.
     pub fn bytes(&self) -> &[u8] {
+        if let Some(members) = &self.members {
+            members.inflate_all();
+        }
         &self.map
+    }
+
+    /// Some bytes, for a scan that [releases](Self::release) what it has read.
+    pub fn stretch(&self, range: Range<usize>) -> &[u8] {
+        if let Some(members) = &self.members {
+            members.inflate(range.clone());
+        }
+        &self.map[range]
+    }
+
+    /// Starts fetching a byte into the processor's cache.
+    #[inline]
+    pub fn prefetch(&self, offset: usize) {
+        mapping::prefetch(&self.map, offset);
+    }
+
+    pub fn release_all(&self) {
+        self.release(0..self.len());
     }
 
     /// Gives back the memory of a stretch, and of what the kernel mapped before it.
@@ -70,12 +122,15 @@ impl Source {
         mapping::release(&self.map, range.start - range.start % WINDOW_BYTES..end);
     }
 
-    /// The bytes from `offset` on, for reading here and there.
+    /// The bytes from `offset` on, for reading here and there. No more may be read than up to `end`.
     ///
     /// A few thousand such reads would make gigabytes resident, so the map is swept every few windows.
     /// Work that keeps coming back for more is allowed more and more of them.
     #[inline]
-    pub fn at(&self, offset: usize) -> &[u8] {
+    pub fn at(&self, offset: usize, end: impl FnOnce() -> usize) -> &[u8] {
+        if let Some(members) = &self.members {
+            members.inflate_scattered(offset..end());
+        }
         if self.touched.get(offset / WINDOW_BYTES).is_some_and(|window| !window.load(Relaxed)) {
             self.touch(offset / WINDOW_BYTES);
         }
@@ -89,7 +144,7 @@ impl Source {
             self.sweeps.fetch_add(1, Relaxed);
             self.touched_count.store(1, Relaxed);
             self.touched.iter().for_each(|window| window.store(false, Relaxed));
-            self.release(0..self.map.len());
+            self.release_all();
         }
         self.touched[window].store(true, Relaxed);
     }

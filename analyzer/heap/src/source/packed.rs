@@ -8,13 +8,19 @@ use heapglass_hprof::{ErrorKind, Framing, Header, gzip};
 use heapglass_unpack::{Location, MOST_USELESS_BYTES, Member, START_BYTES};
 use memmap2::Mmap;
 
+use super::MemberEnd;
 use crate::error::{Error, Problem, Result};
 use crate::progress::Progress;
 use crate::storage::mapping::{self, WINDOW_BYTES};
 use crate::storage::{Storage, Tape};
 
-/// The plain dump, and why inflating stopped early if it did.
-pub(super) type Plain = (Mmap, Option<Problem>);
+pub(super) struct Plain {
+    pub map: Mmap,
+    /// Why inflating stopped early, if it did.
+    pub problem: Option<Problem>,
+    /// Empty unless the file is nothing but small and sound gzip members.
+    pub member_ends: Vec<MemberEnd>,
+}
 
 /// `packed` is the map of `file`.
 pub(super) fn unpack(
@@ -46,7 +52,15 @@ fn inflate_in_parallel(packed: &Mmap, storage: &Storage, progress: &dyn Progress
     }
     let mut inflated = Inflated::new(storage)?;
     let mut released = 0;
+    let mut member_ends = Vec::new();
+    let mut is_all_members = true;
     while let Some(Ok(blocks)) = next {
+        let mut plain = inflated.tape.len();
+        for block in &blocks {
+            plain += block.bytes.len();
+            member_ends.push(MemberEnd { packed: block.consumed, plain });
+            is_all_members &= block.is_member;
+        }
         let append = || blocks.iter().try_for_each(|block| inflated.append(&block.bytes, block.consumed as u64));
         let appended;
         (next, appended) = rayon::join(|| batches.next(), append);
@@ -57,7 +71,10 @@ fn inflate_in_parallel(packed: &Mmap, storage: &Storage, progress: &dyn Progress
         progress.step(consumed as u64)?;
     }
     let failure = next.and_then(Result::err).map(|error| error.to_string());
-    inflated.finish(failure).map(Some)
+    if !is_all_members || failure.is_some() {
+        member_ends.clear();
+    }
+    Ok(Some(Plain { member_ends, ..inflated.finish(failure)? }))
 }
 
 /// Takes the one dump that `location` stands for. The whole archive is looked through, for there may be more.
@@ -147,6 +164,6 @@ impl Inflated {
         if problem.is_some() && self.tape.len() < Header::BYTES {
             return Err(Error::NoHeap(problem));
         }
-        Ok((self.tape.finish()?.into_map(), problem))
+        Ok(Plain { map: self.tape.finish()?.into_map(), problem, member_ends: Vec::new() })
     }
 }

@@ -13,8 +13,9 @@ pub(crate) const WINDOW_BYTES: usize = 2 << 20;
 
 /// Maps a dump, a cache file or a finished scratch file.
 pub(crate) fn read_only(file: &File) -> io::Result<Mmap> {
-    // SAFETY: this is sound while nobody changes the file. Scratch files have no name, and cache files are replaced,
-    // never rewritten. Nothing can guard a dump: if it is overwritten, parsers see changing bytes and give wrong
+    // SAFETY: this is sound while nobody changes the file. Scratch files have no name, and no part of one is read
+    // before it is written. Cache files are replaced, never rewritten.
+    // Nothing can guard a dump: if it is overwritten, parsers see changing bytes and give wrong
     // answers, and if it is shortened the process gets SIGBUS, which programs should handle.
     unsafe { Mmap::map(file) }
 }
