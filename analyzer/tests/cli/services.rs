@@ -125,6 +125,15 @@ fn the_same_dumps_give_the_same_verdict_in_any_order() {
 }
 
 #[test]
+fn a_constant_string_does_not_grow_by_the_chance_of_a_sample() {
+    let [first, second, last] = dumps("behindHelper");
+    let diff = json("diff", first.as_ref(), &[&second, &last, "--all"]);
+    let is_a_string = |holder: &&Json| holder["class"] == "java.lang.String" && holder["count"] == 0;
+    let changed: Vec<_> = rows(&diff["holders"]).iter().filter(is_a_string).collect();
+    assert!(changed.iter().all(|holder| holder["retained_bytes_change"].as_i64() < Some(500)), "{changed:#?}");
+}
+
+#[test]
 fn a_finding_has_the_name_of_the_users_field_and_is_accepted_by_the_librarys_too() {
     let report = in_series("inLibrary", &["--own", "com.shop"]);
     assert_eq!(only_finding(&report)["holder"], "com.shop.Service.kit");

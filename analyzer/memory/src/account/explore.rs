@@ -208,9 +208,10 @@ fn book(java: &Java<'_>, account: &mut Account, visits: Vec<Visit>) {
         sampled.push((region, visit.samples));
     }
     account.regions = Regions::new(java.tree(), regions);
+    let strays = account.regions.strays(java, sampled.iter().flat_map(|(_, samples)| samples));
     let mut other_ends = FxHashMap::default();
     for (region, samples) in sampled {
-        for (sample, bytes) in samples {
+        for (sample, bytes) in samples.into_iter().filter(|(sample, _)| !strays.contains(sample)) {
             let is_own_field =
                 !region.is_container && java.path_to_root(sample).nth(1) == java.tree().object(region.node);
             let is_top = java.tree().object(region.node).is_none();

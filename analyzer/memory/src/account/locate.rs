@@ -1,9 +1,9 @@
 //! Finds the holding that any object is counted in.
 
 use heapglass_heap::{ClassId, DominatorTree, Node, ObjectId};
-use heapglass_java::Java;
 use heapglass_java::collections::Role;
-use rustc_hash::FxHashMap;
+use heapglass_java::{Java, names};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::chains::start_of_chain;
 use super::{Account, Holding};
@@ -11,6 +11,8 @@ use crate::accumulation::{AccumulationPoint, Container, Finder, MANY};
 
 /// Along a long path, where it leads is remembered at every so many objects.
 const REMEMBERED_STEP: usize = 16;
+/// So many samples must lead to a small holder to show that it has more than those very objects.
+const TELLING_SAMPLES: usize = 3;
 
 /// A subtree whose top was looked into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,6 +71,31 @@ impl Regions {
             index = self.all[index].1;
         }
         self.all[index].0
+    }
+
+    /// The samples that stand for many objects, but fell by chance on one that a small holder has.
+    pub fn strays<'a>(
+        &self,
+        java: &Java<'_>,
+        samples: impl Iterator<Item = &'a (ObjectId, u64)>,
+    ) -> FxHashSet<ObjectId> {
+        let mut by_top = FxHashMap::<ObjectId, Vec<ObjectId>>::default();
+        for &(sample, _) in samples.filter(|&&(sample, bytes)| bytes > 2 * java.retained(sample)) {
+            let top = match self.destination(java, sample) {
+                Destination::Region(region) => java.tree().object(region.node),
+                Destination::Object(named) => Some(named),
+            };
+            if let Some(top) = top {
+                by_top.entry(top).or_default().push(sample);
+            }
+        }
+        let mut by_holder = FxHashMap::<String, Vec<ObjectId>>::default();
+        for (top, samples) in by_top {
+            if samples.len() < TELLING_SAMPLES && !is_long(java, top) {
+                by_holder.entry(names::without_numbers(&java.hold(top).holder.name)).or_default().extend(samples);
+            }
+        }
+        by_holder.into_values().filter(|samples| samples.len() < TELLING_SAMPLES).flatten().collect()
     }
 
     /// Goes up an object's path to the first region that it enters by its top, or by a container's own structure.
@@ -132,7 +159,7 @@ impl Account {
             Destination::Region(region) => region.holding,
             Destination::Object(named) => {
                 let hold = java.hold(named);
-                *self.by_place.get(&(heapglass_java::names::without_numbers(&hold.holder.name), hold.owner))?
+                *self.by_place.get(&(names::without_numbers(&hold.holder.name), hold.owner))?
             }
         };
         Some(&self.holdings[index])
