@@ -18,6 +18,8 @@ pub struct Row<Subject = Infallible, Query = Infallible> {
     pub below: Below<Subject, Query>,
     /// Whether those are shown without being asked for.
     pub is_open: bool,
+    /// Whether their order means something, as that of a stack's frames does, so that they are never sorted.
+    pub keeps_order: bool,
 }
 
 /// What lies below a [`Row`].
@@ -36,7 +38,7 @@ pub enum Below<Subject, Query> {
 impl<Subject, Query> Row<Subject, Query> {
     /// A row about nothing, with nothing below it.
     pub fn new(cells: impl Into<Vec<Value>>) -> Self {
-        Self { cells: cells.into(), subject: None, below: Below::Nothing, is_open: false }
+        Self { cells: cells.into(), subject: None, below: Below::Nothing, is_open: false, keeps_order: false }
     }
 
     /// A row of so many cells that has only text, in the last.
@@ -87,6 +89,7 @@ impl<Subject, Query> Row<Subject, Query> {
     /// The cells of the row and of all that is open below it, without subjects and queries.
     pub fn unlinked<OtherSubject, OtherQuery>(&self) -> Row<OtherSubject, OtherQuery> {
         let shown = if self.is_open { self.children() } else { &[] };
-        Row::new(self.cells.clone()).with_children(shown.iter().map(|child| child.unlinked()).collect())
+        let row = Row { keeps_order: self.keeps_order, ..Row::new(self.cells.clone()) };
+        row.with_children(shown.iter().map(|child| child.unlinked()).collect())
     }
 }

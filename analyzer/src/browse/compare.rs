@@ -14,8 +14,6 @@ use crate::rows::Listing;
 /// What changed from the earlier of two dumps to the later.
 #[derive(Clone, Debug)]
 pub struct Comparison {
-    /// Whether the other dump is the earlier one.
-    pub is_other_earlier: bool,
     /// The totals.
     pub facts: Vec<Fact>,
     /// The holders, the one that grew most first.
@@ -38,7 +36,6 @@ impl Comparison {
         let classes: FxHashMap<String, ClassId> =
             own.classes().iter().map(|(id, class)| (names::stable(&class.name), id)).collect();
         Ok(Self {
-            is_other_earlier,
             facts: diff::facts(&changes),
             holders: diff::holders(&changes, |line| Some(Subject::of(own, *ours.objects.get(&line.main)?))),
             classes: diff::classes(&changes, |change| classes.get(&change.name).copied().map(Subject::Class)),

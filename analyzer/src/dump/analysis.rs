@@ -58,7 +58,7 @@ impl Analysis {
         }
         let mut sections = vec![Section::facts("summary", "Overview", self.facts(java))];
         sections.extend(verdicts);
-        sections.extend(holders::sections(java, &self.found.cleared));
+        sections.extend(holders::sections(java, &self.found.cleared, is_page));
         if is_page {
             let chart = growth::of_all(&self.found);
             sections.push(Section::new("growth", "Growth", Body::Charts(Vec::from_iter(chart))));

@@ -10,7 +10,7 @@ use heapglass_report::{Label, Section, Value, more};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::rows::columns::{ADDRESS, CLASS, OBJECTS, RETAINED, SHALLOW, SHARE};
-use crate::rows::object::{self, address};
+use crate::rows::object::{self, Cells, address};
 use crate::rows::{Listing, Page, Query, Row};
 
 const NO_SITES: &str = "This dump does not say where objects were allocated. Give a recording with --jfr, or take one from `heapglass-vm -XX:+TrackAllocationSites`.";
@@ -92,7 +92,15 @@ pub(super) fn allocated_at(java: &Java<'_>, site: &str, page: Page<'_>) -> Listi
         let is_there = |&object: &ObjectId| java.site(object).map_or(site == NO_SITE, |other| sites.contains(&other));
         java.objects().filter(|&object| java.is_reachable(object)).filter(is_there).collect()
     };
-    object::biggest(java, site, &objects, page)
+    if java.samples().is_none() {
+        return object::biggest(java, site, &objects, page);
+    }
+    // A recording's sites have no column of bytes.
+    object::biggest_by(java, site, &objects, page, |object, _| {
+        let mut cells = Cells::of_object(java, object, page.shows_values);
+        cells.description = format!("{} in {}", Value::Bytes(java.retained(object)), cells.description);
+        Cells { bytes: None, ..cells }.row(java)
+    })
 }
 
 fn listing(grouping: Grouping, rows: Vec<Row>) -> Listing {

@@ -6,15 +6,15 @@ use heapglass_report::Value::{Bytes, Count};
 use heapglass_report::{Audience, Label, Section, Value, counted};
 
 use super::findings::{code_value, growth_values};
-use crate::rows::columns::{CLASS_KEY, HELD};
+use crate::rows::columns::CLASS_KEY;
 use crate::rows::{Listing, Row};
 
 /// Any JVM has a few tables of this size. People are spared them.
 const LEAST_SHOWN_BYTES: u64 = 512 << 10;
 
-/// People get the holders that matter, and programs all.
-pub(super) fn sections(java: &Java<'_>, holders: &[Cleared]) -> [Section; 2] {
-    let shown = listing(java, holders);
+/// A terminal gets the holders that matter, and pages and programs get all.
+pub(super) fn sections(java: &Java<'_>, holders: &[Cleared], is_page: bool) -> [Section; 2] {
+    let shown = if is_page { rows(java, holders.iter()) } else { listing(java, holders) };
     let hidden = (holders.len() - shown.rows.len()) as u64;
     let note = (hidden > 0 && !shown.rows.is_empty())
         .then(|| format!("JSON lists {} of under {}.", counted(hidden, "more", "more"), Bytes(LEAST_SHOWN_BYTES)));
@@ -40,7 +40,8 @@ fn rows<'a>(java: &Java<'_>, holders: impl Iterator<Item = &'a Cleared> + Clone)
         Label::key("holder"),
         CLASS_KEY,
         Label::key("count"),
-        HELD,
+        Label::title("Held"),
+        Label::key("retained_bytes"),
         Label::key("soft_bytes"),
         Label::key("native_bytes"),
         if has_growth { Label::both("growth_bytes", "Growth") } else { Label::key("growth_bytes") },
@@ -59,6 +60,7 @@ fn rows<'a>(java: &Java<'_>, holders: impl Iterator<Item = &'a Cleared> + Clone)
             holder.holder.as_str().into(),
             holder.class.as_str().into(),
             Count(amount.entries),
+            Bytes(amount.bytes + amount.soft_bytes),
             Bytes(amount.bytes),
             Bytes(amount.soft_bytes),
             Bytes(amount.native_bytes.saturating_add(amount.mapped_bytes)),

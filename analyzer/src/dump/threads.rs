@@ -71,6 +71,7 @@ fn heading(java: &Java<'_>, group: &StackGroup<'_>) -> Row {
     }
     let mut row = row(java, "threads", Some(group.retained_bytes), Some(first.object), text);
     row.cells[1] = Value::Count(count as u64);
+    row.keeps_order = true;
     row
 }
 

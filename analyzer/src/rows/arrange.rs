@@ -24,7 +24,7 @@ impl SortKey {
     pub fn of(cell: &Value) -> Self {
         Self(match cell {
             Value::None => None,
-            Value::Text(text) => Some((0.0, text.to_lowercase())),
+            Value::Text(text) => Some((0.0, with_padded_numbers(&text.to_lowercase()))),
             Value::Address(address) => Some((*address as f64, String::new())),
             other => Some((other.number().unwrap_or_default(), String::new())),
         })
@@ -36,6 +36,19 @@ impl SortKey {
         let order = own.0.total_cmp(&theirs.0).then_with(|| own.1.cmp(&theirs.1));
         if descending { order.reverse() } else { order }
     }
+}
+
+/// So that `[9]` comes before `[10]`.
+fn with_padded_numbers(text: &str) -> String {
+    const DIGITS: usize = 20;
+    let mut padded = Vec::with_capacity(text.len() + DIGITS);
+    for run in text.as_bytes().chunk_by(|one, next| one.is_ascii_digit() == next.is_ascii_digit()) {
+        if run[0].is_ascii_digit() {
+            padded.resize(padded.len() + DIGITS.saturating_sub(run.len()), b'0');
+        }
+        padded.extend(run);
+    }
+    String::from_utf8(padded).expect("only digits were added, before digits")
 }
 
 /// Conditions that a row must all meet.

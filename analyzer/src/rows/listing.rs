@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use heapglass_report::{Body, Column, Section, Value, more};
 
-use super::{Below, Query, Row};
+use super::{Below, Row};
 
 /// Rows under columns. The last column is text, and is the one that a tree indents.
 #[derive(Clone, Debug, Default)]
@@ -47,12 +47,7 @@ impl Listing {
 
     /// Whether it has all of its rows.
     pub fn is_whole(&self) -> bool {
-        self.query_for_rest().is_none()
-    }
-
-    /// The query that it is the first page of, unless it is whole.
-    pub fn query_for_rest(&self) -> Option<&Query> {
-        if let Below::More(query, _) = &self.rows.last()?.below { Some(query) } else { None }
+        self.rows.last().is_none_or(|row| !row.is_rest())
     }
 
     /// Takes the titles off the columns in which no row has a value.

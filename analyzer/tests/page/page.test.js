@@ -138,3 +138,22 @@ test("each page of one dump has a title of its own", async () => {
   }
   assert.equal(new Set(titles).size, titles.length);
 });
+
+test("sorting leaves each stack in its order", async () => {
+  const page = await open(["threads", DUMP], 1024);
+  const mainStack = async () => {
+    const all = await names(page, "threads");
+    return all.slice(all.findIndex((name) => name.startsWith("thread main"))).slice(0, 6);
+  };
+  const before = await mainStack();
+  await page.getByRole("button", { name: "Thread, frame or local" }).click();
+  assert.deepEqual((await mainStack()).filter((name) => name.startsWith("at ")), before.filter((name) => name.startsWith("at ")));
+});
+
+test("an object's page has its entries, which sort by their numbers", async () => {
+  const page = await open(["inspect", DUMP, "OrderCache.orders"], 1024);
+  await page.locator("#entries").getByRole("button", { name: "Key" }).click();
+  const keys = (await page.locator("#entries td:first-child").allTextContents()).map((key) => Number(key.replace(/\D/g, "")));
+  assert.deepEqual(keys.slice(0, 12), Array.from({ length: 12 }, (_, index) => keys[0] + index));
+  assert.match(await page.locator("#entries").getByRole("status").innerText(), /^100 of 11,449 rows/);
+});

@@ -14,12 +14,13 @@ use crate::jobs::Derived;
 use crate::kit::table::Fit;
 use crate::kit::tree::Tree;
 use crate::kit::{self, text};
+use crate::theme::colors;
 
 const TABLES: [&str; 2] = ["Holders", "Classes"];
 
 #[derive(Debug)]
 struct Compared {
-    is_other_earlier: bool,
+    is_one_program: bool,
     facts: Vec<Fact>,
     trees: [Tree; 2],
 }
@@ -52,11 +53,14 @@ impl Compare {
                 // Drop the old figures, or they would show under the name of the newly chosen dump.
                 explorer.shell.jobs.discard(std::mem::take(&mut self.compared));
             }
-            self.choice(ui, peers, other);
+            self.choice(ui, peers, other, other.dump.millis() <= explorer.dump.millis());
             if !self.follow(ui, other, explorer) {
                 return;
             }
             let Some(compared) = kit::ready(ui, &mut self.compared) else { return };
+            if !compared.is_one_program {
+                ui.colored_label(colors(ui).warn, "By their classes, these dumps are of different programs.");
+            }
             kit::card(ui, |ui| {
                 ui.horizontal(|ui| {
                     ui.spacing_mut().item_spacing.x = 28.0;
@@ -83,8 +87,8 @@ impl Compare {
             let own = Arc::clone(explorer.dump);
             let other = Arc::clone(&other.dump);
             explorer.shell.jobs.start("Comparing", move |progress| {
-                let Comparison { is_other_earlier, facts, holders, classes } = Comparison::of(&own, &other, progress)?;
-                Ok(Compared { is_other_earlier, facts, trees: [holders, classes].map(Tree::new) })
+                let Comparison { facts, holders, classes } = Comparison::of(&own, &other, progress)?;
+                Ok(Compared { is_one_program: own.is_like(&other), facts, trees: [holders, classes].map(Tree::new) })
             })
         });
         let Some(watch) = self.compared.watch() else { return true };
@@ -95,8 +99,7 @@ impl Compare {
         false
     }
 
-    fn choice(&mut self, ui: &mut Ui, peers: &[Peer], other: &Peer) {
-        let is_other_earlier = self.compared.value().is_none_or(|compared| compared.is_other_earlier);
+    fn choice(&mut self, ui: &mut Ui, peers: &[Peer], other: &Peer, is_other_earlier: bool) {
         ui.horizontal(|ui| {
             let label = ui.weak(if is_other_earlier {
                 "What changed since the earlier"

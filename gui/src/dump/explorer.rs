@@ -14,9 +14,10 @@ use crate::intent::Intent;
 use crate::intent::action::Action;
 use crate::intent::view::View;
 use crate::jobs::{Jobs, Task};
+use crate::kit::branches::Asker;
 use crate::kit::finding;
 use crate::kit::table::{Fit, Gesture};
-use crate::kit::tree::{Asker, Host, Tree};
+use crate::kit::tree::{Host, Tree};
 use crate::shell::{Request, Shell};
 
 /// A dump in another tab.

@@ -10,6 +10,9 @@ use crate::kit::table::Fit;
 use crate::kit::tree::Tree;
 use crate::kit::{self, finding};
 
+/// The heading, the filter and a few rows.
+const LEAST_LIST_HEIGHT: f32 = 260.0;
+
 #[derive(Debug)]
 pub struct Holders(Tree);
 
@@ -22,8 +25,9 @@ impl Holders {
         let verdict = explorer.verdict;
         let selected = self.0.number_of_cursor().unwrap_or(0);
         if let Some(card) = verdict.holder_cards.get(selected) {
-            let panel =
-                Panel::bottom("holder").frame(Frame::new()).resizable(true).default_size(ui.available_height() / 2.0);
+            let room = ui.available_height();
+            let panel = Panel::bottom("holder").frame(Frame::new()).resizable(true);
+            let panel = panel.default_size(room / 2.0).max_size((room - LEAST_LIST_HEIGHT).max(room / 3.0));
             panel.show(ui, |ui| {
                 ScrollArea::vertical().id_salt(selected).auto_shrink(false).content_margin(kit::PAGE_MARGIN).show(
                     ui,

@@ -1,5 +1,6 @@
 //! The controls for all that a dump is judged with.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -16,6 +17,7 @@ use crate::command::Command;
 use crate::jobs::Task;
 use crate::kit::{self, text};
 use crate::shell::{Request, Shell};
+use crate::theme::colors;
 
 const TITLE_WIDTH: f32 = 130.0;
 
@@ -39,6 +41,10 @@ const FILES: [Field; 5] = [
         write: |it, text| {
             let entries = std::env::split_paths(text).map(|entry| kit::typed_path(&entry.to_string_lossy()));
             let list = std::env::join_paths(entries).map_err(|_| "it must be a list of paths")?;
+            let is_there = |entry: PathBuf| entry.exists() || entry.ends_with("*") || entry.as_os_str().is_empty();
+            if !std::env::split_paths(&list).all(is_there) {
+                return Err("one of these files or folders does not exist");
+            }
             it.classpath = Some(list).filter(|list| !list.is_empty());
             Ok(())
         },
@@ -126,9 +132,12 @@ fn shown(path: Option<&Path>) -> String {
     path.map(|path| path.display().to_string()).unwrap_or_default()
 }
 
-#[expect(clippy::unnecessary_wraps, reason = "it is a field's `write`")]
 fn set(path: &mut Option<PathBuf>, text: &str) -> Result<(), &'static str> {
-    *path = (!text.is_empty()).then(|| kit::typed_path(text));
+    let typed = (!text.is_empty()).then(|| kit::typed_path(text));
+    if typed.as_ref().is_some_and(|typed| !typed.exists()) {
+        return Err("there is no such file or folder");
+    }
+    *path = typed;
     Ok(())
 }
 
@@ -161,6 +170,8 @@ pub fn add_file(investigation: &mut Investigation, path: &Path, is_for_dump: boo
 pub struct Form {
     /// The title of the field that has the keyboard, and its text so far.
     draft: Option<(&'static str, String)>,
+    /// By a field's title, the text that it did not take, and why.
+    refused: BTreeMap<&'static str, (String, &'static str)>,
     /// The number of the field whose dialog is open.
     picking: Option<(usize, Task<Vec<PathBuf>>)>,
 }
@@ -179,17 +190,23 @@ impl Form {
                 for number in 0..FILES.len() {
                     self.file(ui, number, shell);
                 }
+                for field in &FILES {
+                    self.refusal(ui, field);
+                }
             });
             kit::subheading(ui, "Thresholds");
             kit::card(ui, |ui| {
                 for field in &THRESHOLDS {
                     ui.horizontal(|ui| {
                         self.text(ui, field, "", 90.0, shell);
-                        ui.weak(field.hint);
+                        if !self.refusal(ui, field) {
+                            ui.weak(field.hint);
+                        }
                     });
                 }
                 if shell.investigation.thresholds != Thresholds::default() && ui.link("Back to the defaults").clicked() {
                     shell.investigation.thresholds = Thresholds::default();
+                    self.refused.retain(|title, _| THRESHOLDS.iter().all(|field| field.title != *title));
                 }
             });
         });
@@ -202,7 +219,7 @@ impl Form {
         };
         self.picking = None;
         match outcome.map(std::env::join_paths) {
-            Ok(Ok(list)) if !list.is_empty() => write(&FILES[number], &list.to_string_lossy(), shell),
+            Ok(Ok(list)) if !list.is_empty() => self.write(&FILES[number], &list.to_string_lossy(), shell),
             Ok(Ok(_)) => {}
             Ok(Err(cause)) => shell.requests.push(Request::Tell(Err(cause.to_string()))),
             Err(cause) => shell.requests.push(Request::Tell(Err(cause))),
@@ -219,9 +236,9 @@ impl Form {
             {
                 self.picking = Some((number, kit::pick(&shell.jobs, pick)));
             }
-            let is_set = !(field.read)(&shell.investigation).is_empty();
+            let is_set = !self.text_of(field, shell).is_empty();
             if is_set && ui.link("Drop").accessible_name(format!("Drop: {}", field.title)).clicked() {
-                write(field, "", shell);
+                self.write(field, "", shell);
             }
         });
     }
@@ -232,22 +249,35 @@ impl Form {
             ui.add_space(kit::FIELD_MARGIN.topf());
             ui.weak(field.title);
         });
-        let current = (field.read)(&shell.investigation);
+        let current = self.text_of(field, shell);
         let draft = self.draft.take_if(|(title, _)| *title == field.title);
         let mut typed = draft.map_or_else(|| current.clone(), |(_, text)| text);
         let editor = TextEdit::singleline(&mut typed).hint_text(hint).desired_width(width).margin(kit::FIELD_MARGIN);
-        let editor = ui.add(editor).accessible_name(field.title);
+        let color = self.refused.contains_key(field.title).then(|| colors(ui).bad);
+        let editor = ui.add(editor.text_color_opt(color)).accessible_name(field.title);
         if editor.has_focus() {
             self.draft = Some((field.title, typed));
         } else if typed != current && !ui.input(|input| input.key_pressed(Key::Escape)) {
-            write(field, typed.trim(), shell);
+            self.write(field, typed.trim(), shell);
         }
     }
-}
 
-fn write(field: &Field, text: &str, shell: &mut Shell) {
-    if let Err(cause) = (field.write)(&mut shell.investigation, text) {
-        shell.requests.push(Request::Tell(Err(format!("{}: {cause}.", field.title))));
+    fn text_of(&self, field: &Field, shell: &Shell) -> String {
+        self.refused.get(field.title).map_or_else(|| (field.read)(&shell.investigation), |(text, _)| text.clone())
+    }
+
+    fn write(&mut self, field: &Field, text: &str, shell: &mut Shell) {
+        match (field.write)(&mut shell.investigation, text) {
+            Ok(()) => self.refused.remove(field.title),
+            Err(cause) => self.refused.insert(field.title, (text.to_owned(), cause)),
+        };
+    }
+
+    /// Says why a field's text does not count, and returns whether that is so.
+    fn refusal(&self, ui: &mut Ui, field: &Field) -> bool {
+        let Some((_, cause)) = self.refused.get(field.title) else { return false };
+        ui.colored_label(colors(ui).bad, format!("{}: {cause}.", field.title));
+        true
     }
 }
 

@@ -11,11 +11,12 @@ mod list;
 mod overview;
 mod query;
 mod treemap;
+mod views;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use egui::{Button, CentralPanel, Frame, Margin, Panel, RichText, Ui, vec2};
+use egui::{CentralPanel, Frame, Panel, Ui};
 use heapglass::browse::Dump;
 use heapglass::browse::investigation::Investigation;
 use heapglass::heap::Progress;
@@ -28,7 +29,6 @@ use self::explorer::Explorer;
 pub use self::explorer::{Peer, ask};
 use self::inspector::Inspector;
 use self::judgement::Judgement;
-use crate::command::Command;
 use crate::document::Document;
 use crate::export::Export;
 use crate::history::History;
@@ -38,7 +38,7 @@ use crate::intent::view::{NAMES, Place, View};
 use crate::jobs::{Jobs, Task};
 use crate::kit;
 use crate::shell::{Request, Shell};
-use crate::theme::{self, colors};
+use crate::theme::colors;
 
 /// What a view keeps while it is in the history: its rows, folds and filter.
 #[derive(Debug)]
@@ -138,12 +138,7 @@ impl DumpTab {
         }
         let verdict = Arc::clone(&self.judgement.verdict);
         let mut explorer = Explorer { dump: &self.dump, verdict: &verdict, peers, shell };
-        let frame = Frame::new().fill(colors(ui).page).inner_margin(Margin::symmetric(8, 10));
-        Panel::left("views")
-            .frame(frame)
-            .exact_size(148.0)
-            .resizable(false)
-            .show(ui, |ui| list_of_views(ui, &view, &mut explorer));
+        views::show(ui, &view, &mut explorer);
         if explorer.shell.shows_side_panel {
             let frame = Frame::new().fill(colors(ui).card);
             let room = ui.available_width();
@@ -206,31 +201,6 @@ impl DumpTab {
             Ok(out.write_all(report.render(format).as_bytes())?)
         })
     }
-}
-
-fn list_of_views(ui: &mut Ui, current: &View, explorer: &mut Explorer<'_>) {
-    let colors = colors(ui);
-    let cards = &explorer.verdict.cards;
-    ui.spacing_mut().item_spacing.y = 2.0;
-    for (number, name) in NAMES.into_iter().enumerate() {
-        let is_current = current.number() == number;
-        let words = RichText::new(name).color(if is_current { colors.accent } else { colors.text });
-        let badge = cards.first().filter(|_| number == View::Leaks.number()).map(|first| {
-            RichText::new(cards.len().to_string())
-                .font(theme::strong(theme::SMALL))
-                .color(kit::finding::tone(ui, first))
-        });
-        let button =
-            Button::selectable(is_current, words).right_text(badge.unwrap_or_default()).stroke(egui::Stroke::NONE);
-        let button = ui.add(button.min_size(vec2(ui.available_width(), 28.0))).accessible_name(name);
-        kit::focus_ring(ui, &button);
-        explorer.shell.run_if(&button.on_hover_text(Command::View(number).keys(ui.ctx())), Command::View(number));
-    }
-    ui.with_layout(egui::Layout::bottom_up(egui::Align::Center).with_cross_justify(true), |ui| {
-        ui.spacing_mut().item_spacing.y = 6.0;
-        explorer.shell.run_if(&ui.button("Save report…"), Command::SaveHtml);
-        explorer.shell.run_if(&ui.button("Save as CSV…"), Command::SaveCsv);
-    });
 }
 
 impl Document for DumpTab {

@@ -1,6 +1,7 @@
 //! The widgets that every view is made of.
 
 pub mod axes;
+pub mod branches;
 pub mod finding;
 pub mod icons;
 mod paths;

@@ -1,21 +1,17 @@
 //! A listing as a tree: the flat list of its rows in sight, whose children are fetched when they are opened.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use egui::Ui;
-use heapglass::heap::Progress;
 use heapglass::java::Subject;
 use heapglass::report::{Value, write_csv};
-use heapglass::rows::{Below, Listing, Query, Row, Sort, arrange};
+use heapglass::rows::{Below, Listing, Query, Row, Sort};
 
+use super::branches::{Arranged, Arranger, Asker, Branch, Fetched, add_branches, arranged};
 use super::table::{self, Fit, Fold, Gesture, Line, Table, TableState};
 use crate::export::Export;
 use crate::jobs::{Derived, Jobs, Task};
-
-/// Gives a query's answer from a row on. It is for a worker to call.
-pub type Asker = Box<dyn FnOnce(&Query, usize, &dyn Progress) -> anyhow::Result<Listing> + Send>;
 
 /// Rows that are on their way.
 type Load = Task<Vec<Arc<Row>>>;
@@ -42,21 +38,6 @@ impl Host for Jobs {
     }
 }
 
-#[derive(Clone, Debug)]
-struct Branch {
-    row: Arc<Row>,
-    depth: usize,
-    is_open: bool,
-}
-
-/// The top rows that pass the filter, and what they add up to.
-#[derive(Debug)]
-struct Arranged {
-    branches: Vec<Branch>,
-    count: usize,
-    sums: Vec<String>,
-}
-
 #[derive(Debug)]
 pub struct Tree {
     pub listing: Arc<Listing>,
@@ -68,48 +49,12 @@ pub struct Tree {
     /// Sorts and filters on a worker. Its result is swapped with `shown`.
     arranging: Derived<(String, Option<Sort>), Arranged>,
     loads: Vec<(Arc<Row>, Load)>,
+    fetched: Fetched,
 }
 
 /// The job that is fetching a row's children.
 fn load_of<'a>(loads: &'a [(Arc<Row>, Load)], row: &Arc<Row>) -> Option<&'a Load> {
     loads.iter().find(|(loading, _)| Arc::ptr_eq(loading, row)).map(|(_, load)| load)
-}
-
-fn add_branches(branches: &mut Vec<Branch>, rows: impl IntoIterator<Item = Arc<Row>>, depth: usize) {
-    for row in rows {
-        branches.push(Branch { row: Arc::clone(&row), depth, is_open: row.is_open });
-        if row.is_open {
-            add_branches(branches, row.children().iter().cloned(), depth + 1);
-        }
-    }
-}
-
-/// The rows that pass a filter, in order, and the sums of the listing's columns over them.
-fn arranged(listing: &Listing, rows: &[Arc<Row>], filter: &str, sort: Option<Sort>) -> Result<Arranged, String> {
-    let cells = |index: u32| Cow::Borrowed(&rows[index as usize].cells[..]);
-    let arrangement =
-        arrange((0..rows.len() as u32).collect(), cells, (&listing.columns, listing.summed), filter, sort)?;
-    let sums = listing.columns.iter().zip(&arrangement.sums).filter(|(_, sum)| **sum != Value::None);
-    let sums = sums.map(|(column, sum)| format!("{sum} {}", column.title.unwrap_or_default().to_lowercase())).collect();
-    let mut branches = Vec::new();
-    add_branches(&mut branches, arrangement.order.iter().map(|&index| Arc::clone(&rows[index as usize])), 0);
-    let mut count = arrangement.order.len();
-    if !filter.is_empty() {
-        // A row that fails the filter is still listed, at the end, if a known row below it passes.
-        let passed: HashSet<_> = arrangement.order.iter().map(|&index| index as usize).collect();
-        for (index, row) in rows.iter().enumerate() {
-            if row.children().is_empty() || passed.contains(&index) {
-                continue;
-            }
-            let below = arranged(listing, row.children(), filter, sort)?.branches;
-            if !below.is_empty() {
-                count += 1;
-                branches.push(Branch { row: Arc::clone(row), depth: 0, is_open: true });
-                branches.extend(below.into_iter().map(|branch| Branch { depth: branch.depth + 1, ..branch }));
-            }
-        }
-    }
-    Ok(Arranged { branches, count, sums })
 }
 
 impl Tree {
@@ -131,6 +76,7 @@ impl Tree {
             table: TableState::default(),
             arranging: Derived::default(),
             loads: Vec::new(),
+            fetched: Vec::new(),
         }
     }
 
@@ -234,22 +180,10 @@ impl Tree {
         let key = (self.filter.trim().to_owned(), self.table.sort);
         let is_untouched = key == Default::default() && self.arranging.outcome().is_none();
         let start = || {
-            let listing = Arc::clone(&self.listing);
             let (filter, sort) = key.clone();
-            // Only the analyser has all the rows of a long list.
-            let query = listing.query_for_rest().map(|query| query.clone().arranged(&filter, sort));
-            let is_plain = key == Default::default();
-            let ask = host.asker();
-            host.jobs().start("Sorting", move |progress| {
-                let arranged = match query.zip(ask) {
-                    Some((query, ask)) if !is_plain => {
-                        let rows = ask(&query.map_err(anyhow::Error::msg)?, 0, progress)?.rows_in(&listing.columns);
-                        arranged(&listing, &rows, "", None)
-                    }
-                    _ => arranged(&listing, &listing.rows, &filter, sort),
-                };
-                arranged.map_err(anyhow::Error::msg)
-            })
+            let listing = Arc::clone(&self.listing);
+            let arranger = Arranger { listing, fetched: self.fetched.clone(), ask: host.asker(), filter, sort };
+            host.jobs().start("Sorting", move |progress| arranger.run(progress))
         };
         if !is_untouched
             && self.arranging.follow(&key, start)
@@ -271,7 +205,12 @@ impl Tree {
                 continue;
             };
             match outcome {
-                Ok(rows) => self.insert(index, &rows),
+                Ok(rows) => {
+                    self.insert(index, &rows);
+                    if matches!(row.below, Below::Ask(_)) {
+                        self.fetched.push((row, rows.into()));
+                    }
+                }
                 Err(cause) => host.complain(cause),
             }
         }
@@ -337,13 +276,13 @@ impl Tree {
         }
         let task = match &row.below {
             Below::Nothing => None,
-            Below::Known(rows) if self.table.sort.is_none() => return self.insert(index, rows),
+            Below::Known(rows) if self.table.sort.is_none() || row.keeps_order => return self.insert(index, rows),
             Below::Known(rows) => {
                 let listing = Arc::clone(&self.listing);
                 let rows = rows.clone();
                 let sort = self.table.sort;
                 Some(host.jobs().start("Sorting", move |_| {
-                    let branches = arranged(&listing, &rows, "", sort).map_err(anyhow::Error::msg)?.branches;
+                    let branches = arranged(&listing, &rows, "", sort)?.branches;
                     Ok(branches.into_iter().filter(|branch| branch.depth == 0).map(|branch| branch.row).collect())
                 }))
             }

@@ -99,9 +99,13 @@ fn a_wrong_setting_is_named_and_the_old_verdict_is_marked() {
     let mut window = Window::on(&[&sample("order-cache.hprof.gz")]);
     set(&mut window, "Big from", "much");
     window.assert_shows("Big from: ");
-    set(&mut window, "Class path", "/no/such.jar");
-    window.assert_shows("The verdict is from before the last change, since that failed: class path entry /no/such.jar");
-    window.click("Drop: Class path");
+    set(&mut window, "Source folder", "/no/such/folder");
+    window.assert_shows("Source folder: there is no such file or folder.");
+    window.assert_shows("Big from: ");
+    let folder = folder();
+    set(&mut window, "Recording", &written(&folder, "empty.jfr", "").display().to_string());
+    window.assert_shows("The verdict is from before the last change, since that failed: ");
+    window.click("Drop: Recording");
     assert!(!window.text().contains("The verdict is from before"));
 }
 
@@ -146,4 +150,26 @@ fn a_query_runs_on_all_open_dumps() {
     let mut rows = window.rows();
     rows.retain(|row| row.starts_with("shop.hprof"));
     assert_eq!(rows, ["shop.hprof | 21801", "shop.hprof.1.hprof | 20601"]);
+}
+
+#[test]
+fn a_filter_goes_through_the_open_levels_of_a_tree_and_the_rest_of_their_lists() {
+    let mut window = Window::on(&[&sample("order-cache.hprof.gz")]);
+    window.click("Hide the inspector");
+    window.click("Dominator tree");
+    window.command(Key::F);
+    window.enter("customer-42");
+    let rows = window.rows();
+    assert!(rows[0].starts_with("class OrderCache"), "{rows:?}");
+    assert_eq!(window.csv().iter().filter(|row| row.contains("customer-42")).count(), 115);
+}
+
+#[test]
+fn a_narrow_window_has_its_views_in_a_menu() {
+    let mut window = Window::on(&[&sample("order-cache.hprof.gz")]);
+    window.harness.set_size(egui::vec2(800.0, 520.0));
+    window.settle();
+    window.click("The view");
+    window.click("Histogram");
+    window.assert_shows("Sort by Shallow");
 }

@@ -126,7 +126,15 @@ impl Window {
     /// The first control, or else row, whose name starts so.
     #[track_caller]
     pub fn find(&self, name: &str) -> Node<'_> {
-        let roles = [Role::Button, Role::Link, Role::TextInput, Role::MultilineTextInput, Role::Canvas, Role::Row];
+        let roles = [
+            Role::Button,
+            Role::Link,
+            Role::ComboBox,
+            Role::TextInput,
+            Role::MultilineTextInput,
+            Role::Canvas,
+            Role::Row,
+        ];
         let mut nodes = roles.into_iter().flat_map(|role| self.harness.query_all_by_role(role));
         nodes
             .find(|node| Self::name(node).starts_with(name))

@@ -14,7 +14,10 @@ const QUIET = "#8a93a3";
 const GRID = { stroke: "#8a93a333", width: 1 };
 const BINARY_STEPS = Array.from({ length: 50 }, (_, power) => 2 ** power);
 const WHOLE_STEPS = Array.from({ length: 12 }, (_, power) => [1, 2, 5].map((step) => step * 10 ** power)).flat();
-const TIME_STEPS = [0.001, 0.01, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 43200, 86400, 604800, 2592000];
+const TIME_STEPS = [
+  0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200,
+  86400, 172800, 604800, 1209600, 2592000,
+];
 /** The part of a range that is left free at each end, so that no point is cut. */
 const MARGIN = 0.01;
 
@@ -203,7 +206,7 @@ function draw(element, chart) {
     ArrowRight: () => step(1),
     PageUp: () => step(-25),
     PageDown: () => step(25),
-    ArrowUp: () => read(inSight().sort((one, other) => other.y - one.y)[0]),
+    ArrowUp: () => read(inSight().filter(({ series }) => series.mark !== "Limit").sort((one, other) => other.y - one.y)[0]),
     "+": () => move(0.5, 0),
     "=": () => move(0.5, 0),
     "-": () => move(2, 0),

@@ -56,14 +56,16 @@ function sort(branches, order) {
     const cell = branch.row.cells[order.column];
     return { branch, number: Number(cell.dataset.value ?? 0), text: cell.textContent ?? "" };
   });
-  const collator = new Intl.Collator();
+  const collator = new Intl.Collator("en", { numeric: true });
   keyed.sort(
     (one, other) =>
       Number(one.text === "") - Number(other.text === "") || sign * (one.number - other.number || collator.compare(one.text, other.text)),
   );
   keyed.forEach(({ branch }, index) => {
     branches[index] = branch;
-    sort(branch.children, order);
+    if (branch.row.dataset.keepsOrder === undefined) {
+      sort(branch.children, order);
+    }
   });
 }
 
@@ -117,6 +119,9 @@ async function enliven(table) {
     more.hidden = inSight.length <= limit;
     const all = `${inSight.length.toLocaleString("en")} ${inSight.length === 1 ? "row" : "rows"}`;
     count.textContent = more.hidden ? all : `${limit.toLocaleString("en")} of ${all}`;
+    if (inSight.length === 0 && /[<>]/.test(filter.value)) {
+      count.textContent += ". A page filters by words only: sort a column to compare figures.";
+    }
   };
 
   for (const heading of table.querySelectorAll("th")) {

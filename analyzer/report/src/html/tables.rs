@@ -27,6 +27,8 @@ struct Layout {
     name: usize,
     /// The one of shares, which are drawn.
     bar: Option<usize>,
+    /// The one of addresses, which a narrow screen leaves out.
+    address: Option<usize>,
 }
 
 /// A table that stays as it is.
@@ -73,13 +75,14 @@ impl Layout {
         let is_first = shown.first().is_some_and(|&at| table.columns[at].key.is_none() && !is_numeric[0]);
         let name = if is_first { 0 } else { shown.len().saturating_sub(1) };
         let bar = table.titles().iter().position(|&title| title == "Share");
-        Self { shown, is_numeric, name, bar }
+        let address = table.titles().iter().position(|&title| title == "Address");
+        Self { shown, is_numeric, name, bar, address }
     }
 
     fn head(&self, table: &Table) -> Markup {
         html! {
             thead { tr { @for (column, title) in table.titles().into_iter().enumerate() {
-                th.number[self.is_numeric[column]].name[column == self.name].address[title == "Address"] scope="col" { (title) }
+                th.number[self.is_numeric[column]].name[column == self.name].address[self.address == Some(column)] scope="col" { (title) }
             } } }
         }
     }
@@ -88,7 +91,7 @@ impl Layout {
     fn rows(&self, row: &Row, depth: usize, is_in_sight: bool) -> Markup {
         let state = (!row.children().is_empty()).then_some(row.is_open);
         html! {
-            tr style=[(depth > 0).then(|| format!("--depth:{depth}"))] data-open=[state] hidden[!is_in_sight] {
+            tr style=[(depth > 0).then(|| format!("--depth:{depth}"))] data-open=[state] data-keeps-order[row.keeps_order] hidden[!is_in_sight] {
                 @for (column, &at) in self.shown.iter().enumerate() { (self.cell(&row.cells[at], column)) }
             }
             @for child in row.children() { (self.rows(child, depth + 1, is_in_sight && row.is_open)) }
@@ -102,7 +105,7 @@ impl Layout {
             .number()
             .map(|number| if number.abs() < 1.0 { (number as f32).to_string() } else { number.to_string() });
         html! {
-            td.number[self.is_numeric[column]].name[column == self.name].address[matches!(value, Value::Address(_))]
+            td.number[self.is_numeric[column]].name[column == self.name].address[self.address == Some(column)]
                 data-value=[exact] style=[bar] { (printable(&value.to_string())) }
         }
     }

@@ -61,9 +61,9 @@ pub struct Inspect {
     common: OnDump,
     /// An address, a class or Class.field [default: where most memory gathers]
     object: Option<String>,
-    /// How many entries, instances and referrers to list
-    #[arg(long, value_name = "N", default_value_t = 20)]
-    top: usize,
+    /// How many entries, instances and referrers to list [default: 20, and 20,000 on an HTML page]
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
     #[command(flatten)]
     recorded: Recorded,
 }
@@ -150,8 +150,9 @@ impl Tree {
 
 impl Inspect {
     pub fn run(&self) -> Result<Outcome> {
+        let count = self.top.unwrap_or(if self.common.output.format() == Format::Html { 20_000 } else { 20 });
         on_recorded_dump(&self.common, self.recorded.jfr.as_deref(), |java, progress| {
-            Ok(inspect::sections(java, &selected(java, self.object.as_deref())?, self.top, progress)?)
+            Ok(inspect::sections(java, &selected(java, self.object.as_deref())?, count, progress)?)
         })
     }
 }
