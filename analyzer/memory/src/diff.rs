@@ -54,8 +54,8 @@ impl Change {
     }
 }
 
-/// Any two dumps differ by this much in many places.
-const SLIGHT_BYTES: i64 = 16 << 10;
+/// Any two dumps differ by this much in many places, if only by the chance of a sample.
+pub const SLIGHT_BYTES: i64 = 16 << 10;
 
 /// What differs between some heaps.
 #[derive(Clone, Debug)]

@@ -99,7 +99,9 @@ impl fmt::Display for Value {
                 whole => write!(out, "{}h {}m {}s", whole / 3600, whole / 60 % 60, whole % 60),
             },
             // A slow leak is bytes a second, which says little.
-            Self::Rate(rate) if *rate < 1024.0 => write!(out, "{}/h", Self::Bytes((rate * 3600.0) as u64)),
+            Self::Rate(rate) if *rate > 0.0 && *rate < 1024.0 => {
+                write!(out, "{}/h", Self::Bytes((rate * 3600.0) as u64))
+            }
             Self::Rate(rate) => write!(out, "{}/s", Self::Bytes(*rate as u64)),
             // Near the whole, what is missing matters.
             Self::Share(share) if (0.9995..1.0).contains(share) => write!(out, "{:.3}%", (share * 100.0).min(99.999)),

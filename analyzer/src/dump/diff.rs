@@ -2,7 +2,7 @@
 
 use heapglass_java::{Subject, names};
 use heapglass_memory::account::Amount;
-use heapglass_memory::diff::{Change, Diff};
+use heapglass_memory::diff::{Change, Diff, SLIGHT_BYTES};
 use heapglass_memory::series::Line;
 use heapglass_report::{Column, Fact, Label, Section, Value};
 use rustc_hash::FxHashMap;
@@ -60,7 +60,8 @@ pub(crate) fn holders(diff: &Diff, subject_of: impl Fn(&Line) -> Option<Subject>
             Some(outer) => format!("{name} in {outer}, of {}", names::simple(&line.class)),
             None => format!("{name}, of {}", names::simple(&line.class)),
         };
-        let course = series.course(line, Amount::memory_bytes, line.last().memory_bytes() / 20);
+        let least_growth = (line.last().memory_bytes() / 20).max(SLIGHT_BYTES.unsigned_abs());
+        let course = series.course(line, Amount::memory_bytes, least_growth);
         Row::new([
             Value::BytesChange(line.change(retained)),
             Value::Bytes(retained(&line.last())),

@@ -112,7 +112,7 @@ pub fn run(folder: &Path, service: &Path) -> Result<()> {
     driver.view(Key::Num4);
     [Key::ArrowDown, Key::ArrowRight].into_iter().for_each(|key| driver.press(Modifiers::NONE, key));
     driver.settle();
-    assert_eq!(driver.harness.query_all_by_label("[0] → Element").count(), 2, "in the tree and the inspector");
+    assert_eq!(driver.harness.query_all_by_label_contains("[0] → Element").count(), 2, "in the tree and the inspector");
     driver.wheel(middle, down);
     driver.report("Expand a node with a million children, and scroll");
 

@@ -26,8 +26,8 @@ pub(crate) fn arrange(walk: &Walk, edges: Frozen<Edge>, storage: &Storage, progr
     let numbers = skeleton::renumber(walk, storage)?;
     let skeleton = Skeleton::new(walk, &edges, &numbers, storage)?;
     drop(edges);
-    let dominators = semi_nca::dominators(skeleton, storage, progress)?;
-    let (numbers, dominators) = (&*numbers, &*dominators);
+    let dominator_column = semi_nca::dominators(skeleton, storage, progress)?;
+    let (numbers, dominators) = (&*numbers, &*dominator_column);
 
     let (mut span_column, mut free_column) = (storage.column::<u32>(numbers.len())?, storage.column(numbers.len())?);
     let (joint_spans, free) = (&mut *span_column, &mut *free_column);
@@ -46,6 +46,11 @@ pub(crate) fn arrange(walk: &Walk, edges: Frozen<Edge>, storage: &Storage, progr
         free[node] = free[dominators[node] as usize];
         free[dominators[node] as usize] -= joint_spans[node];
     }
+    let late = &numbers[walk.first_round as usize..];
+    let is_top = |node: &u32| late.binary_search(&dominators[*node as usize]).is_err();
+    let late_tops: Vec<u32> = late.iter().copied().filter(is_top).collect();
+    drop(dominator_column);
+
     let places = walk.marks.0.len() + 1 + usize::from(walk.second_round == Reach::Lost);
     let mut shape = Shape {
         objects: storage.column(places)?,
@@ -69,10 +74,8 @@ pub(crate) fn arrange(walk: &Walk, edges: Frozen<Edge>, storage: &Storage, progr
         (objects[place], spans[place]) = (joint.object, joint_spans[number as usize]);
     }
 
-    let late = &numbers[walk.first_round as usize..];
-    let tops = late.iter().filter(|&&node| late.binary_search(&dominators[node as usize]).is_err());
-    shape.late =
-        tops.map(|&node| free[node as usize] - 1..free[node as usize] - 1 + joint_spans[node as usize]).collect();
+    let range_of = |node: u32| free[node as usize] - 1..free[node as usize] - 1 + joint_spans[node as usize];
+    shape.late = late_tops.into_iter().map(range_of).collect();
     shape.late.sort_unstable_by_key(|range| range.start);
 
     let unreachable = (0..).zip(walk.marks.0.iter()).filter(|(_, mark)| **mark & VISITED == 0);

@@ -2,6 +2,7 @@
 
 use crate::error::Result;
 use crate::objects::ObjectId;
+use crate::storage::mapping::prefetch;
 use crate::storage::{Column, Storage};
 
 /// Something refers to it.
@@ -29,7 +30,8 @@ impl Marks {
     /// Counts a referrer for each of `targets`, up to two.
     pub fn count_referrers(&mut self, targets: &[ObjectId]) {
         let marks = &mut *self.0;
-        for target in targets {
+        for (at, target) in targets.iter().enumerate() {
+            prefetch(marks, targets.get(at + 48).unwrap_or(target).index());
             let mark = &mut marks[target.index()];
             *mark = (*mark << 1 | REFERRED) & (REFERRED | SHARED);
         }

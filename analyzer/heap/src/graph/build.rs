@@ -2,7 +2,9 @@
 
 use heapglass_hprof::{HeapRecord, Type};
 
-use super::{Graph, MILESTONE};
+use super::Graph;
+use super::starts::StartsBuilder;
+use super::weak::WeakCounts;
 use crate::classes::ClassId;
 use crate::error::{Problems, Result};
 use crate::objects::{Chunk, ObjectId, Objects};
@@ -10,7 +12,7 @@ use crate::pipeline::in_order;
 use crate::progress::Progress;
 use crate::references::{Link, References};
 use crate::roots::Roots;
-use crate::storage::{Carries, Column, Storage};
+use crate::storage::{Column, Storage};
 
 /// Rows this long are sorted if need be, so that traversals walk a hash table's entries in memory order.
 const LONG_ROW: usize = 256;
@@ -36,37 +38,29 @@ pub(crate) fn build(
     let unrooted = |&object: &ObjectId| roots.kinds(object).next().is_none();
     let class_edges = objects.classes.iter().map(|(_, class)| class.object.filter(unrooted)).collect();
     let reader = RowReader { objects, references, roots, class_edges, storage };
-    let mut graph = Graph {
-        starts: storage.column(objects.count() + 1)?,
-        start_carries: Carries::default(),
-        targets: storage.column(objects.chunks.iter().map(|chunk| reader.room(chunk)).sum())?,
-        weak_counts: storage.column(objects.count().div_ceil(4))?,
-        milestones: vec![0],
-    };
+    let mut starts = StartsBuilder::new(objects.count(), storage)?;
+    let mut targets = storage.column(objects.chunks.iter().map(|chunk| reader.room(chunk)).sum())?;
+    let mut weak_counts = WeakCounts::new(objects.count(), storage)?;
     let (mut findings, mut edges) = (Findings::default(), 0);
     in_order(
         objects.chunks.iter(),
         |chunk| Ok((chunk, reader.read(chunk)?)),
-        |(chunk, mut rows)| {
-            let (after_first, targets) = (chunk.objects.start as usize + 1, &rows.targets[..rows.filled]);
-            rows.ends.iter_mut().for_each(|end| *end += edges as u64);
-            graph.start_carries.narrow(after_first, &rows.ends, &mut graph.starts[after_first..]);
-            let to_milestone = after_first.next_multiple_of(MILESTONE) - after_first;
-            graph.milestones.extend(rows.ends.iter().skip(to_milestone).step_by(MILESTONE).map(|&end| end as usize));
-            graph.targets[edges..][..targets.len()].copy_from_slice(targets);
-            edges += targets.len();
-            observe(targets);
+        |(chunk, rows)| {
+            let new_targets = &rows.targets[..rows.filled];
+            starts.append(&rows.ends);
+            targets[edges..][..new_targets.len()].copy_from_slice(new_targets);
+            edges += new_targets.len();
+            observe(new_targets);
             for (object, count) in rows.weak_counts {
-                graph.weak_counts[object.index() / 4] |= count << (object.index() % 4 * 2);
+                weak_counts.set(object, count);
             }
             findings.dangling += rows.findings.dangling;
             findings.problems.append(rows.findings.problems);
             progress.step(chunk.bytes.end as u64)
         },
     )?;
-    graph.milestones.push(edges);
     objects.source.release_all();
-    Ok((graph, findings))
+    Ok((Graph { starts: starts.finish(), targets, weak_counts }, findings))
 }
 
 /// Whether, going by a sample, most neighbours in a row lie far apart in the file.
@@ -89,7 +83,7 @@ struct RowReader<'a> {
 struct ChunkRows {
     targets: Column<ObjectId>,
     filled: usize,
-    ends: Vec<u64>,
+    ends: Vec<usize>,
     weak_counts: Vec<(ObjectId, u8)>,
     findings: Findings,
 }
@@ -144,10 +138,10 @@ impl RowReader<'_> {
                 } else if filled - start >= LONG_ROW && is_scattered(&targets[start..filled]) {
                     targets[start..filled].sort_unstable();
                 }
-                ends.push(filled as u64);
+                ends.push(filled);
             });
         }
-        ends.resize(chunk.objects.len(), filled as u64);
+        ends.resize(chunk.objects.len(), filled);
         Ok(ChunkRows { targets: column, filled, ends, weak_counts, findings })
     }
 

@@ -2,6 +2,7 @@
 
 mod batch;
 mod class_table;
+mod lengths;
 mod outline;
 
 use std::sync::atomic::AtomicU32;
@@ -10,6 +11,8 @@ use heapglass_hprof::{Dump, Header, Root, Segment};
 
 use self::batch::{Batch, KnownClasses};
 use self::class_table::ClassTable;
+pub(crate) use self::lengths::Lengths;
+use self::lengths::LengthsBuilder;
 use self::outline::Outline;
 use crate::addresses::AddressesBuilder;
 use crate::classes::ClassId;
@@ -20,7 +23,7 @@ use crate::pipeline::in_order;
 use crate::progress::Progress;
 use crate::sizes::SizeEvidence;
 use crate::source::Source;
-use crate::storage::{Carries, Frozen, Storage, Tape};
+use crate::storage::{Carries, Storage, Tape};
 use crate::threads::Stacks;
 
 #[derive(Debug)]
@@ -28,8 +31,7 @@ pub(crate) struct Scan {
     pub header: Header,
     pub snapshot: Snapshot,
     pub objects: Objects,
-    /// An array's length; for a class object, one more than the index of the class that it stands for.
-    pub lengths: Frozen<u32>,
+    pub lengths: Lengths,
     pub size_evidence: SizeEvidence,
     pub roots: Vec<Root>,
     pub stacks: Stacks,
@@ -104,7 +106,7 @@ struct Columns {
     classes: ClassTable,
     addresses: AddressesBuilder,
     class_of: Tape<ClassId>,
-    lengths: Tape<u32>,
+    lengths: LengthsBuilder,
     offsets: Tape<u32>,
     offset_carries: Carries,
     chunks: Vec<Chunk>,
@@ -118,7 +120,7 @@ impl Columns {
             classes,
             addresses: AddressesBuilder::new(storage)?,
             class_of: storage.tape()?,
-            lengths: storage.tape()?,
+            lengths: LengthsBuilder::new(storage)?,
             offsets: storage.tape()?,
             offset_carries: Carries::default(),
             chunks: Vec::new(),
@@ -140,7 +142,7 @@ impl Columns {
             batch.lengths[place] = self.classes.describe(ObjectId((first + place) as u32), description).0 + 1;
         }
         self.class_of.extend(&batch.classes);
-        self.lengths.extend(&batch.lengths);
+        self.lengths.append(&batch.lengths);
         self.offsets.extend_rising(&batch.offsets, &mut self.offset_carries);
         self.addresses.append(&batch.addresses, first as u32);
         self.chunks.push(Chunk { bytes, cut, objects: first as u32..end as u32, reference_room: batch.reference_room });

@@ -9,6 +9,7 @@ pub use self::layout::Layout;
 use crate::classes::{Class, ClassId, Classes, FieldSlot};
 use crate::objects::{ObjectId, Objects};
 use crate::progress::ClassCount;
+use crate::scan::Lengths;
 
 /// JDK classes whose instances are bigger than their fields: by how much usually, and at most.
 ///
@@ -98,15 +99,13 @@ impl Sizes {
         }
     }
 
-    /// The sizes of a batch of objects, 0 for what is none. `lengths` is the first pass's column.
-    pub fn of(&self, batch: &[ObjectId], lengths: &[u32], objects: &Objects) -> Vec<u64> {
+    /// The sizes of a batch of objects, 0 for what is none.
+    pub fn of(&self, batch: &[ObjectId], lengths: &Lengths, objects: &Objects) -> Vec<u64> {
         // Gathering first, with no branch in the way, lets the cache misses overlap.
         let class_of = &*objects.class_of;
-        let gather =
-            |object: &ObjectId| class_of.get(object.index()).copied().zip(lengths.get(object.index()).copied());
-        let gathered: Vec<_> = batch.iter().map(gather).collect();
-        let size = |(&object, found): (&ObjectId, Option<(ClassId, u32)>)| {
-            let Some((class, length)) = found else { return 0 };
+        let classes: Vec<_> = batch.iter().map(|object| class_of.get(object.index()).copied()).collect();
+        let size = |((&object, class), length): ((&ObjectId, Option<ClassId>), u32)| {
+            let Some(class) = class else { return 0 };
             match self.rules[class.index()] {
                 Rule::Linear { base, element } => self.layout.align(base + u64::from(length) * element),
                 Rule::ClassObject(bytes) => {
@@ -115,18 +114,18 @@ impl Sizes {
                 Rule::StackChunk { words } => self.stack_chunk(object, words, objects),
             }
         };
-        batch.iter().zip(gathered).map(size).collect()
+        batch.iter().zip(classes).zip(lengths.of(batch)).map(size).collect()
     }
 
     /// All objects, added up by class.
-    pub fn by_class(&self, lengths: &[u32], objects: &Objects) -> Vec<ClassCount> {
+    pub fn by_class(&self, lengths: &Lengths, objects: &Objects) -> Vec<ClassCount> {
         const BATCH: usize = 1 << 12;
         let named =
             |(_, class): (ClassId, &Class)| ClassCount { class: class.name.clone(), objects: 0, shallow_bytes: 0 };
         let mut counts: Vec<ClassCount> = objects.classes.iter().map(named).collect();
-        for start in (0..lengths.len()).step_by(BATCH) {
+        for start in (0..objects.count()).step_by(BATCH) {
             let batch: Vec<ObjectId> =
-                (start..lengths.len().min(start + BATCH)).map(|at| ObjectId(at as u32)).collect();
+                (start..objects.count().min(start + BATCH)).map(|at| ObjectId(at as u32)).collect();
             for (object, bytes) in batch.iter().zip(self.of(&batch, lengths, objects)) {
                 let count = &mut counts[objects.class_of[object.index()].index()];
                 count.objects += 1;

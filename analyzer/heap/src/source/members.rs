@@ -13,7 +13,8 @@ use memmap2::Mmap;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-use crate::storage::{Storage, mapping, system};
+use crate::storage::mapping::{self, WINDOW_BYTES};
+use crate::storage::{Storage, system};
 
 /// Where a gzip member ends, in the packed file and in the plain dump. The next one starts there.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -49,7 +50,8 @@ impl Members {
 
     /// For a pass over the dump, which is parallel by itself.
     pub fn inflate(&self, range: Range<usize>) {
-        for member in self.holding(range) {
+        // The first member may be the last of the stretch before, on which another thread is at work.
+        for member in self.holding(range).rev() {
             self.inflate_one(member);
         }
     }
@@ -91,7 +93,8 @@ impl Members {
             let start = member.checked_sub(1).map_or(MemberEnd::default(), |before| self.ends[before]);
             // Only a file that was changed since it was opened has no member here. Programs watch for that.
             let Some(block) = gzip::small_member(&self.packed, start.packed) else { return };
-            mapping::release(&self.packed, start.packed - start.packed % mapping::WINDOW_BYTES..block.consumed);
+            let window_end = block.consumed.next_multiple_of(WINDOW_BYTES).min(self.packed.len());
+            mapping::release(&self.packed, start.packed - start.packed % WINDOW_BYTES..window_end);
             let length = block.bytes.len().min(self.ends[member].plain - start.plain);
             system::write_at(&self.plain, &block.bytes[..length], start.plain as u64).expect("the room was reserved");
         });

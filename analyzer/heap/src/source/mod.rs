@@ -118,6 +118,13 @@ impl Source {
 
     /// Gives back the memory of a stretch, and of what the kernel mapped before it.
     pub fn release(&self, range: Range<usize>) {
+        self.release_windows(range.clone());
+        // A slower thread may have gone on reading in a window that its neighbour gave back. By now it is done.
+        let lag = 8 * rayon::current_num_threads() * WINDOW_BYTES;
+        self.release_windows(range.start.saturating_sub(lag)..range.end.saturating_sub(lag));
+    }
+
+    fn release_windows(&self, range: Range<usize>) {
         let end = if range.end == self.map.len() { range.end } else { range.end - range.end % WINDOW_BYTES };
         mapping::release(&self.map, range.start - range.start % WINDOW_BYTES..end);
     }

@@ -4,13 +4,13 @@ use serde::{Deserialize, Serialize};
 
 /// The upper halves of a rising sequence whose lower halves are kept elsewhere: the indexes at which they go up.
 ///
-/// File offsets, row starts and running sizes all pass 32 bits, but only once in 4 GiB.
+/// File offsets and running sizes pass 32 bits, but only once in 4 GiB.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Carries(Vec<u32>);
 
 impl Carries {
     /// Takes in the next values, from index `first` on, and puts their lower halves in `lower`.
-    pub fn narrow(&mut self, first: usize, values: &[u64], lower: &mut [u32]) {
+    pub(super) fn narrow(&mut self, first: usize, values: &[u64], lower: &mut [u32]) {
         lower.iter_mut().zip(values).for_each(|(lower, &value)| *lower = value as u32);
         let highest = values.last().map_or(0, |value| value >> 32);
         for upper in self.0.len() as u64..highest {

@@ -43,6 +43,8 @@ struct Visit {
     soft_bytes: u64,
     /// Of those bytes, the samples that may be another holder's.
     samples: Vec<(ObjectId, u64)>,
+    /// Those of them that stand for other objects too.
+    proxies: Vec<ObjectId>,
     is_among_alike: bool,
 }
 
@@ -105,6 +107,8 @@ impl Explorer<'_> {
         }
         let mut samples: Vec<_> =
             members.light.values().filter(|group| group.count > FEW).flat_map(ClassMembers::weighted_samples).collect();
+        let is_proxy = |&&(sample, bytes): &&(ObjectId, u64)| bytes > 2 * self.java.retained(sample);
+        let proxies = samples.iter().filter(is_proxy).map(|&(sample, _)| sample).collect();
         // The few are all known, and are booked one by one unless they are looked into.
         for group in
             members.light.values().filter(|group| group.count <= FEW && group.bytes >= self.finder.least_bytes / 4)
@@ -114,7 +118,7 @@ impl Explorer<'_> {
         }
         samples.sort_unstable();
         let soft_bytes = tree.retained_bytes(node) - bytes;
-        self.visits.push(Visit { point, node, bytes, soft_bytes, samples, is_among_alike });
+        self.visits.push(Visit { point, node, bytes, soft_bytes, samples, proxies, is_among_alike });
         (bytes, soft_bytes)
     }
 
@@ -193,6 +197,7 @@ impl Explorer<'_> {
 fn book(java: &Java<'_>, account: &mut Account, visits: Vec<Visit>) {
     let mut regions = Vec::new();
     let mut sampled = Vec::new();
+    let mut proxies = Vec::new();
     for visit in visits {
         let holding = visit.point.as_ref().map_or(0, |point| account.index_for(java, point.object));
         let own = &mut account.holdings[holding];
@@ -206,9 +211,10 @@ fn book(java: &Java<'_>, account: &mut Account, visits: Vec<Visit>) {
         own.points.extend(point.map(|point| AccumulationPoint { bytes: visit.bytes, ..point }));
         regions.push(region);
         sampled.push((region, visit.samples));
+        proxies.extend(visit.proxies);
     }
     account.regions = Regions::new(java.tree(), regions);
-    let strays = account.regions.strays(java, sampled.iter().flat_map(|(_, samples)| samples));
+    let strays = account.regions.strays(java, &proxies);
     let mut other_ends = FxHashMap::default();
     for (region, samples) in sampled {
         for (sample, bytes) in samples.into_iter().filter(|(sample, _)| !strays.contains(sample)) {

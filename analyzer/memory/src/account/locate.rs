@@ -73,14 +73,10 @@ impl Regions {
         self.all[index].0
     }
 
-    /// The samples that stand for many objects, but fell by chance on one that a small holder has.
-    pub fn strays<'a>(
-        &self,
-        java: &Java<'_>,
-        samples: impl Iterator<Item = &'a (ObjectId, u64)>,
-    ) -> FxHashSet<ObjectId> {
+    /// Of samples that stand for many objects, those that fell by chance on one that a small holder has.
+    pub fn strays(&self, java: &Java<'_>, samples: &[ObjectId]) -> FxHashSet<ObjectId> {
         let mut by_top = FxHashMap::<ObjectId, Vec<ObjectId>>::default();
-        for &(sample, _) in samples.filter(|&&(sample, bytes)| bytes > 2 * java.retained(sample)) {
+        for &sample in samples {
             let top = match self.destination(java, sample) {
                 Destination::Region(region) => java.tree().object(region.node),
                 Destination::Object(named) => Some(named),
