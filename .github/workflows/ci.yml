@@ -26,7 +26,10 @@ jobs:
         with:
           distribution: temurin
           java-version: 17
-      - run: rustup toolchain install 1.95 --profile default && rustup default 1.95
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 26
+      - run: rustup toolchain install 1.100 --profile default && rustup default 1.100
       - if: runner.os == 'Linux'
         run: .ci/run
       - if: runner.os != 'Linux'

@@ -67,7 +67,7 @@ fn site_text(stack: &[Frame]) -> String {
             "{}.{}(){}",
             names::stable(&frame.class),
             frame.method,
-            frame.line.map(|line| format!(" line {line}")).unwrap_or_default()
+            frame.line.map_or_default(|line| format!(" line {line}"))
         )
     })
 }

@@ -10,7 +10,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(read) = Recording::read(bytes) else { return };
     recording::old_objects(&read.old_objects, 20);
     recording::allocations(&read.allocations(), 20);
-    for log in Logs::parse("fuzz", bytes).map(OpenLog::of_each).unwrap_or_default() {
+    for log in Logs::parse("fuzz", bytes).map_or_default(OpenLog::of_each) {
         log.report(String::new());
     }
 });

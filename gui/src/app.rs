@@ -260,7 +260,7 @@ impl App {
         let shell = &mut self.shell;
         let tab = &mut self.tabs[self.current];
         chrome::banner(ui, tab.document().map_or(&[], |document| document.warnings()));
-        let location = tab.source.as_ref().map(Source::location).unwrap_or_default();
+        let location = tab.source.as_ref().map_or_default(Source::location);
         let name = tab.name();
         let is_jvm = matches!(tab.source, Some(Source::Jvm { .. }));
         ui.push_id(tab.id, |ui| match &mut tab.content {

@@ -126,7 +126,7 @@ pub fn status_bar(ui: &mut Ui, tab: &Tab, notice: Option<&Outcome<String>>, shel
             let (words, color) = match notice {
                 Some(Ok(words)) => (words.clone(), colors.good),
                 Some(Err(words)) => (words.clone(), colors.bad),
-                None => (tab.source.as_ref().map(Source::location).unwrap_or_default(), colors.quiet),
+                None => (tab.source.as_ref().map_or_default(Source::location), colors.quiet),
             };
             ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
                 ui.add(egui::Label::new(RichText::new(text::safe(&words)).color(color)).truncate());

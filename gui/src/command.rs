@@ -88,7 +88,7 @@ impl Command {
 
     /// The keys as this system writes them; empty if it has none.
     pub fn keys(self, context: &Context) -> String {
-        self.shortcut().map(|shortcut| context.format_shortcut(&shortcut)).unwrap_or_default()
+        self.shortcut().map_or_default(|shortcut| context.format_shortcut(&shortcut))
     }
 
     /// The command whose keys, or whose button on the mouse, were just pressed.

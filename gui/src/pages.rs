@@ -95,8 +95,7 @@ fn recent_file(ui: &mut Ui, source: Source, shell: &mut Shell) {
     ui.spacing_mut().interact_size.y = 18.0;
     ui.horizontal(|ui| {
         let link = ui.link(text::cut_in_middle(&source.name(), 50));
-        let folder =
-            source.path().and_then(|path| path.parent()).map(|it| it.display().to_string()).unwrap_or_default();
+        let folder = source.path().and_then(|path| path.parent()).map_or_default(|it| it.display().to_string());
         ui.add(Label::new(RichText::new(text::safe(&folder)).weak()).truncate());
         if link.clicked() {
             shell.requests.push(Request::Open(source));

@@ -40,7 +40,7 @@ impl Display for Histogram {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(out, " num     #instances         #bytes  class name (module)\n{}", "-".repeat(55))?;
         for (Row { class, module, objects, bytes }, rank) in self.0.iter().zip(1..) {
-            let module = module.as_ref().map(|module| format!(" ({module})")).unwrap_or_default();
+            let module = module.as_ref().map_or_default(|module| format!(" ({module})"));
             writeln!(out, "{rank:4}: {objects:13} {bytes:14}  {class}{module}")?;
         }
         let total = |of: fn(&Row) -> u64| self.0.iter().map(of).fold(0, u64::saturating_add);

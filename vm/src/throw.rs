@@ -111,6 +111,6 @@ impl Vm {
     /// An exception's class and message, without running any of its code.
     pub fn describe(&self, exception: Obj) -> String {
         let message = self.get::<Option<String>>(exception, "detailMessage").ok().flatten();
-        self.class_of(exception).java_name() + &message.map(|message| format!(": {message}")).unwrap_or_default()
+        self.class_of(exception).java_name() + &message.map_or_default(|message| format!(": {message}"))
     }
 }

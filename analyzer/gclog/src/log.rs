@@ -233,7 +233,7 @@ impl Log {
         if index == self.names.len() {
             self.names.push(text);
         }
-        u16::try_from(index).map(Name).unwrap_or_default()
+        u16::try_from(index).map_or_default(Name)
     }
 
     fn place_of_line(&self, line: u32) -> Place<'_> {

@@ -17,7 +17,7 @@ pub enum Error {
     Read(io::Error),
     #[error("{0}")]
     NotADump(heapglass_hprof::ErrorKind),
-    #[error("the file holds no heap{}", .0.as_ref().map(|problem| format!(": {problem}")).unwrap_or_default())]
+    #[error("the file holds no heap{}", .0.as_ref().map_or_default(|problem| format!(": {problem}")))]
     NoHeap(Option<Problem>),
     #[error("there is no heap dump in this archive, or in this part of it")]
     NoDumpInArchive,

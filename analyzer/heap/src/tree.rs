@@ -184,7 +184,7 @@ impl DominatorTree {
     /// The nodes that this one dominates immediately, in no particular order.
     pub fn children(&self, node: Node) -> impl Iterator<Item = Node> {
         let (end, spans) = (self.range(node).end, &*self.spans);
-        let within = move |place: u32| Some(Node(place)).filter(|_| place < end);
+        let within = move |place: u32| (place < end).then_some(Node(place));
         std::iter::successors(within(node.0 + 1), move |child| within(child.0 + spans[child.0 as usize]))
     }
 

@@ -33,7 +33,7 @@ pub enum Error {
 
 /// The end of a message that offers a name.
 pub fn suggest(nearest: Option<&str>) -> String {
-    nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
+    nearest.map_or_default(|name| format!("; did you mean `{name}`?"))
 }
 
 /// Reads an address in hexadecimal, a class with or without its package, or such a class and a field.

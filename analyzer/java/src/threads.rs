@@ -123,7 +123,7 @@ impl Java<'_> {
 
     /// A frame in few words: `Demo.main() line 9`.
     pub fn short_frame_text(frame: &Frame) -> String {
-        let line = frame.line.map(|line| format!(" line {line}")).unwrap_or_default();
+        let line = frame.line.map_or_default(|line| format!(" line {line}"));
         format!("{}.{}(){line}", names::simple(&frame.class), frame.method)
     }
 }

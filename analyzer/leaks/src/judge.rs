@@ -88,11 +88,7 @@ fn open<'a>(scene: &Scene<'a, '_>, line: &'a Line) -> Result<Option<Case<'a>>, E
         line,
         holding,
         parts: line.parts.iter().filter_map(|key| scene.account.holding(key)).collect(),
-        sample: holding
-            .container()
-            .filter(|_| has_many)
-            .map(|point| point.sample(java, SAMPLED_ENTRIES))
-            .unwrap_or_default(),
+        sample: holding.container().filter(|_| has_many).map_or_default(|point| point.sample(java, SAMPLED_ENTRIES)),
         named: holding.hold.clone(),
         inner: None,
         clues: Vec::new(),
@@ -147,7 +143,7 @@ fn name(scene: &Scene<'_, '_>, case: &mut Case<'_>) {
                 case.named = inner.clone();
             }
         }
-        case.inner = Some(inner).filter(|_| is_elsewhere && (has_grown_within || !scene.has_baseline()));
+        case.inner = (is_elsewhere && (has_grown_within || !scene.has_baseline())).then_some(inner);
     }
     if case.named.holder.is_thread() && case.line.last().places > 1 {
         case.named.holder.name.clone_from(&case.holding.key.name);

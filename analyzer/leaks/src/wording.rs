@@ -184,9 +184,7 @@ fn filled_at(case: &Case<'_>, lines: &[CodeLine]) -> String {
     let first_of = |role| lines.iter().find(|line| line.role == role);
     let Some(first) = first_of(Role::Adds) else {
         let sampled = first_of(Role::Allocates).filter(|_| case.is_sampled);
-        return sampled
-            .map(|line| format!(" What it holds is allocated at {}.", code(&line.place())))
-            .unwrap_or_default();
+        return sampled.map_or_default(|line| format!(" What it holds is allocated at {}.", code(&line.place())));
     };
     let place = code(&first.place());
     match case.kind() {

@@ -60,7 +60,7 @@ pub(super) fn split_command_line(words: &[String]) -> (Vec<String>, String) {
     ];
     let mut flags = Vec::new();
     let mut rest = words.iter().skip(1);
-    let program = words.first().map(|path| path.rsplit('/').next().unwrap_or_default()).unwrap_or_default();
+    let program = words.first().map_or_default(|path| path.rsplit('/').next().unwrap_or_default());
     // A program that embeds a JVM has its own arguments, which are no JVM flags.
     if !system::LAUNCHERS.contains(&program) {
         return (flags, program.to_owned());

@@ -126,7 +126,7 @@ impl Timeline {
     /// All samples, as `stat` gives them.
     pub fn section(&self) -> Section {
         let earlier = [None].into_iter().chain(self.samples.iter().map(Some));
-        let columns = self.samples.first().map(|first| reports::line(first, None).0).unwrap_or_default();
+        let columns = self.samples.first().map_or_default(|first| reports::line(first, None).0);
         let lines = self.samples.iter().zip(earlier).map(|(sample, earlier)| reports::line(sample, earlier));
         let rows = lines.filter(|(own, _)| *own == columns).map(|(_, cells)| Row::new(cells)).collect();
         Section::table("samples", "Samples", &columns, rows)

@@ -68,7 +68,7 @@ impl ObjectSet {
     pub fn members(&self, java: &Java<'_>) -> Vec<Node> {
         self.steps.iter().fold(vec![self.top], |members, &(class, single_bytes)| {
             let crowds = Self::split(java, &members, single_bytes).crowds;
-            crowds.into_iter().find(|crowd| crowd.class == class).map(|crowd| crowd.members).unwrap_or_default()
+            crowds.into_iter().find(|crowd| crowd.class == class).map_or_default(|crowd| crowd.members)
         })
     }
 

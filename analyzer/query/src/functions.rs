@@ -84,7 +84,7 @@ pub fn register(connection: &Connection, scope: &Scope) -> Result<()> {
     for (name, function) in OF_OBJECT {
         let scope = scope.clone();
         connection.create_scalar_function(name, 1, flags, move |call| {
-            Ok(object(&scope, call, 0).map(|it| function(&scope, it)).unwrap_or_default())
+            Ok(object(&scope, call, 0).map_or_default(|it| function(&scope, it)))
         })?;
     }
     for (name, arguments, function) in GENERAL {

@@ -157,7 +157,7 @@ impl Table {
         if earlier_searches < 2 {
             return all();
         }
-        let index = column.index.get_or_init(|| all().map(|rows| column.indexed(scope, rows)).unwrap_or_default());
+        let index = column.index.get_or_init(|| all().map_or_default(|rows| column.indexed(scope, rows)));
         let from_first = index[index.partition_point(|&(other, _)| other < hash)..].iter();
         Ok(Box::new(from_first.take_while(move |&&(other, _)| other == hash).map(|&(_, row)| row)))
     }

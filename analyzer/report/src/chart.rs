@@ -68,7 +68,7 @@ impl Series {
         let mut column = None;
         let mut first = 0;
         for point in all {
-            let here = Some(((point.0 - range.0) * scale) as usize).filter(|_| !point.1.is_nan());
+            let here = (!point.1.is_nan()).then_some(((point.0 - range.0) * scale) as usize);
             if here.is_none() || here != column {
                 column = here;
                 first = points.len();

@@ -50,8 +50,7 @@ pub(crate) fn render(report: &Report) -> io::Result<Vec<u8>> {
     let mut seen = std::collections::HashSet::new();
     keys.retain(|&key| seen.insert(key));
 
-    let cell =
-        |record: &Record, key| record.iter().find(|cell| cell.0 == key).map(|cell| cell.1.clone()).unwrap_or_default();
+    let cell = |record: &Record, key| record.iter().find(|cell| cell.0 == key).map_or_default(|cell| cell.1.clone());
     write_csv(&keys, records.iter().map(|record| keys.iter().map(|&key| cell(record, key)).collect()), &mut out)?;
     Ok(out)
 }

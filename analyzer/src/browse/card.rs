@@ -50,7 +50,7 @@ impl Card {
             subject: finding.object.map(|object| Subject::of(java, object)),
             weight: Some(weight(java, finding.retained_bytes)),
             evidence: finding.evidence.clone(),
-            chain: finding.object.map(|object| Chain::to(java, object, true)).unwrap_or_default(),
+            chain: finding.object.map_or_default(|object| Chain::to(java, object, true)),
             fix: finding.fix.into(),
             ..Self::default()
         }

@@ -154,7 +154,7 @@ impl OpenLog {
         let event = &self.log.events()[event as usize];
         let spaces = Space::ALL.map(|space| (space.name(), log.space(event, space)));
         let sizes = [("heap", event.heap())].into_iter().chain(spaces).filter_map(|(name, sizes)| {
-            let capacity = sizes?.capacity().map(|it| format!(" of {}", gc::bytes(it))).unwrap_or_default();
+            let capacity = sizes?.capacity().map_or_default(|it| format!(" of {}", gc::bytes(it)));
             Some((name, format!("{} → {}{capacity}", gc::bytes(sizes?.before()), gc::bytes(sizes?.after()))))
         });
         let date = events::date_of(log, event).map(|date| ("began", date));

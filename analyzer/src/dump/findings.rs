@@ -161,7 +161,7 @@ pub(super) fn growth_values(growth: Option<&Growth>) -> [Value; 3] {
 
 fn finding_for_report(java: &Java<'_>, finding: &Finding, status: Status) -> report::Finding {
     let holder = finding.lasting_holder();
-    let path = finding.object.map(|object| Chain::to(java, object, false)).unwrap_or_default().listing();
+    let path = finding.object.map_or_default(|object| Chain::to(java, object, false)).listing();
     let of_holder =
         finding.holder.class.map(|class| Line::new(Role::Adds, &java.classes()[class].name, "", None, None));
     let line = finding.code.iter().find(|line| line.role != Role::Removes).or(of_holder.as_ref());

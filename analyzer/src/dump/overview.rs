@@ -18,7 +18,7 @@ pub(super) fn facts(overview: &Overview, total: Amount, heap: &Heap) -> Vec<Fact
     let virtuals =
         (overview.virtual_threads > 0).then(|| format!(", {} of them virtual", Value::Count(overview.virtual_threads)));
     let thrower = overview.out_of_memory.as_ref().map(|(thread, frame)| {
-        format!("thrown in thread {thread}{}", frame.as_ref().map(|frame| format!(", at {frame}")).unwrap_or_default())
+        format!("thrown in thread {thread}{}", frame.as_ref().map_or_default(|frame| format!(", at {frame}")))
     });
     vec![
         Label::both("java_version", "Java").is(overview.java_version.clone()),

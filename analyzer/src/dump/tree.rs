@@ -133,7 +133,7 @@ fn level_rows(java: &Java<'_>, parent: Node, level: &Level, page: Page<'_>) -> V
     let tree = java.tree();
     let objects: Vec<ObjectId> = level.children.iter().filter_map(|child| tree.object(child.node)).collect();
     let owner = tree.object(parent);
-    let links = owner.map(|owner| java.links(owner, &objects)).unwrap_or_default();
+    let links = owner.map_or_default(|owner| java.links(owner, &objects));
     let (rows, passed) = page.rows(level.children.len(), |index| {
         let child = &level.children[index];
         let reference = owner.zip(links.get(index).copied().flatten()).map(|(owner, link)| java.link_text(owner, link));

@@ -115,7 +115,7 @@ impl<'log> Analysis<'log> {
 
 /// What a sentence starts with to say which of several JVMs it is about.
 fn about(log: &Log) -> String {
-    log.name.as_ref().map(|name| format!("{}: ", code(name))).unwrap_or_default()
+    log.name.as_ref().map_or_default(|name| format!("{}: ", code(name)))
 }
 
 pub(crate) fn bytes(amount: f64) -> Value {

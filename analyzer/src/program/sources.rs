@@ -55,8 +55,7 @@ impl Sources {
         }
         let class_file =
             classpath.and_then(|classpath| classpath.class_file(&wanted.to_str()?.replace('/', ".")).ok()?);
-        let class_file =
-            class_file.map(|(place, _)| std::path::absolute(place).unwrap_or_default()).unwrap_or_default();
+        let class_file = class_file.map_or_default(|(place, _)| std::path::absolute(place).unwrap_or_default());
         let rank = |path: &&&PathBuf| {
             let is_copy = path.iter().any(|folder| folder == "target" || folder == "build");
             let whole = self.root.join(path);

@@ -246,7 +246,8 @@ fn stat_writes_rows_as_they_come_and_ends_with_the_jvm() {
     let first: Vec<_> = lines.by_ref().take(4).collect();
     target.signal("TERM");
     assert!(first[0].starts_with("uptime_seconds,heap_used_bytes,"));
-    assert!(first.into_iter().chain(lines).map(|line| line.split(',').count()).collect::<BTreeSet<_>>().len() == 1);
+    let widths: BTreeSet<_> = first.into_iter().chain(lines).map(|line| line.split(',').count()).collect();
+    assert_eq!(widths.len(), 1);
     assert!(stat.wait().unwrap().success());
 }
 

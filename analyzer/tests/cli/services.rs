@@ -86,7 +86,7 @@ fn what_is_no_finding_is_listed_with_the_reason() {
     assert_eq!(holder(&report, "recent")["verdict"], "bounded");
     assert_eq!(holder(&alone("sharded", &[]), "shards")["verdict"], "unknown");
     assert_has(&holder(&in_series("boundedByCode", &[]), "recent")["reason"].to_string(), "levelled off");
-    assert!(rows(&in_series("removedTasks", &[])["leaks"]).is_empty());
+    assert_eq!(in_series("removedTasks", &[])["leaks"], serde_json::json!([]));
 }
 
 #[test]

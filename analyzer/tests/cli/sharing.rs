@@ -131,7 +131,7 @@ fn a_redacted_dump_has_lost_its_secrets_and_kept_its_shape() {
         "SELECT address, class, shallow_bytes, iif({is_cache}, 0, retained_bytes), iif({is_cache}, 0, dominator), \
          iif(class LIKE 'java.%', size(address), 0) FROM objects"
     );
-    assert!(json("query", &dump, &[shape])["rows"] == json("query", &safe, &[shape])["rows"]);
+    assert_eq!(json("query", &dump, &[shape])["rows"], json("query", &safe, &[shape])["rows"]);
     let slot =
         "SELECT min(position) FROM entries(field(static('Asked', 'VAULT'), 'pins.table')) WHERE value IS NOT NULL";
     assert_eq!(json("query", &safe, &[slot])["rows"][0][0], 0);

@@ -52,7 +52,7 @@ impl Inspector {
             .follow(&subject, || explorer.ask("Inspecting", move |java, _| Ok((subject, Profile::of(java, subject)))));
         self.chain.follow(&subject, || {
             explorer.ask("Finding the path", move |java, _| {
-                Ok(subject.object(java).map(|it| Chain::to(java, it, true)).unwrap_or_default())
+                Ok(subject.object(java).map_or_default(|it| Chain::to(java, it, true)))
             })
         });
         let Some((subject, profile)) = kit::ready(ui, &mut self.profile).cloned() else { return };
@@ -75,7 +75,7 @@ impl Inspector {
 
     fn header(&mut self, ui: &mut Ui, subject: Subject, profile: &Profile, explorer: &mut Explorer<'_>) {
         ui.horizontal(|ui| {
-            let address = profile.address.map(|address| format!("{address:#x}")).unwrap_or_default();
+            let address = profile.address.map_or_default(|address| format!("{address:#x}"));
             ui.add(Label::new(RichText::new(address).monospace().weak()).selectable(true));
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 ui.spacing_mut().item_spacing.x = 2.0;

@@ -37,7 +37,7 @@ const FILES: [Field; 5] = [
     Field {
         title: "Class path",
         hint: "Folders and jars, as for java -cp. They give the lines of code",
-        read: |it| it.classpath.as_ref().map(|list| list.to_string_lossy().into_owned()).unwrap_or_default(),
+        read: |it| it.classpath.as_ref().map_or_default(|list| list.to_string_lossy().into_owned()),
         write: |it, text| {
             let entries = std::env::split_paths(text).map(|entry| kit::typed_path(&entry.to_string_lossy()));
             let list = std::env::join_paths(entries).map_err(|_| "it must be a list of paths")?;
@@ -129,7 +129,7 @@ const THRESHOLDS: [Field; 6] = [
 ];
 
 fn shown(path: Option<&Path>) -> String {
-    path.map(|path| path.display().to_string()).unwrap_or_default()
+    path.map_or_default(|path| path.display().to_string())
 }
 
 fn set(path: &mut Option<PathBuf>, text: &str) -> Result<(), &'static str> {

@@ -68,14 +68,14 @@ fn headline(ui: &mut Ui, dump: &Dump, verdict: &Verdict) {
         _ => format!("{leaks} leaks found"),
     });
     let state = if dump.heap().is_complete() { "live" } else { "recovered" };
-    let java = overview.java_version.as_ref().map(|version| format!(", on Java {version}")).unwrap_or_default();
+    let java = overview.java_version.as_ref().map_or_default(|version| format!(", on Java {version}"));
     ui.weak(kit::text::safe(&format!(
         "{} {state} in {} objects{java}",
         Bytes(overview.bytes),
         Count(overview.objects)
     )));
     if let Some((thread, frame)) = &overview.out_of_memory {
-        let frame = frame.as_ref().map(|frame| format!(", at {frame}")).unwrap_or_default();
+        let frame = frame.as_ref().map_or_default(|frame| format!(", at {frame}"));
         let words = kit::text::safe(&format!("OutOfMemoryError was thrown in thread {thread}{frame}"));
         ui.label(RichText::new(words).color(colors(ui).bad));
     }

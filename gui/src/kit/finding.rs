@@ -110,8 +110,7 @@ pub fn chain(ui: &mut Ui, chain: &Chain, shared_hops: usize, link: Linker<'_>) -
             ui.weak("It starts as a path above does, and then:");
         }
         for hop in &chain.hops[shared_hops..] {
-            let skipped =
-                hop.skipped.map(|steps| format!("{} more steps, then ", Value::Count(steps))).unwrap_or_default();
+            let skipped = hop.skipped.map_or_default(|steps| format!("{} more steps, then ", Value::Count(steps)));
             let reference = hop.reference.as_ref().map_or(format!("root: {}", chain.root), |it| skipped + it);
             ui.horizontal(|ui| {
                 ui.add_space(GUTTER);

@@ -167,7 +167,7 @@ pub fn progress(ui: &mut Ui, title: &str, watch: &Watch) -> bool {
     card(ui, |ui| {
         let (phase, part) = watch.state();
         ui.heading(title);
-        let percent = part.map(|part| format!(" {:.0}%", part * 100.0)).unwrap_or_default();
+        let percent = part.map_or_default(|part| format!(" {:.0}%", part * 100.0));
         let elapsed = format!("{:.0} s", watch.started.elapsed().as_secs_f32().floor());
         egui::Sides::new().show(ui, |ui| ui.label(format!("{phase}…{percent}")), |ui| ui.weak(elapsed));
         // A phase of unknown length is a full bar in a paler colour.

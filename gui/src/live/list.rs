@@ -53,7 +53,7 @@ pub fn remarks(about: &About) -> String {
 
 fn row(ui: &mut Ui, Listed { about, sample, .. }: &Listed, shell: &mut Shell) {
     let figures = match sample.as_ref().map(live::Sample::heap) {
-        Ok(heap) => heap.map(|heap| format!("{} in use", Value::Bytes(heap.used))).unwrap_or_default(),
+        Ok(heap) => heap.map_or_default(|heap| format!("{} in use", Value::Bytes(heap.used))),
         Err(problem) => problem.clone(),
     };
     ui.scope(|ui| {

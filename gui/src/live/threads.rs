@@ -89,7 +89,7 @@ impl Threads {
     }
 
     pub fn sections(&self) -> Vec<Section> {
-        self.taken.as_ref().map(|taken| taken.sections.clone()).unwrap_or_default()
+        self.taken.as_ref().map_or_default(|taken| taken.sections.clone())
     }
 }
 

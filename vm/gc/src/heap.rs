@@ -152,7 +152,7 @@ impl Heap {
     /// Every object, dead ones too.
     pub fn objects(&self) -> impl Iterator<Item = Ref> {
         self.occupied_spaces().into_iter().flat_map(move |space| {
-            let within = |address| Some(Ref::at(address)).filter(|_| address < space.top.get());
+            let within = |address| (address < space.top.get()).then(|| Ref::at(address));
             std::iter::successors(within(space.start), move |&object| within(object.address() + self.size(object)))
         })
     }

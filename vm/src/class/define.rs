@@ -272,7 +272,7 @@ impl Class {
             ancestors: superclass.iter().flat_map(|it| it.lineage().rev()).collect(),
             interfaces: interfaces.into(),
             all_interfaces: all_interfaces.into(),
-            layout: superclass.map(|it| it.layout.clone()).unwrap_or_default(),
+            layout: superclass.map_or_default(|it| it.layout.clone()),
             is_finalizable: Cell::new(superclass.is_some_and(|it| it.is_finalizable.get())),
             ..Self::default()
         }

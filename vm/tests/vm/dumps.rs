@@ -18,7 +18,7 @@ fn open(dump: &Path) -> Heap {
 
 fn findings(dump: &Path) -> Vec<(Kind, String)> {
     let heap = open(dump);
-    assert!(heap.problems().is_empty());
+    assert_eq!(heap.problems(), []);
     let classpath = ClassPath::open(CLASSES.as_os_str()).expect("the classes");
     let mut options = leaks::Options { classpath: Some(classpath), ..leaks::Options::default() };
     let found = leaks::find(&Java::new(&heap), &mut options, &Silent).expect("a search");

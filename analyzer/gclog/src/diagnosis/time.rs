@@ -15,7 +15,7 @@ pub(super) fn overhead(view: &View<'_>, figures: &Figures) -> Option<Diagnosis> 
     // Start-up weighs on a short run, and a few pauses of a cut log say nothing.
     let limit = if seconds >= 600.0 { 0.05 } else { 0.1 };
     let is_high = (overall > limit && figures.pauses.count >= 5) || worst.is_some_and(|(share, _)| share > 0.2);
-    let in_worst = worst.map(|(share, _)| format!(", and {} of the worst minute", Share(share))).unwrap_or_default();
+    let in_worst = worst.map_or_default(|(share, _)| format!(", and {} of the worst minute", Share(share)));
     let (kind, name, most) =
         figures.by_name.iter().filter(|row| row.0.is_pause()).max_by(|a, b| a.2.total_ms.total_cmp(&b.2.total_ms))?;
     let evidence = [

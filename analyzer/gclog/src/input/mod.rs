@@ -49,7 +49,7 @@ impl Logs {
     pub fn read(paths: &[PathBuf], progress: &dyn Fn(u64, u64) -> bool) -> Result<Self, Error> {
         let mut reader = Reader::default();
         let refusal = Inputs::list(paths)?.read(&mut reader, progress)?;
-        let first = paths.first().map(|path| path.display().to_string()).unwrap_or_default();
+        let first = paths.first().map_or_default(|path| path.display().to_string());
         reader.finish().ok_or(refusal.unwrap_or(Error::NotALog(first)))
     }
 

@@ -59,7 +59,7 @@ impl Storage {
 
     fn in_memory(&self, bytes: usize) -> Option<Backing> {
         self.memory_left
-            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(bytes as u64))
+            .try_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(bytes as u64))
             .ok()?;
         let lease = Lease { bytes: bytes as u64, memory_left: Arc::clone(&self.memory_left) };
         let map = MmapMut::map_anon(bytes.next_multiple_of(mapping::WINDOW_BYTES)).ok()?;
@@ -95,7 +95,7 @@ impl<T: Pod> Column<T> {
 impl Column<u32> {
     /// The items, for several threads to write.
     pub fn shared(&mut self) -> &[AtomicU32] {
-        mapping::atomic(self)
+        AtomicU32::from_mut_slice(self)
     }
 }
 

@@ -4,7 +4,6 @@
 use std::fs::File;
 use std::io;
 use std::ops::Range;
-use std::sync::atomic::AtomicU32;
 
 use memmap2::{Mmap, MmapMut};
 
@@ -42,13 +41,6 @@ pub(crate) fn discard(map: &mut MmapMut, range: Range<usize>) {
     #[cfg(unix)]
     // SAFETY: this may change the bytes, as a write would, and nothing else borrows them.
     let _ = unsafe { map.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, range.start, range.len()) };
-}
-
-/// Numbers that several threads may write.
-pub(crate) fn atomic(numbers: &mut [u32]) -> &[AtomicU32] {
-    const { assert!(align_of::<AtomicU32>() == align_of::<u32>()) };
-    // SAFETY: both have one layout, and the borrow keeps all other access away.
-    unsafe { &*(std::ptr::from_mut(numbers) as *const [AtomicU32]) }
 }
 
 /// Starts fetching `items[index]` into the processor's cache, if there is such an item.

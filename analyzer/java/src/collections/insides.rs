@@ -69,7 +69,7 @@ impl Descent {
         if !self.is_below_part {
             return None;
         }
-        let field = java.linked_field(link).map(|(_, name)| name).unwrap_or_default();
+        let field = java.linked_field(link).map_or_default(|(_, name)| name);
         let is_list = matches!(java.role(java.class_id(self.layer)), Role::Known(Shape::List(_)));
         Some(match link {
             Link::Element(index) if is_list => Place::Index(index),

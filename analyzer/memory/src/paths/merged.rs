@@ -134,7 +134,7 @@ impl Branch {
     pub fn text(&self, java: &Java<'_>) -> String {
         let (object, from) = self.example;
         let class = &java.class_of(object).name;
-        let link = |link| from.map(|from| java.link_text(from, link)).unwrap_or_default();
+        let link = |link| from.map_or_default(|from| java.link_text(from, link));
         match self.hop {
             Hop::Lost => "from no surviving root".to_owned(),
             Hop::Root(Ok(_)) => java.label(object),

@@ -52,7 +52,7 @@ impl Census {
     }
 
     fn amount(&self, key: &Key) -> Amount {
-        self.holdings.get(key).map(|tally| tally.amount).unwrap_or_default()
+        self.holdings.get(key).map_or_default(|tally| tally.amount)
     }
 }
 
@@ -197,7 +197,7 @@ fn line(name: &str, parts: &[Key], censuses: &[Census]) -> Line {
             Amount { entries: own.entries, places: own.places, ..sum(census, &|_| true) }
         });
         let tally = censuses.iter().rev().find_map(|census| census.holdings.get(main));
-        let class = tally.map(|tally| tally.class.clone()).unwrap_or_default();
+        let class = tally.map_or_default(|tally| tally.class.clone());
         Line { main: main.clone(), class, parts: parts.to_vec(), amounts: amounts.collect() }
     };
     let last = &censuses[censuses.len() - 1];

@@ -59,8 +59,8 @@ fn fill(make: Typed, template: &str, of: &Term, argument: Option<&Term>) -> Term
     let part = |letter| match letter {
         '$' => of.plain(),
         '#' => of.string(),
-        '~' => argument.map(Term::plain).unwrap_or_default(),
-        '?' => argument.map(Term::string).unwrap_or_default(),
+        '~' => argument.map_or_default(Term::plain),
+        '?' => argument.map_or_default(Term::string),
         other => other.to_string(),
     };
     let sql: String = template.chars().map(part).collect();

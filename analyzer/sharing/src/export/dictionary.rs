@@ -103,7 +103,7 @@ fn runs<const BYTES: usize>(rows: &[u32]) -> Vec<u8> {
             push_run_header(&mut out, eights << 1 | 1);
             let start = out.len();
             out.resize(start + 8 * eights * BYTES, 0);
-            for (bytes, number) in out[start..].chunks_exact_mut(BYTES).zip(run) {
+            for (bytes, number) in out[start..].as_chunks_mut::<BYTES>().0.iter_mut().zip(run) {
                 bytes.copy_from_slice(&number.to_le_bytes()[..BYTES]);
             }
         }

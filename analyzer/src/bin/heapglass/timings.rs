@@ -16,7 +16,7 @@ struct Mark {
 
 impl Mark {
     fn now(phase: &'static str) -> Self {
-        let processor = ProcessTime::try_now().map(|time| time.as_duration()).unwrap_or_default();
+        let processor = ProcessTime::try_now().map_or_default(|time| time.as_duration());
         Self { phase, wall: Instant::now(), processor }
     }
 }

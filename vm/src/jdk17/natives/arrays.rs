@@ -119,7 +119,7 @@ fn copy(vm: &Vm, from: Ref, from_start: i32, to: Ref, to_start: i32, count: i32)
     if allowed == count {
         return Ok(());
     }
-    let (from, to) = (source.component().map(|it| it.java_name()).unwrap_or_default(), component.java_name());
+    let (from, to) = (source.component().map_or_default(|it| it.java_name()), component.java_name());
     Err(ARRAY_STORE.with(format!("arraycopy: element type mismatch: can not cast one of the elements of {from}[] to the type of the destination array, {to}")))
 }
 

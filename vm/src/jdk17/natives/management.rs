@@ -122,7 +122,7 @@ fn pool(n: &mut Natives) {
             .zip(MANAGERS)
             .filter(|(_, manager)| manager.1.contains(&pool))
             .find_map(|(total, _)| total.2.as_ref());
-        Ok((pool != METASPACE).then(|| last.map(|collection| usage(vm, &collection.after, pool)).unwrap_or_default()))
+        Ok((pool != METASPACE).then(|| last.map_or_default(|collection| usage(vm, &collection.after, pool))))
     });
     n.add("getMemoryManagers0", |vm: &Vm, this: Obj| {
         let pool = number(vm, this)?;

@@ -237,7 +237,7 @@ pub fn sinh(x: f64) -> f64 {
     let size = match top(x.abs()) {
         ..0x3e30_0000 => x.abs(),
         0x3e30_0000..0x3ff0_0000 => 0.5 * (2.0 * grown - grown * grown / (grown + 1.0)),
-        0x3ff0_0000..0x4036_0000 => 0.5 * (grown + grown / (grown + 1.0)),
+        0x3ff0_0000..0x4036_0000 => f64::midpoint(grown, grown / (grown + 1.0)),
         _ => half_exp(x.abs()),
     };
     size.copysign(x)

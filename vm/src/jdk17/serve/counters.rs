@@ -152,7 +152,7 @@ fn collections(vm: &Vm, out: &mut Writer) {
     out.changing_text(names::LAST_CAUSE, last.map_or(names::NO_CAUSE, |it| it.cause.name()));
     let threshold = last.map_or(vm.options.heap.max_tenuring_threshold, |it| it.tenuring_threshold);
     out.number(names::TENURING_THRESHOLD, Unit::None, threshold.into());
-    let ages = last.map(|it| it.bytes_by_age).unwrap_or_default();
+    let ages = last.map_or_default(|it| it.bytes_by_age);
     out.number(&format!("{}.agetable.size", names::generation(0)), Unit::None, ages.len() as u64 + 1);
     [0].into_iter()
         .chain(ages)

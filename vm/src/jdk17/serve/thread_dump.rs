@@ -110,7 +110,7 @@ impl Vm {
             (Some(file), Some(Some(line))) => format!("{file}:{line}"),
             (file, _) => file.unwrap_or("Unknown Source").to_owned(),
         };
-        let module = self.module_text(method.class).map(|module| module + "/").unwrap_or_default();
+        let module = self.module_text(method.class).map_or_default(|module| module + "/");
         format!("{}.{}({module}{source})", method.class.java_name(), method.name)
     }
 }

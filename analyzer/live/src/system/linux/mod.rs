@@ -181,8 +181,8 @@ impl Process for Linux {
     }
 
     fn age(&self) -> Duration {
-        let now = <procfs::Uptime as procfs::Current>::current().map(|it| it.uptime_duration()).unwrap_or_default();
-        self.stat().map(|stat| now.saturating_sub(from_ticks(stat.starttime))).unwrap_or_default()
+        let now = <procfs::Uptime as procfs::Current>::current().map_or_default(|it| it.uptime_duration());
+        self.stat().map_or_default(|stat| now.saturating_sub(from_ticks(stat.starttime)))
     }
 
     fn is_in_container(&self) -> bool {
