@@ -87,7 +87,12 @@ impl<'data> ObjectArray<'data> {
     /// The elements, nulls included.
     #[inline]
     pub fn elements(self) -> impl Iterator<Item = Id> + 'data {
-        (0..self.length()).filter_map(move |index| self.get(index))
+        let mut rest = self.bytes;
+        std::iter::from_fn(move || {
+            let element;
+            (rest, element) = id(self.id_size)(rest).ok()?;
+            Some(element)
+        })
     }
 }
 

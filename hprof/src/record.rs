@@ -115,7 +115,12 @@ impl<'data> Dump<'data> {
 
     /// The records, each with its offset. Segments are stepped over, not read.
     pub fn records(&self) -> Records<'data> {
-        Records { data: self.data, at: Header::BYTES, id_size: self.header.id_size, owed: None }
+        self.records_from(Header::BYTES)
+    }
+
+    /// The records from the [position](Records::position) at which an earlier reading stopped.
+    pub fn records_from(&self, position: usize) -> Records<'data> {
+        Records { data: self.data, at: position, id_size: self.header.id_size, owed: None, is_growing: false }
     }
 }
 
@@ -127,6 +132,7 @@ pub struct Records<'data> {
     id_size: IdSize,
     /// A cut segment is worth reading, so its error follows it.
     owed: Option<Error>,
+    is_growing: bool,
 }
 
 impl<'data> Iterator for Records<'data> {
@@ -137,6 +143,9 @@ impl<'data> Iterator for Records<'data> {
             return self.owed.take().map(Err);
         }
         let start = self.at;
+        if self.is_growing {
+            return self.read_if_settled().map(|record| Ok((start as u64, record)));
+        }
         Some(self.read().map(|record| (start as u64, record)).map_err(|kind| {
             let resumed = (start + 1..self.data.len()).find(|&at| starts_records(&self.data[at..]));
             self.at = resumed.unwrap_or(self.data.len());
@@ -147,6 +156,27 @@ impl<'data> Iterator for Records<'data> {
 }
 
 impl<'data> Records<'data> {
+    /// For the start of a file of which more is to come: stops at the first record that the rest could give another
+    /// meaning. That is one that is not all there yet, or is damaged.
+    pub fn so_far(self) -> Self {
+        Self { is_growing: true, ..self }
+    }
+
+    /// Where the next record starts.
+    pub fn position(&self) -> usize {
+        self.at
+    }
+
+    fn read_if_settled(&mut self) -> Option<Record<'data>> {
+        let (after, (tag, length)) = prefix(&self.data[self.at..]).ok()?;
+        // The lengths of these two are not always true: see `segment`.
+        let may_be_longer = tag == tag::HEAP_DUMP || (tag == tag::HEAP_SEGMENT && length == 0);
+        if may_be_longer || length > after.len() {
+            return None;
+        }
+        self.read().ok()
+    }
+
     fn read(&mut self) -> Result<Record<'data>, ErrorKind> {
         let (after, (tag, length)) = prefix(&self.data[self.at..]).map_err(|_| ErrorKind::Cut)?;
         if !tag::is_known(tag) {

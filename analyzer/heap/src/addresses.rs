@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
+use crate::storage::mapping::prefetch;
 use crate::storage::{Frozen, Storage, Tape};
 
 const PAGE_BITS: u32 = 16;
@@ -54,6 +55,13 @@ struct Shortcut {
     is_scattered: bool,
 }
 
+impl Shortcut {
+    #[inline(always)]
+    fn word_of(self, address: Id) -> usize {
+        self.number as usize * WORDS_PER_PAGE + word_of(address as u16)
+    }
+}
+
 impl Directory {
     fn new(pages: FxHashMap<u64, Page>) -> Self {
         let crowded = || pages.iter().filter(|(_, page)| !page.is_list);
@@ -81,7 +89,8 @@ impl Addresses {
     #[inline]
     pub fn finder(&self) -> Finder<'_> {
         Finder {
-            directory: &self.directory,
+            pages: &self.directory.pages,
+            shortcuts: &self.directory.shortcuts,
             words: &self.words,
             lists: &self.lists,
             object_by_rank: &self.object_by_rank,
@@ -98,7 +107,8 @@ impl Addresses {
 /// The slices of [`Addresses`], taken once for many look-ups.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Finder<'a> {
-    directory: &'a Directory,
+    pages: &'a FxHashMap<u64, Page>,
+    shortcuts: &'a [Shortcut],
     words: &'a [Word],
     lists: &'a [u16],
     object_by_rank: &'a [u32],
@@ -107,20 +117,28 @@ pub(crate) struct Finder<'a> {
 impl Finder<'_> {
     #[inline(always)]
     pub fn find(&self, address: Id) -> Option<u32> {
-        let key = address >> PAGE_BITS;
-        let shortcuts = &self.directory.shortcuts;
-        let shortcut = shortcuts[key as usize & (shortcuts.len() - 1)];
-        if shortcut.key != key {
+        let shortcut = self.shortcut(address);
+        if shortcut.key != address >> PAGE_BITS {
             return self.find_by_map(address);
         }
-        let rank =
-            self.rank_in_word(shortcut.number as usize * WORDS_PER_PAGE + word_of(address as u16), address as u16)?;
+        let rank = self.rank_in_word(shortcut.word_of(address), address as u16)?;
         Some(if shortcut.is_scattered { self.object_by_rank[rank as usize] } else { rank })
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, address: Id) {
+        prefetch(self.words, self.shortcut(address).word_of(address));
+    }
+
+    /// The shortcut to the address's page, if that has one.
+    #[inline(always)]
+    fn shortcut(&self, address: Id) -> Shortcut {
+        self.shortcuts[(address >> PAGE_BITS) as usize & (self.shortcuts.len() - 1)]
     }
 
     #[inline(never)]
     fn find_by_map(&self, address: Id) -> Option<u32> {
-        let page = *self.directory.pages.get(&(address >> PAGE_BITS))?;
+        let page = *self.pages.get(&(address >> PAGE_BITS))?;
         let rank = self.rank(page, address as u16)?;
         Some(if page.is_scattered { self.object_by_rank[rank as usize] } else { rank })
     }
@@ -246,10 +264,9 @@ impl AddressesBuilder {
         let directory = Directory::new(by_key);
         let mut object_by_rank = storage.column(scattered_count)?;
         if scattered_count > 0 {
-            let (finder, object_by_rank) = (
-                Finder { directory: &directory, words: &words, lists: &lists, object_by_rank: &[] },
-                &mut *object_by_rank,
-            );
+            let Directory { pages: by_key, shortcuts } = &directory;
+            let finder = Finder { pages: by_key, shortcuts, words: &words, lists: &lists, object_by_rank: &[] };
+            let object_by_rank = &mut *object_by_rank;
             replay(&runs, &lows, |run, lows| {
                 let page = pages[run.page as usize];
                 if page.is_scattered {

@@ -125,6 +125,12 @@ impl Resolver<'_> {
         self.finder.find(address).map(ObjectId).or_else(|| self.find_class(address))
     }
 
+    /// Starts fetching what [`find`](Self::find) will read.
+    #[inline(always)]
+    pub fn prefetch(&self, address: Id) {
+        self.finder.prefetch(address);
+    }
+
     #[cold]
     fn find_class(&self, address: Id) -> Option<ObjectId> {
         self.classes[self.classes.at(address)?].object

@@ -19,7 +19,7 @@ use crate::paths::{self, Paths};
 use crate::progress::Progress;
 use crate::references::References;
 use crate::roots::Roots;
-use crate::scan::{Scan, scan};
+use crate::scan::{Scan, Scanner};
 use crate::sizes::Sizes;
 use crate::source::{self, Input, MemberEnd, Source};
 use crate::storage::{Carries, Frozen, Storage, system};
@@ -85,8 +85,9 @@ fn open_in(
     if let Some(saved) = entry.as_ref().and_then(Saved::load) {
         return saved.into_heap(input, storage, progress);
     }
-    let source = Source::open(input, &storage, progress)?;
-    let heap = build(scan(source, options.snapshot, &storage, progress)?, options.ownership, storage, progress)?;
+    let mut scanner = Scanner::new(options.snapshot, &storage);
+    let source = Source::open(input, &mut |start| scanner.read_so_far(start), &storage, progress)?;
+    let heap = build(scanner.finish(source, progress)?, options.ownership, storage, progress)?;
     if let Some(Err(cause)) = entry.map(|entry| save(&heap, &entry)) {
         progress.warn(&format!("the index is not kept for next time: {cause}"));
     }
@@ -110,17 +111,19 @@ fn build(scan: Scan, ownership: Ownership, storage: Storage, progress: &dyn Prog
     let second_round = if problems.list().is_empty() { Reach::Weak } else { Reach::Lost };
     let class_name = |object: ObjectId| objects.classes[objects.class_of[object.index()]].name.clone();
     let starts = paths::lasting_classes(&objects.classes, class_name);
-    let (walk, paths) = rayon::join(
+    let (walk, steps) = rayon::join(
         || dominators::walk(&graph, marks, &roots, ownership, second_round, &storage, progress),
-        || Paths::find(&graph, &starts, &roots, &storage, progress),
+        || paths::search(&graph, &starts, &roots, &storage, progress),
     );
     drop(graph);
-    let ((walk, edges), paths) = (walk?, paths?);
-    let (shape, sizes) = rayon::join(
+    let (walk, edges) = walk?;
+    let steps = steps?;
+    let (shape, (paths, sizes)) = rayon::join(
         || dominators::arrange(&walk, edges, &storage, progress),
-        || Sizes::new(&objects.classes, header, &size_evidence),
+        || (Paths::new(steps, objects.count(), &storage), Sizes::new(&objects.classes, header, &size_evidence)),
     );
     drop(walk);
+    let paths = paths?;
 
     progress.begin("Adding up sizes", 0);
     let tree = DominatorTree::new(shape?, objects.count(), |batch| sizes.of(batch, &lengths, &objects), &storage)?;

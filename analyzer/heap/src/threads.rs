@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::ObjectId;
-use crate::declarations::Declarations;
+use crate::declarations::{Declarations, Symbols};
 
 /// A live thread, platform or virtual.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -60,26 +60,25 @@ pub(crate) struct Stacks {
 }
 
 impl Stacks {
-    pub fn new(mut declarations: Declarations<'_>, roots: &[Root]) -> Self {
+    pub fn new(declarations: &Declarations, symbols: &mut Symbols<'_>, roots: &[Root]) -> Self {
         let wanted: FxHashSet<u32> =
             roots.iter().filter(|root| root.kind == RootKind::Thread).filter_map(|root| root.position).collect();
-        let (mut records, traces) =
-            (std::mem::take(&mut declarations.frames), std::mem::take(&mut declarations.traces));
+        let mut records = declarations.frames.clone();
         records.sort_by_key(|frame| frame.id);
         let loads: FxHashMap<u32, _> = declarations.loads.iter().map(|load| (load.serial, *load)).collect();
 
         let (mut all, mut frame_numbers) =
             (Self { distinct: vec![Vec::new()], ..Self::default() }, FxHashMap::default());
         let mut stack_numbers = FxHashMap::from_iter([(Vec::new(), 0)]);
-        for trace in &traces {
+        for trace in &declarations.traces {
             let found = trace.frames.iter().filter_map(|id| records.binary_search_by_key(id, |frame| frame.id).ok());
             let stack = found.map(|at| records[at]).map(|record| {
                 *frame_numbers.entry((record.class_serial, record.method, record.line)).or_insert_with(|| {
-                    let class = loads.get(&record.class_serial).and_then(|load| declarations.class_name(load));
+                    let class = loads.get(&record.class_serial).and_then(|load| symbols.class_name(load));
                     all.frames.push(Frame {
                         class: class.as_deref().unwrap_or("?").into(),
-                        method: declarations.text(record.method).unwrap_or_else(|| "?".into()),
-                        source_file: declarations.text(record.source_file),
+                        method: symbols.text(record.method).unwrap_or_else(|| "?".into()),
+                        source_file: symbols.text(record.source_file),
                         line: u32::try_from(record.line).ok().filter(|&line| line > 0),
                         is_native: record.line == -3,
                     });

@@ -19,6 +19,8 @@ use crate::storage::{Carries, Column, Frozen, Storage};
 
 /// The search for a parent skips so many places at a time.
 const BLOCK: usize = 512;
+/// A long pass gives back the memory of the places behind it, so many at a time.
+const STRETCH: u32 = 1 << 19;
 
 /// A place in the [`DominatorTree`]: a reachable object, the top, or the stand-in for lost roots.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -196,11 +198,25 @@ impl DominatorTree {
     /// Visits the nodes below `top` in preorder, going into a node's subtree only if `visit` returns true for it.
     #[inline]
     pub fn descend(&self, top: Node, mut visit: impl FnMut(Node) -> bool) {
-        let (Range { start, end }, spans) = (self.range(top), &*self.spans);
+        let Range { start, end } = self.range(top);
+        let spans = &*self.spans;
         let mut place = start + 1;
         while place < end {
-            place += if visit(Node(place)) { 1 } else { spans[place as usize] };
+            let stretch = place..end.min(place.saturating_add(STRETCH));
+            while place < stretch.end {
+                place += if visit(Node(place)) { 1 } else { spans[place as usize] };
+            }
+            if stretch.len() == STRETCH as usize {
+                self.release_behind(stretch);
+            }
         }
+    }
+
+    fn release_behind(&self, places: Range<u32>) {
+        let places = places.start as usize..places.end as usize;
+        self.objects.release_behind(places.clone());
+        self.spans.release_behind(places.clone());
+        self.totals.release_behind(places);
     }
 
     /// Visits every node below the top in preorder, with what `visit` gave for its parent.

@@ -1,6 +1,7 @@
 //! The object graph, as compressed rows.
 
 mod build;
+mod rows;
 mod starts;
 mod visit;
 mod weak;

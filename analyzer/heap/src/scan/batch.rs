@@ -13,6 +13,11 @@ use crate::objects::read_ahead;
 /// An array whose record comes this close to 4 GiB was shortened to fit it.
 const LONGEST_ARRAY_BYTES: usize = u32::MAX as usize - 40;
 
+const RECENT_CLASSES: usize = 512;
+
+/// The classes that were looked up last, by the low bits of their addresses.
+type RecentClasses = [Option<(Id, ClassId)>; RECENT_CLASSES];
+
 /// What all threads know of the classes that were named before the heap began.
 #[derive(Debug)]
 pub(crate) struct KnownClasses {
@@ -43,11 +48,12 @@ impl Batch {
             (Vec::with_capacity(expected), Vec::with_capacity(expected), Vec::with_capacity(expected));
         let mut batch = Self { classes, lengths, offsets, ..Self::default() };
         let (mut previous, mut reference_bytes) = ((0, ClassId::CLASS), 0);
+        let mut recent = [None; RECENT_CLASSES];
         for record in segment.records() {
             let (offset, address, class, length) = match record {
                 Ok((offset, HeapRecord::Instance(instance))) => {
                     reference_bytes += instance.values.len() + 1;
-                    (offset, instance.id, batch.class_at(instance.class, false, known), 0)
+                    (offset, instance.id, batch.class_at(instance.class, false, known, &mut recent), 0)
                 }
                 Ok((offset, HeapRecord::ObjectArray(array))) => {
                     reference_bytes += array.bytes.len() + 1;
@@ -56,7 +62,7 @@ impl Batch {
                             .problems
                             .note(offset, "the JVM cut an array short to fit the format; references are lost");
                     }
-                    (offset, array.id, batch.class_at(array.class, true, known), array.length() as u32)
+                    (offset, array.id, batch.class_at(array.class, true, known, &mut recent), array.length() as u32)
                 }
                 Ok((offset, HeapRecord::PrimitiveArray(array))) => {
                     if array.bytes.len() > LONGEST_ARRAY_BYTES {
@@ -104,11 +110,19 @@ impl Batch {
     }
 
     #[inline]
-    fn class_at(&mut self, address: Id, is_array: bool, known: &KnownClasses) -> ClassId {
-        known.by_address.get(&address).copied().unwrap_or_else(|| {
+    fn class_at(&mut self, address: Id, is_array: bool, known: &KnownClasses, recent: &mut RecentClasses) -> ClassId {
+        let slot = &mut recent[(address >> 3) as usize % RECENT_CLASSES];
+        if let Some((recent_address, class)) = *slot
+            && recent_address == address
+        {
+            return class;
+        }
+        let Some(&class) = known.by_address.get(&address) else {
             self.strangers.push((self.classes.len(), address, is_array));
-            ClassId(0)
-        })
+            return ClassId(0);
+        };
+        *slot = Some((address, class));
+        class
     }
 }
 

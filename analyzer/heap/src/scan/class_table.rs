@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use heapglass_hprof::{ClassDump, Id, IdSize, Type};
+use heapglass_hprof::{ClassDump, Id, IdSize, LoadClass, Type};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::classes::{Class, ClassId, Classes, Field, FieldSlot, Static};
-use crate::declarations::Declarations;
+use crate::declarations::Symbols;
 use crate::objects::ObjectId;
 
 #[derive(Debug)]
@@ -19,20 +19,19 @@ pub(crate) struct ClassTable {
 
 impl ClassTable {
     /// Starts with the classes that records imply without naming, then adds those declared so far.
-    pub fn new(declarations: &Declarations<'_>) -> Self {
+    pub fn new(loads: &[LoadClass], symbols: &Symbols<'_>) -> Self {
         let arrays = Type::PRIMITIVES.map(|ty| (format!("{}[]", ty.spelling().0), Some(ty)));
         let implied = arrays.into_iter().chain([("java.lang.Class".to_owned(), None)]);
         let classes =
             implied.map(|(name, element)| Class { name, is_named: true, element, ..Class::default() }).collect();
         let mut table = Self { by_address: FxHashMap::default(), classes, descriptions: Vec::new() };
-        table.declare(declarations, 0);
+        table.declare(loads, symbols);
         table
     }
 
-    /// Takes in the class names from the `first` on.
-    pub fn declare(&mut self, declarations: &Declarations<'_>, first: usize) {
-        let named =
-            declarations.loads[first..].par_iter().filter_map(|load| Some((load, declarations.class_name(load)?)));
+    /// Takes in the names of classes.
+    pub fn declare(&mut self, loads: &[LoadClass], symbols: &Symbols<'_>) {
+        let named = loads.par_iter().filter_map(|load| Some((load, symbols.class_name(load)?)));
         for (load, name) in named.collect::<Vec<_>>() {
             let implied = self.classes[..=ClassId::CLASS.index()].iter().position(|class| class.name == name);
             if let Some(index) = implied {
@@ -71,12 +70,12 @@ impl ClassTable {
     /// Gives the classes, and the instance size that each one's record states.
     pub fn finish(
         mut self,
-        declarations: &mut Declarations<'_>,
+        symbols: &mut Symbols<'_>,
         id_size: IdSize,
         mut find: impl FnMut(Id) -> Option<ObjectId>,
     ) -> (Classes, Vec<u32>) {
         let mut stated_bytes = vec![0; self.classes.len()];
-        let mut name = |symbol| declarations.text(symbol).unwrap_or_else(|| Arc::from("?"));
+        let mut name = |symbol| symbols.text(symbol).unwrap_or_else(|| Arc::from("?"));
         for (id, dump) in self.descriptions {
             let class = &mut self.classes[id.index()];
             class.superclass = self.by_address.get(&dump.superclass).copied().filter(|_| dump.superclass != 0);

@@ -2,28 +2,29 @@
 
 mod batch;
 mod class_table;
+mod columns;
 mod lengths;
 mod outline;
 
 use std::sync::atomic::AtomicU32;
 
-use heapglass_hprof::{Dump, Header, Root, Segment};
+use heapglass_hprof::{Dump, Header, Records, Root, Segment};
+use memmap2::Mmap;
 
 use self::batch::{Batch, KnownClasses};
 use self::class_table::ClassTable;
+use self::columns::Columns;
 pub(crate) use self::lengths::Lengths;
-use self::lengths::LengthsBuilder;
-use self::outline::Outline;
-use crate::addresses::AddressesBuilder;
-use crate::classes::ClassId;
+use self::outline::{Chunks, Outline};
+use crate::declarations::{Declarations, Symbols};
 use crate::error::{Error, Problems, Result};
-use crate::objects::{Chunk, MAX_OBJECTS, ObjectId, Objects};
+use crate::objects::{ObjectId, Objects};
 use crate::options::Snapshot;
 use crate::pipeline::in_order;
-use crate::progress::Progress;
+use crate::progress::{Progress, Silent};
 use crate::sizes::SizeEvidence;
-use crate::source::Source;
-use crate::storage::{Carries, Storage, Tape};
+use crate::source::{Source, release_read};
+use crate::storage::Storage;
 use crate::threads::Stacks;
 
 #[derive(Debug)]
@@ -38,116 +39,120 @@ pub(crate) struct Scan {
     pub problems: Problems,
 }
 
-pub(crate) fn scan(source: Source, wanted: u32, storage: &Storage, progress: &dyn Progress) -> Result<Scan> {
-    progress.begin("Reading objects", source.len() as u64);
-    let dump = Dump::parse(source.bytes())?;
-    let header = dump.header();
-    let mut outline = Outline::new(dump.records(), wanted);
-    let mut columns = Columns::new(ClassTable::new(&outline.declarations), storage)?;
-    let declared_first = outline.declarations.loads.len();
-    let least_gaps = (0..columns.classes.count()).map(|_| AtomicU32::new(u32::MAX)).collect();
-    let known = KnownClasses { by_address: columns.classes.by_address.clone(), least_gaps };
-    let read = |segment: Segment<'_>| {
-        let (start, batch) = (segment.offset as usize, Batch::read(&segment, &known));
-        source.release(start..start + segment.bytes.len());
-        Ok((start..start + segment.bytes.len(), segment.cut, batch))
-    };
-    in_order(&mut outline, read, |(bytes, cut, batch)| {
-        progress.step(bytes.end as u64)?;
-        columns.append(bytes, cut, batch)
-    })?;
+/// Reads a dump in one go, or a little at a time while it is being inflated. The result is the same.
+pub(crate) struct Scanner<'a> {
+    outline: Outline,
+    /// Where the records that are not read yet start.
+    position: usize,
+    heap: Option<BegunHeap>,
+    storage: &'a Storage,
+}
 
-    let mut problems = Problems::default();
-    source.problem.iter().for_each(|problem| problems.add(problem.clone()));
-    problems.append(outline.problems);
-    problems.append(columns.problems);
-    if outline.heaps == 0 {
-        return Err(Error::NoHeap(problems.list().first().cloned()));
-    } else if !(1..=outline.heaps).contains(&wanted) {
-        return Err(Error::NoSuchSnapshot { wanted, held: outline.heaps });
-    } else if outline.end.is_none() && problems.list().is_empty() {
-        problems.note(source.len() as u64, "the file ends before the heap does");
+/// What there is once the wanted heap has begun.
+struct BegunHeap {
+    columns: Columns,
+    known: KnownClasses,
+    /// How many classes were declared before it.
+    known_loads: usize,
+}
+
+impl BegunHeap {
+    fn new(dump: &[u8], declarations: &Declarations, storage: &Storage) -> Result<Self> {
+        let classes = ClassTable::new(&declarations.loads, &Symbols::new(dump, declarations));
+        let least_gaps = (0..classes.count()).map(|_| AtomicU32::new(u32::MAX)).collect();
+        let known = KnownClasses { by_address: classes.by_address.clone(), least_gaps };
+        Ok(Self { columns: Columns::new(classes, storage)?, known, known_loads: declarations.loads.len() })
+    }
+}
+
+impl<'a> Scanner<'a> {
+    /// For a file's `wanted`th heap.
+    pub fn new(wanted: u32, storage: &'a Storage) -> Self {
+        Self { outline: Outline::new(wanted), position: Header::BYTES, heap: None, storage }
     }
 
-    let snapshot = Snapshot { number: wanted, of: outline.heaps };
-    let (mut declarations, alignment) = (outline.declarations, columns.addresses.alignment());
-    let addresses = columns.addresses.finish(storage)?;
-    let finder = addresses.finder();
-    columns.classes.declare(&declarations, declared_first);
-    let (classes, stated_bytes) =
-        columns.classes.finish(&mut declarations, header.id_size, |address| finder.find(address).map(ObjectId));
-    let stacks = Stacks::new(declarations, &columns.roots);
-    source.release_all();
-    let least_gaps = known.least_gaps.into_iter().map(AtomicU32::into_inner).collect();
-    let objects = Objects {
-        source,
-        id_size: header.id_size,
-        chunks: columns.chunks,
-        classes,
-        addresses,
-        class_of: columns.class_of.finish()?,
-        offsets: columns.offsets.finish()?,
-        offset_carries: columns.offset_carries,
-    };
-    Ok(Scan {
-        header,
-        snapshot,
-        objects,
-        lengths: columns.lengths.finish()?,
-        size_evidence: SizeEvidence { alignment, least_gaps, stated_bytes },
-        roots: columns.roots,
-        stacks,
-        problems,
-    })
-}
+    /// Reads what is new in the start of a dump.
+    pub fn read_so_far(&mut self, start: &Mmap) -> Result<()> {
+        // If it has no header in the end either, `finish` says so.
+        let Ok(dump) = Dump::parse(start) else { return Ok(()) };
+        self.read(start, dump.records_from(self.position).so_far(), &Silent)
+    }
 
-/// The batches, joined up in the file's order.
-struct Columns {
-    classes: ClassTable,
-    addresses: AddressesBuilder,
-    class_of: Tape<ClassId>,
-    lengths: LengthsBuilder,
-    offsets: Tape<u32>,
-    offset_carries: Carries,
-    chunks: Vec<Chunk>,
-    roots: Vec<Root>,
-    problems: Problems,
-}
+    fn read(&mut self, map: &Mmap, records: Records<'_>, progress: &dyn Progress) -> Result<()> {
+        let mut chunks = Chunks::new(&mut self.outline, records);
+        if self.heap.is_none() && chunks.has_any() {
+            self.heap = Some(BegunHeap::new(map, &chunks.outline.declarations, self.storage)?);
+        }
+        if let Some(BegunHeap { columns, known, .. }) = &mut self.heap {
+            let read = |segment: Segment<'_>| {
+                let start = segment.offset as usize;
+                let bytes = start..start + segment.bytes.len();
+                let batch = Batch::read(&segment, known);
+                release_read(map, bytes.clone());
+                Ok((bytes, segment.cut, batch))
+            };
+            in_order(&mut chunks, read, |(bytes, cut, batch)| {
+                progress.step(bytes.end as u64)?;
+                columns.append(bytes, cut, batch)
+            })?;
+        }
+        self.position = chunks.records.position();
+        Ok(())
+    }
 
-impl Columns {
-    fn new(classes: ClassTable, storage: &Storage) -> Result<Self> {
-        Ok(Self {
+    /// Reads the rest.
+    pub fn finish(mut self, source: Source, progress: &dyn Progress) -> Result<Scan> {
+        progress.begin("Reading objects", source.len() as u64);
+        let dump = Dump::parse(source.bytes())?;
+        let header = dump.header();
+        self.read(source.bytes(), dump.records_from(self.position), progress)?;
+
+        let Self { outline, heap, storage, .. } = self;
+        let snapshot = Snapshot { number: outline.wanted, of: outline.heaps };
+        let mut problems = Problems::default();
+        source.problem.iter().for_each(|problem| problems.add(problem.clone()));
+        problems.append(outline.problems);
+        let Some(BegunHeap { mut columns, known, known_loads }) = heap else {
+            return Err(match snapshot.of {
+                0 => Error::NoHeap(problems.list().first().cloned()),
+                held => Error::NoSuchSnapshot { wanted: snapshot.number, held },
+            });
+        };
+        problems.append(columns.problems);
+        if outline.end.is_none() && problems.list().is_empty() {
+            problems.note(source.len() as u64, "the file ends before the heap does");
+        }
+
+        let alignment = columns.addresses.alignment();
+        let addresses = columns.addresses.finish(storage)?;
+        let finder = addresses.finder();
+        let declarations = &outline.declarations;
+        let mut symbols = Symbols::new(source.bytes(), declarations);
+        columns.classes.declare(&declarations.loads[known_loads..], &symbols);
+        let (classes, stated_bytes) =
+            columns.classes.finish(&mut symbols, header.id_size, |address| finder.find(address).map(ObjectId));
+        let stacks = Stacks::new(declarations, &mut symbols, &columns.roots);
+        source.release_all();
+        let least_gaps = known.least_gaps.into_iter().map(AtomicU32::into_inner).collect();
+        let objects = Objects {
+            source,
+            id_size: header.id_size,
+            chunks: columns.chunks,
             classes,
-            addresses: AddressesBuilder::new(storage)?,
-            class_of: storage.tape()?,
-            lengths: LengthsBuilder::new(storage)?,
-            offsets: storage.tape()?,
-            offset_carries: Carries::default(),
-            chunks: Vec::new(),
-            roots: Vec::new(),
-            problems: Problems::default(),
+            addresses,
+            class_of: columns.class_of.finish()?,
+            offsets: columns.offsets.finish()?,
+            offset_carries: columns.offset_carries,
+        };
+        Ok(Scan {
+            header,
+            snapshot,
+            objects,
+            lengths: columns.lengths.finish()?,
+            size_evidence: SizeEvidence { alignment, least_gaps, stated_bytes },
+            roots: columns.roots,
+            stacks,
+            problems,
         })
-    }
-
-    fn append(&mut self, bytes: std::ops::Range<usize>, cut: bool, mut batch: Batch) -> Result<()> {
-        let first = self.class_of.len();
-        let end = first + batch.classes.len();
-        if end as u64 > MAX_OBJECTS {
-            return Err(Error::TooManyObjects);
-        }
-        for (place, address, is_array) in batch.strangers {
-            batch.classes[place] = self.classes.intern(address, is_array);
-        }
-        for (place, description) in batch.descriptions {
-            batch.lengths[place] = self.classes.describe(ObjectId((first + place) as u32), description).0 + 1;
-        }
-        self.class_of.extend(&batch.classes);
-        self.lengths.append(&batch.lengths);
-        self.offsets.extend_rising(&batch.offsets, &mut self.offset_carries);
-        self.addresses.append(&batch.addresses, first as u32);
-        self.chunks.push(Chunk { bytes, cut, objects: first as u32..end as u32, reference_room: batch.reference_room });
-        self.roots.append(&mut batch.roots);
-        self.problems.append(batch.problems);
-        self.class_of.check()
     }
 }

@@ -28,6 +28,9 @@ pub(crate) struct Input {
     pub location: Location,
 }
 
+/// Is shown the start of a gzipped dump whenever that has grown, while the rest is being inflated.
+pub(crate) type Watcher<'a> = &'a mut (dyn FnMut(&Mmap) -> Result<()> + Send);
+
 /// The uncompressed dump.
 #[derive(Debug)]
 pub(crate) struct Source {
@@ -46,11 +49,11 @@ pub(crate) struct Source {
 
 impl Source {
     /// Maps the input, by way of a scratch file if it is packed.
-    pub fn open(input: &Arc<Input>, storage: &Storage, progress: &dyn Progress) -> Result<Self> {
+    pub fn open(input: &Arc<Input>, watcher: Watcher<'_>, storage: &Storage, progress: &dyn Progress) -> Result<Self> {
         let Input { file, location } = &**input;
         let map = mapping::read_only(file).map_err(Error::Read)?;
         let plain = if heapglass_unpack::is_packed(&map) {
-            packed::unpack(file, &map, location, storage, progress)?
+            packed::unpack(file, &map, location, watcher, storage, progress)?
         } else if location.inner().is_some() {
             return Err(Error::Read(std::io::ErrorKind::NotADirectory.into()));
         } else {
@@ -67,7 +70,7 @@ impl Source {
         progress: &dyn Progress,
     ) -> Result<Self> {
         if ends.is_empty() {
-            return Self::open(input, storage, progress);
+            return Self::open(input, &mut |_| Ok(()), storage, progress);
         }
         let (members, map) = Members::new(mapping::read_only(&input.file).map_err(Error::Read)?, ends, storage)?;
         Ok(Self::new(input, Plain { map, problem: None, member_ends: Vec::new() }, Some(members)))
@@ -91,7 +94,7 @@ impl Source {
     }
 
     /// All bytes, for a scan that [releases](Self::release) what it has read.
-    pub fn bytes(&self) -> &[u8] {
+    pub fn bytes(&self) -> &Mmap {
         if let Some(members) = &self.members {
             members.inflate_all();
         }
@@ -116,17 +119,9 @@ impl Source {
         self.release(0..self.len());
     }
 
-    /// Gives back the memory of a stretch, and of what the kernel mapped before it.
+    /// See [`release_read`].
     pub fn release(&self, range: Range<usize>) {
-        self.release_windows(range.clone());
-        // A slower thread may have gone on reading in a window that its neighbour gave back. By now it is done.
-        let lag = 8 * rayon::current_num_threads() * WINDOW_BYTES;
-        self.release_windows(range.start.saturating_sub(lag)..range.end.saturating_sub(lag));
-    }
-
-    fn release_windows(&self, range: Range<usize>) {
-        let end = if range.end == self.map.len() { range.end } else { range.end - range.end % WINDOW_BYTES };
-        mapping::release(&self.map, range.start - range.start % WINDOW_BYTES..end);
+        release_read(&self.map, range);
     }
 
     /// The bytes from `offset` on, for reading here and there. No more may be read than up to `end`.
@@ -155,4 +150,16 @@ impl Source {
         }
         self.touched[window].store(true, Relaxed);
     }
+}
+
+/// Gives back the memory of a stretch that a scan has read, and of what the kernel mapped before it.
+pub(crate) fn release_read(map: &Mmap, range: Range<usize>) {
+    let release_windows = |range: Range<usize>| {
+        let end = if range.end == map.len() { range.end } else { range.end - range.end % WINDOW_BYTES };
+        mapping::release(map, range.start - range.start % WINDOW_BYTES..end);
+    };
+    release_windows(range.clone());
+    // A slower thread may have gone on reading in a window that its neighbour gave back. By now it is done.
+    let lag = 8 * rayon::current_num_threads() * WINDOW_BYTES;
+    release_windows(range.start.saturating_sub(lag)..range.end.saturating_sub(lag));
 }

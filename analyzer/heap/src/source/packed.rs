@@ -8,7 +8,7 @@ use heapglass_hprof::{ErrorKind, Framing, Header, gzip};
 use heapglass_unpack::{Location, MOST_USELESS_BYTES, Member, START_BYTES};
 use memmap2::Mmap;
 
-use super::MemberEnd;
+use super::{MemberEnd, Watcher};
 use crate::error::{Error, Problem, Result};
 use crate::progress::Progress;
 use crate::storage::mapping::{self, WINDOW_BYTES};
@@ -27,13 +27,14 @@ pub(super) fn unpack(
     file: &File,
     packed: &Mmap,
     location: &Location,
+    watcher: Watcher<'_>,
     storage: &Storage,
     progress: &dyn Progress,
 ) -> Result<Plain> {
     progress.begin("Inflating", packed.len() as u64);
     if gzip::is_gzip(packed)
         && location.inner().is_none()
-        && let Some(plain) = inflate_in_parallel(packed, storage, progress)?
+        && let Some(plain) = inflate_in_parallel(packed, watcher, storage, progress)?
     {
         return Ok(plain);
     }
@@ -41,7 +42,7 @@ pub(super) fn unpack(
 }
 
 /// For HotSpot's own gzip. None if there is another packing inside it.
-fn inflate_in_parallel(packed: &Mmap, storage: &Storage, progress: &dyn Progress) -> Result<Option<Plain>> {
+fn inflate_in_parallel(packed: &Mmap, watcher: Watcher<'_>, storage: &Storage, progress: &dyn Progress) -> Result<Option<Plain>> {
     let mut batches = gzip::inflate(packed);
     let mut next = batches.next();
     if let Some(Ok(blocks)) = &next {
@@ -61,7 +62,10 @@ fn inflate_in_parallel(packed: &Mmap, storage: &Storage, progress: &dyn Progress
             member_ends.push(MemberEnd { packed: block.consumed, plain });
             is_all_members &= block.is_member;
         }
-        let append = || blocks.iter().try_for_each(|block| inflated.append(&block.bytes, block.consumed as u64));
+        let append = || {
+            blocks.iter().try_for_each(|block| inflated.append(&block.bytes, block.consumed as u64))?;
+            watcher(&inflated.tape.written_so_far()?)
+        };
         let appended;
         (next, appended) = rayon::join(|| batches.next(), append);
         appended?;

@@ -10,7 +10,7 @@ use memmap2::{Mmap, MmapMut};
 /// The kernel maps as much as this around each byte that is touched.
 pub(crate) const WINDOW_BYTES: usize = 2 << 20;
 
-/// Maps a dump, a cache file or a finished scratch file.
+/// Maps a dump, a cache file or what has been written of a scratch file.
 pub(crate) fn read_only(file: &File) -> io::Result<Mmap> {
     // SAFETY: this is sound while nobody changes the file. Scratch files have no name, and no part of one is read
     // before it is written. Cache files are replaced, never rewritten.

@@ -73,6 +73,11 @@ impl Sink {
         self.here.as_mut()?.failure.take()
     }
 
+    /// The file, once all is in it.
+    pub fn file(&mut self) -> &File {
+        &self.settle().file
+    }
+
     /// Waits until all is in the file.
     pub fn finish(mut self) -> Written {
         self.settle();

@@ -86,6 +86,11 @@ impl<T: Pod> Tape<T> {
         self.sink.take_failure().map_or(Ok(()), |cause| Err(self.storage.error(cause)))
     }
 
+    /// Maps what has reached the file, which is all but the last few items.
+    pub fn written_so_far(&mut self) -> Result<Mmap> {
+        mapping::read_only(self.sink.file()).map_err(|cause| self.storage.error(cause))
+    }
+
     pub fn finish(mut self) -> Result<Frozen<T>> {
         self.flush();
         let Written { file, checksum, failure, .. } = self.sink.finish();

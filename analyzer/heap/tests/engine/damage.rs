@@ -1,8 +1,11 @@
 //! Cut and corrupted dumps, and work that is cancelled.
 
+use std::io::Write;
+
 use fastrand::Rng;
-use heapglass_heap::{Error, Heap, Id, Options, Progress, Type};
-use heapglass_hprof::DumpBuilder;
+use heapglass_heap::{Error, Heap, Id, Options, Progress, Type, Value};
+use heapglass_hprof::gzip::Deflate;
+use heapglass_hprof::{Dump, DumpBuilder};
 
 use crate::{open, retained, try_open};
 
@@ -42,6 +45,20 @@ fn dangling_ids_are_null_and_counted() {
 }
 
 #[test]
+fn a_dangling_referent_makes_no_other_reference_weak() {
+    let mut dump = DumpBuilder::new();
+    let reference = dump.class("java.lang.ref.Reference", &[("referent", Type::Object), ("queue", Type::Object)]);
+    let [strong, weak] = [(); 2].map(|()| dump.array(&[]));
+    let broken = dump.instance(reference, &[("referent", Value::Object(0x123)), ("queue", strong.into())]);
+    let sound = dump.instance(reference, &[("referent", weak.into())]);
+    dump.root(broken);
+    dump.root(sound);
+    let heap = open(&dump.to_bytes());
+    let is_weak = |address| heap.tree().is_weak(heap.tree().node(heap.find(address).unwrap()).unwrap());
+    assert_eq!([strong, weak].map(is_weak), [false, true]);
+}
+
+#[test]
 fn any_damage_gives_a_consistent_heap_or_an_error() {
     let (mut dump, ..) = owner_in_a_cycle();
     let (class, text) = (dump.class("Demo", &[]), dump.string("text"));
@@ -78,4 +95,37 @@ fn cancelling_stops_the_work() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, DumpBuilder::new().to_bytes()).unwrap();
     assert!(matches!(Heap::open(file.path(), &Options::default(), &Cancelled), Err(Error::Cancelled)));
+}
+
+/// A gzipped dump is read while it is inflated, before its end is known.
+#[test]
+fn a_gzipped_dump_reads_as_the_plain_one_whatever_its_damage() {
+    let mut dump = DumpBuilder::new();
+    let arrays: Vec<Id> = (0..600).map(|_| dump.primitive_array(Type::Byte, &[7; 20_000])).collect();
+    let table = dump.array(&arrays);
+    dump.root(table);
+    let whole = dump.to_bytes();
+    let starts: Vec<usize> = Dump::parse(&whole).unwrap().records().map(|record| record.unwrap().0 as usize).collect();
+    let outcome = |bytes: &[u8]| {
+        let heap = try_open(bytes, &Options::default()).map_err(|error| error.to_string())?;
+        let names: Vec<String> = heap.classes().iter().map(|(_, class)| class.name.clone()).collect();
+        Ok::<_, String>((heap.objects().len(), retained(&heap, table), heap.problems().to_vec(), names))
+    };
+    for seed in 0..24 {
+        let mut rng = Rng::with_seed(seed);
+        let mut bytes = whole.clone();
+        // A record has a tag, four bytes of time and four of length. The last ones are the heap's.
+        let start = starts[starts.len() - 1 - rng.usize(..16)];
+        match seed % 6 {
+            0 => {}
+            1 => bytes[start] = 0x77,
+            2 => bytes[start] = 0x0C,
+            3 => bytes[start + 5..start + 9].fill(0),
+            4 => rng.fill(&mut bytes[start + 6..start + 9]),
+            _ => bytes.truncate(start + rng.usize(..9)),
+        }
+        let mut packer = Deflate::new(Vec::new(), 1);
+        packer.write_all(&bytes).and_then(|()| packer.flush()).unwrap();
+        assert_eq!(outcome(&packer.into_inner()), outcome(&bytes), "seed {seed}");
+    }
 }

@@ -104,3 +104,21 @@ fn a_stack_holds_its_locals_for_its_thread() {
         heap.frames(&heap.threads()[0]).map(|frame| (&*frame.class, &*frame.method, frame.line)).collect();
     assert_eq!(frames, [("Demo", "work", Some(9)), ("Demo", "main", Some(3))]);
 }
+
+#[test]
+fn lengths_and_rows_around_16_bits_are_exact() {
+    let mut dump = DumpBuilder::new();
+    let mut expected = Vec::new();
+    for length in [65_534, 65_535, 65_536, 3, 140_000, 0] {
+        let mut elements = vec![dump.primitive_array(Type::Byte, &[1]); length / 2];
+        elements.resize(length, dump.primitive_array(Type::Byte, &vec![0; length]));
+        let array = dump.array(&elements);
+        dump.root(array);
+        let held_bytes = if length == 0 { 0 } else { 24 + (16 + length).next_multiple_of(8) };
+        expected.push((array, (16 + 4 * length).next_multiple_of(8) + held_bytes));
+    }
+    let heap = open(&dump.to_bytes());
+    for (array, bytes) in expected {
+        assert_eq!(retained(&heap, array), Some(bytes as u64));
+    }
+}

@@ -105,10 +105,9 @@ impl Explorer<'_> {
         if let Some(point) = point.as_mut().filter(|_| is_container) {
             self.finder.name_members(point, &members);
         }
-        let mut samples: Vec<_> =
-            members.light.values().filter(|group| group.count > FEW).flat_map(ClassMembers::weighted_samples).collect();
-        let is_proxy = |&&(sample, bytes): &&(ObjectId, u64)| bytes > 2 * self.java.retained(sample);
-        let proxies = samples.iter().filter(is_proxy).map(|&(sample, _)| sample).collect();
+        let many = || members.light.values().filter(|group| group.count > FEW);
+        let mut samples: Vec<_> = many().flat_map(ClassMembers::weighted_samples).collect();
+        let proxies = many().flat_map(|group| &group.proxies).copied().collect();
         // The few are all known, and are booked one by one unless they are looked into.
         for group in
             members.light.values().filter(|group| group.count <= FEW && group.bytes >= self.finder.least_bytes / 4)

@@ -22,6 +22,8 @@ pub(crate) struct ClassMembers {
     /// Members at even steps of bytes, each with the bytes of the group up to it.
     marks: Vec<(ObjectId, u64)>,
     marked_bytes: u64,
+    /// Those of the marked members that have less than half of their step.
+    pub proxies: Vec<ObjectId>,
 }
 
 impl ClassMembers {
@@ -106,6 +108,9 @@ impl Members {
             group.first.push(object);
         }
         if group.bytes - group.marked_bytes >= self.step_bytes {
+            if group.bytes - group.marked_bytes > 2 * bytes {
+                group.proxies.push(object);
+            }
             group.marked_bytes = group.bytes;
             group.marks.push((object, group.bytes));
         }
