@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::event::{Event, Kind, Name, Occupancy, Space};
@@ -187,11 +188,9 @@ fn durations(view: &View<'_>) -> (Durations, ByName, Vec<(Name, Durations)>) {
 
 fn occupancies(view: &View<'_>) -> (Option<SpaceFigures>, Vec<(Space, SpaceFigures)>, Vec<LiveSet>) {
     let space = |space| Some((space, SpaceFigures::of(view.events().filter_map(|it| view.log.space(it, space)))?));
-    (
-        SpaceFigures::of(view.events().filter_map(Event::heap)),
-        Space::ALL.into_iter().filter_map(space).collect(),
-        LiveSet::of_each_run(view),
-    )
+    let (spaces, live_sets) =
+        rayon::join(|| Space::ALL.into_par_iter().filter_map(space).collect(), || LiveSet::of_each_run(view));
+    (SpaceFigures::of(view.events().filter_map(Event::heap)), spaces, live_sets)
 }
 
 fn grouped<'a, K: Eq + std::hash::Hash>(

@@ -53,7 +53,7 @@ pub fn lesser(java: &Java<'_>, top: &[Retainer]) -> Vec<Lesser> {
     let mut by_class: Vec<Lesser> =
         java.classes().iter().map(|(class, _)| Lesser { class, count: 0, bytes: 0 }).collect();
     let least_listed = top.last().map_or(u64::MAX, |retainer| tree.retained_bytes(retainer.node));
-    for node in tree.children(tree.root()) {
+    tree.descend(tree.root(), |node| {
         let bytes = tree.retained_bytes(node);
         let is_listed = bytes >= least_listed && top.iter().any(|retainer| retainer.node == node);
         if !is_listed {
@@ -61,7 +61,8 @@ pub fn lesser(java: &Java<'_>, top: &[Retainer]) -> Vec<Lesser> {
             group.count += 1;
             group.bytes += bytes;
         }
-    }
+        false
+    });
     by_class.retain(|group| group.count > 0);
     by_class.sort_by_key(|group| std::cmp::Reverse(group.bytes));
     by_class

@@ -56,4 +56,3 @@ pub(crate) fn build(
     objects.class_of.release_all();
     Ok((Graph { starts: starts.finish(), targets, weak_counts }, findings))
 }
-

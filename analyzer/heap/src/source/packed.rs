@@ -42,7 +42,12 @@ pub(super) fn unpack(
 }
 
 /// For HotSpot's own gzip. None if there is another packing inside it.
-fn inflate_in_parallel(packed: &Mmap, watcher: Watcher<'_>, storage: &Storage, progress: &dyn Progress) -> Result<Option<Plain>> {
+fn inflate_in_parallel(
+    packed: &Mmap,
+    watcher: Watcher<'_>,
+    storage: &Storage,
+    progress: &dyn Progress,
+) -> Result<Option<Plain>> {
     let mut batches = gzip::inflate(packed);
     let mut next = batches.next();
     if let Some(Ok(blocks)) = &next {

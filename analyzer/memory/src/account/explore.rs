@@ -22,6 +22,11 @@ const LEAST_BIG_BYTES: u64 = 16 << 10;
 const ALIKE: u64 = 4;
 /// One of very many entries is looked into if it has this part of their container.
 const OUTLIER_PART: u64 = 8;
+/// One level of a hand-made tree has at most so many objects on the way down.
+const BRANCH_STEPS: usize = 6;
+/// The memory of what has been read is given back so often, unless the whole index is small.
+const READS_PER_RELEASE: usize = 1024;
+const LEAST_OBJECTS_TO_RELEASE: usize = 1 << 22;
 
 /// An object that may be looked into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,6 +43,8 @@ struct Visit {
     /// None for the top of the tree, and for the stand-in for lost roots.
     point: Option<AccumulationPoint>,
     node: Node,
+    /// The index of its dominator's visit.
+    above: Option<usize>,
     /// What it retains, less the objects below it that were looked into.
     bytes: u64,
     soft_bytes: u64,
@@ -45,6 +52,15 @@ struct Visit {
     samples: Vec<(ObjectId, u64)>,
     /// Those of them that stand for other objects too.
     proxies: Vec<ObjectId>,
+    is_among_alike: bool,
+}
+
+/// What kind of object is being looked into.
+#[derive(Clone, Copy)]
+struct Setting {
+    is_container: bool,
+    /// The container of a tree node's children. Their members are very many in all, though each has few.
+    is_branch: bool,
     is_among_alike: bool,
 }
 
@@ -56,6 +72,8 @@ struct Explorer<'a> {
     thread_local_values: FxHashSet<Node>,
     candidates: BinaryHeap<Candidate>,
     visits: Vec<Visit>,
+    /// How many objects were read since memory was last given back.
+    read_count: usize,
 }
 
 pub(super) fn run(java: &Java<'_>, account: &mut Account, precision: Precision, values: &[ThreadLocalValue]) {
@@ -72,12 +90,13 @@ pub(super) fn run(java: &Java<'_>, account: &mut Account, precision: Precision, 
         thread_local_values: values.iter().map(|value| value.node).collect(),
         candidates: BinaryHeap::new(),
         visits: Vec::new(),
+        read_count: 0,
     };
-    explorer.visit(java.tree().root(), false);
+    explorer.visit(java.tree().root(), None, false);
     while explorer.visits.len() < most_visits
         && let Some(candidate) = explorer.candidates.pop()
     {
-        let (bytes, soft_bytes) = explorer.visit(candidate.node.0, candidate.is_among_alike);
+        let (bytes, soft_bytes) = explorer.visit(candidate.node.0, Some(candidate.above), candidate.is_among_alike);
         let above = &mut explorer.visits[candidate.above];
         above.bytes -= bytes;
         above.soft_bytes -= soft_bytes;
@@ -89,7 +108,7 @@ pub(super) fn run(java: &Java<'_>, account: &mut Account, precision: Precision, 
 
 impl Explorer<'_> {
     /// Looks into a node, and gives the bytes that it retains strongly and otherwise.
-    fn visit(&mut self, node: Node, is_among_alike: bool) -> (u64, u64) {
+    fn visit(&mut self, node: Node, above: Option<usize>, is_among_alike: bool) -> (u64, u64) {
         let tree = self.java.tree();
         let object = tree.object(node);
         let (mut point, mut members) = match object.and_then(|object| self.finder.container(node, object)) {
@@ -101,7 +120,9 @@ impl Explorer<'_> {
         };
         let is_container = point.as_ref().is_some_and(|point| point.container != Container::Single);
         let bytes = tree.strong_bytes(node);
-        self.choose(&mut members, bytes, is_container, is_among_alike);
+        self.count_reads(1 + members.heavy.len());
+        let is_branch = is_container && is_among_alike && self.is_tree_node(above);
+        self.choose(&mut members, bytes, Setting { is_container, is_branch, is_among_alike });
         if let Some(point) = point.as_mut().filter(|_| is_container) {
             self.finder.name_members(point, &members);
         }
@@ -117,12 +138,30 @@ impl Explorer<'_> {
         }
         samples.sort_unstable();
         let soft_bytes = tree.retained_bytes(node) - bytes;
-        self.visits.push(Visit { point, node, bytes, soft_bytes, samples, proxies, is_among_alike });
+        self.visits.push(Visit { point, node, above, bytes, soft_bytes, samples, proxies, is_among_alike });
         (bytes, soft_bytes)
     }
 
+    /// Each object that is read makes a piece of every column resident.
+    fn count_reads(&mut self, count: usize) {
+        self.read_count += count;
+        if self.read_count >= READS_PER_RELEASE && self.java.objects().len() >= LEAST_OBJECTS_TO_RELEASE {
+            self.java.release();
+            self.read_count = 0;
+        }
+    }
+
+    /// Whether a visit's object is the application's, and has another of its class close above it.
+    fn is_tree_node(&self, visit: Option<usize>) -> bool {
+        let visits = std::iter::successors(visit, |&index| self.visits[index].above).take(BRANCH_STEPS);
+        let mut classes =
+            visits.filter_map(|index| Some(self.java.class_id(self.visits[index].point.as_ref()?.object)));
+        classes.next().is_some_and(|own| self.java.is_application(own) && classes.any(|class| class == own))
+    }
+
     /// Picks the members to look into. The big ones that are not picked join the others.
-    fn choose(&mut self, members: &mut Members, whole_bytes: u64, is_container: bool, is_among_alike: bool) {
+    fn choose(&mut self, members: &mut Members, whole_bytes: u64, setting: Setting) {
+        let Setting { is_container, is_branch, is_among_alike } = setting;
         let java = self.java;
         let tree = java.tree();
         let heavy = std::mem::take(&mut members.heavy);
@@ -142,7 +181,8 @@ impl Explorer<'_> {
             let class = java.class_id(object);
             let bytes = tree.strong_bytes(node);
             let is_entry = class != ClassId::CLASS && !java.is_loader(class) && self.is_entry(object);
-            let is_ordinary = counts[&class] > FEW && is_entry && bytes < whole_bytes / OUTLIER_PART;
+            let is_one_of_many = counts[&class] > FEW || is_branch;
+            let is_ordinary = is_one_of_many && is_entry && bytes < whole_bytes / OUTLIER_PART;
             if !is_ordinary {
                 picked.push((node, is_alike(class) || (is_entry && counts[&class] > FEW)));
             }
@@ -213,6 +253,8 @@ fn book(java: &Java<'_>, account: &mut Account, visits: Vec<Visit>) {
         proxies.extend(visit.proxies);
     }
     account.regions = Regions::new(java.tree(), regions);
+    // The names are read, and the samples come next.
+    java.release();
     let strays = account.regions.strays(java, &proxies);
     let mut other_ends = FxHashMap::default();
     for (region, samples) in sampled {
