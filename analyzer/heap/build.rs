@@ -7,11 +7,13 @@ use std::{env, fs, io};
 fn main() -> io::Result<()> {
     let mut hasher = DefaultHasher::new();
     let parsers = env::var("DEP_HEAPGLASS_HPROF_SOURCE").map_err(io::Error::other)?;
-    for folder in ["src", &parsers] {
+    let folders = ["src", &parsers];
+    for folder in folders {
         hash_folder(Path::new(folder), &mut hasher)?;
         println!("cargo::rerun-if-changed={folder}");
     }
     println!("cargo::rustc-env=ENGINE_HASH={:016x}", hasher.finish());
+    println!("cargo::rustc-env=ENGINE_SOURCES={}", folders.join(";"));
     Ok(())
 }
 

@@ -128,8 +128,6 @@ fn an_unwritable_cache_is_only_a_warning() {
 
 #[test]
 fn the_stamp_covers_the_parsers_too() {
-    // Cargo keeps what the build script printed beside the folder that it gave it.
-    let printed = fs::read_to_string(Path::new(env!("OUT_DIR")).with_file_name("output")).unwrap();
-    let hashed: Vec<&str> = printed.lines().filter_map(|line| line.strip_prefix("cargo::rerun-if-changed=")).collect();
+    let hashed: Vec<&str> = env!("ENGINE_SOURCES").split(';').collect();
     assert!(hashed.iter().any(|folder| Path::new(folder).join("heap_record.rs").exists()), "{hashed:?}");
 }

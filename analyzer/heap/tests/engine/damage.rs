@@ -101,7 +101,7 @@ fn cancelling_stops_the_work() {
 #[test]
 fn a_gzipped_dump_reads_as_the_plain_one_whatever_its_damage() {
     let mut dump = DumpBuilder::new();
-    let arrays: Vec<Id> = (0..600).map(|_| dump.primitive_array(Type::Byte, &[7; 20_000])).collect();
+    let arrays: Vec<Id> = (0..750).map(|_| dump.primitive_array(Type::Byte, &[7; 16_000])).collect();
     let table = dump.array(&arrays);
     dump.root(table);
     let whole = dump.to_bytes();
