@@ -218,7 +218,7 @@ pub(crate) struct AddressesBuilder {
 
 impl AddressesBuilder {
     pub fn new(storage: &Storage) -> Result<Self> {
-        let (lows, runs) = (storage.tape()?, storage.tape()?);
+        let (lows, runs) = (storage.background_tape()?, storage.tape()?);
         let (page_numbers, pages) = Default::default();
         Ok(Self { page_numbers, pages, lows, runs, low_bits: 0, last_lows: Vec::new() })
     }

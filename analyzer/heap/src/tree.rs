@@ -316,7 +316,7 @@ fn running_totals(
     shallow_bytes: impl Fn(&[ObjectId]) -> Vec<u64> + Sync,
     storage: &Storage,
 ) -> Result<(Frozen<u32>, Carries)> {
-    let (mut totals, mut carries, mut total) = (storage.tape()?, Carries::default(), 0);
+    let (mut totals, mut carries, mut total) = (storage.background_tape()?, Carries::default(), 0);
     totals.push(0);
     in_order(
         order.chunks(1 << 14),

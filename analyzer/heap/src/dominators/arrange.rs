@@ -1,6 +1,7 @@
 //! Lays skeleton and pendants out in the dominator tree's preorder.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::marks::VISITED;
 use super::semi_nca;
@@ -8,8 +9,12 @@ use super::skeleton::{self, Skeleton};
 use super::walk::{Edge, Reach, Walk};
 use crate::error::Result;
 use crate::objects::ObjectId;
+use crate::pipeline::in_order_then;
 use crate::progress::Progress;
 use crate::storage::{Column, Frozen, Storage};
+
+/// One thread copies the pendants of so many runs at a time.
+const BLOCK_RUNS: usize = 1 << 15;
 
 /// The tree's shape. The unreachable objects follow the top's span.
 #[derive(Debug)]
@@ -58,17 +63,8 @@ pub(crate) fn arrange(walk: &Walk, edges: Frozen<Edge>, storage: &Storage, progr
         late: Vec::new(),
         second_round: walk.second_round,
     };
-    let (objects, spans, mut pendants) = (&mut *shape.objects, &mut *shape.spans, walk.pendants.reader());
-    for block in walk.runs.blocks() {
-        for run in block {
-            let free = &mut free[numbers[run.joint as usize] as usize];
-            // Postorder, backwards, is a preorder.
-            for pendant in pendants.take(run.length as usize) {
-                *free -= 1;
-                (objects[*free as usize], spans[*free as usize]) = (pendant.object, pendant.span);
-            }
-        }
-    }
+    place_pendants(walk, numbers, free, &mut shape)?;
+    let (objects, spans) = (&mut *shape.objects, &mut *shape.spans);
     for (joint, &number) in walk.joints.blocks().flatten().zip(numbers) {
         let place = free[number as usize] as usize - 1;
         (objects[place], spans[place]) = (joint.object, joint_spans[number as usize]);
@@ -83,4 +79,40 @@ pub(crate) fn arrange(walk: &Walk, edges: Frozen<Edge>, storage: &Storage, progr
         (objects[place], spans[place]) = (ObjectId(object), 1);
     }
     Ok(shape)
+}
+
+/// Puts each run of pendants before the place that is `free` in its joint's subtree, and moves that place.
+fn place_pendants(walk: &Walk, numbers: &[u32], free: &mut [u32], shape: &mut Shape) -> Result<()> {
+    let objects = AtomicU32::from_mut_slice(bytemuck::cast_slice_mut(&mut shape.objects));
+    let spans = shape.spans.shared();
+    let mut placed = 0;
+    let allot = |first_run: usize| {
+        let runs = &walk.runs[first_run..walk.runs.len().min(first_run + BLOCK_RUNS)];
+        let first = placed;
+        let mut places = Vec::with_capacity(runs.len());
+        for run in runs {
+            let free = &mut free[numbers[run.joint as usize] as usize];
+            places.push(*free - run.length..*free);
+            *free -= run.length;
+            placed += run.length as usize;
+        }
+        walk.runs.release_behind(first_run..first_run + runs.len());
+        Ok((first, places))
+    };
+    let copy = |(first, places): (usize, Vec<Range<u32>>)| {
+        let mut pendants = walk.pendants.reader_from(first);
+        // Postorder, backwards, is a preorder.
+        for run in places {
+            for (place, pendant) in run.clone().rev().zip(pendants.take(run.len())) {
+                objects[place as usize].store(pendant.object.0, Relaxed);
+                spans[place as usize].store(pendant.span, Relaxed);
+            }
+        }
+        // Other threads may have made some of these resident again.
+        walk.pendants.release(0..first);
+    };
+    in_order_then((0..walk.runs.len()).step_by(BLOCK_RUNS), Ok, allot, copy)?;
+    walk.pendants.release_all();
+    walk.runs.release_all();
+    Ok(())
 }

@@ -108,7 +108,7 @@ impl Edges {
             }
             Ok((dealt, ends))
         };
-        let (mut arcs, mut bounds) = (storage.tape()?, Vec::new());
+        let (mut arcs, mut bounds) = (storage.background_tape()?, Vec::new());
         in_order((0..log.len()).step_by(BLOCK_EDGES), deal, |(dealt, ends): (Vec<Arc>, Vec<usize>)| {
             bounds.push([0].iter().chain(&ends).map(|end| arcs.len() + end).collect());
             arcs.extend(&dealt);

@@ -6,7 +6,7 @@ use super::starts::StartsBuilder;
 use super::weak::WeakCounts;
 use crate::error::{Problems, Result};
 use crate::objects::{ObjectId, Objects};
-use crate::pipeline::in_order;
+use crate::pipeline::in_order_then;
 use crate::progress::Progress;
 use crate::references::References;
 use crate::roots::Roots;
@@ -34,23 +34,24 @@ pub(crate) fn build(
     let mut starts = StartsBuilder::new(objects.count(), storage)?;
     let mut targets = storage.column(objects.chunks.iter().map(|chunk| reader.room(chunk)).sum())?;
     let mut weak_counts = WeakCounts::new(objects.count(), storage)?;
-    let (mut findings, mut edges) = (Findings::default(), 0);
-    in_order(
+    let mut findings = Findings::default();
+    let mut free_targets = &mut *targets;
+    in_order_then(
         objects.chunks.iter(),
         |chunk| Ok((chunk, reader.read(chunk)?)),
-        |(chunk, rows)| {
-            let new_targets = rows.targets();
+        |(chunk, mut rows)| {
             starts.append(&rows.ends);
-            targets[edges..][..new_targets.len()].copy_from_slice(new_targets);
-            edges += new_targets.len();
-            observe(new_targets);
-            for (row, count) in rows.weak_counts {
+            observe(rows.targets());
+            for &(row, count) in &rows.weak_counts {
                 weak_counts.set(ObjectId(chunk.objects.start + row as u32), count);
             }
             findings.dangling += rows.findings.dangling;
-            findings.problems.append(rows.findings.problems);
-            progress.step(chunk.bytes.end as u64)
+            findings.problems.append(std::mem::take(&mut rows.findings.problems));
+            progress.step(chunk.bytes.end as u64)?;
+            let place = free_targets.split_off_mut(..rows.targets().len()).expect("there is room for the worst case");
+            Ok((rows, place))
         },
+        |(rows, place)| place.copy_from_slice(rows.targets()),
     )?;
     objects.source.release_all();
     objects.class_of.release_all();

@@ -31,9 +31,9 @@ impl Columns {
         Ok(Self {
             classes,
             addresses: AddressesBuilder::new(storage)?,
-            class_of: storage.tape()?,
+            class_of: storage.background_tape()?,
             lengths: LengthsBuilder::new(storage)?,
-            offsets: storage.tape()?,
+            offsets: storage.background_tape()?,
             offset_carries: Carries::default(),
             chunks: Vec::new(),
             roots: Vec::new(),

@@ -37,7 +37,7 @@ pub(super) struct LengthsBuilder {
 
 impl LengthsBuilder {
     pub fn new(storage: &Storage) -> Result<Self> {
-        Ok(Self { short: storage.tape()?, long: FxHashMap::default() })
+        Ok(Self { short: storage.background_tape()?, long: FxHashMap::default() })
     }
 
     pub fn append(&mut self, lengths: &[u32]) {

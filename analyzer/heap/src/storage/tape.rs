@@ -30,7 +30,7 @@ impl Storage {
         self.new_tape(false)
     }
 
-    /// For a serial phase: the kernel can take longer to find a file fresh pages than a search takes to fill them.
+    /// For work that one thread must do: the kernel can take longer to find a file fresh pages than a search takes to fill them.
     pub fn background_tape<T: Pod>(&self) -> Result<Tape<T>> {
         self.new_tape(true)
     }
@@ -203,7 +203,11 @@ impl<T: Pod> Frozen<T> {
 
     /// Reads front to back, giving memory back on the way.
     pub fn reader(&self) -> Reader<'_, T> {
-        Reader { column: self, items: self, at: 0, released: 0 }
+        self.reader_from(0)
+    }
+
+    pub fn reader_from(&self, at: usize) -> Reader<'_, T> {
+        Reader { column: self, items: self, at, released: at - at % (WINDOW_BYTES / size_of::<T>()) }
     }
 
     /// The items in blocks, each of which gives back the memory of the one before.
