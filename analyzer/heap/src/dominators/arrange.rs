@@ -85,16 +85,16 @@ pub(crate) fn arrange(walk: &Walk, edges: Frozen<Edge>, storage: &Storage, progr
 fn place_pendants(walk: &Walk, numbers: &[u32], free: &mut [u32], shape: &mut Shape) -> Result<()> {
     let objects = AtomicU32::from_mut_slice(bytemuck::cast_slice_mut(&mut shape.objects));
     let spans = shape.spans.shared();
-    let mut placed = 0;
+    let mut next_pendant = 0;
     let allot = |first_run: usize| {
         let runs = &walk.runs[first_run..walk.runs.len().min(first_run + BLOCK_RUNS)];
-        let first = placed;
+        let first = next_pendant;
         let mut places = Vec::with_capacity(runs.len());
         for run in runs {
             let free = &mut free[numbers[run.joint as usize] as usize];
             places.push(*free - run.length..*free);
             *free -= run.length;
-            placed += run.length as usize;
+            next_pendant += run.length as usize;
         }
         walk.runs.release_behind(first_run..first_run + runs.len());
         Ok((first, places))
