@@ -34,7 +34,8 @@ pub(super) fn translate(method: MethodRef, code: &Code) -> Result<Compiled> {
     }
     let body = &Body::decode(code)?;
     let mut flow = Flow::of_references(&method.class.file, &method, code, body);
-    let (mut frames, is_synchronized) = (flow.infer()?, method.is(flags::SYNCHRONIZED));
+    let mut frames = flow.infer()?;
+    let is_synchronized = method.is(flags::SYNCHRONIZED);
     let map_words = (method.frame_slots as usize).div_ceil(64);
     let mut out =
         Writer { frame: flow.entry()?, lock: code.max_locals, is_synchronized, map_words, ..Writer::default() };
@@ -53,7 +54,8 @@ pub(super) fn translate(method: MethodRef, code: &Code) -> Result<Compiled> {
         result: None,
         switches: Vec::new(),
     };
-    let (mut starts, mut is_live) = (Vec::with_capacity(frames.len() + 1), false);
+    let mut starts = Vec::with_capacity(frames.len() + 1);
+    let mut is_live = false;
     for (index, instruction) in body.instructions.iter().enumerate() {
         if let Some(frame) = frames[index].take() {
             it.out.settle(0..if is_live { it.out.stack.len() } else { 0 });
@@ -118,7 +120,8 @@ impl Translator<'_> {
     }
 
     fn unary(&mut self, ty: Type, op: impl FnOnce(R, R) -> Op) {
-        let (from, to) = (self.out.take(ty), self.destination());
+        let from = self.out.take(ty);
+        let to = self.destination();
         self.out.emit(op(to, from));
     }
 
@@ -128,7 +131,8 @@ impl Translator<'_> {
 
     /// For an instruction that takes one operand or none, and gives one.
     fn unlinked_result(&mut self, link: impl Into<Link>, operand: Option<Type>, index: u16) {
-        let (from, to) = (operand.map_or(0, |ty| self.out.take(ty)), self.destination());
+        let from = operand.map_or(0, |ty| self.out.take(ty));
+        let to = self.destination();
         self.unlinked(link, to, from, index);
     }
 
@@ -153,11 +157,15 @@ impl Translator<'_> {
             },
             I::Increment(local, step) => self.increment(local, step),
             I::ArrayLoad(ty) => {
-                let (index, array, to) = (out.take(Int), out.take(Object), self.destination());
+                let index = out.take(Int);
+                let array = out.take(Object);
+                let to = self.destination();
                 self.out.emit_mapped(array_load(ty)(to, array, index));
             }
             I::ArrayStore(ty) => {
-                let (value, index, array) = (out.take(ty), out.take(Int), out.take(Object));
+                let value = out.take(ty);
+                let index = out.take(Int);
+                let array = out.take(Object);
                 out.emit_mapped(array_store(ty)(value, array, index));
             }
             I::Pop(slots) => out.height -= usize::from(slots),
@@ -210,7 +218,8 @@ impl Translator<'_> {
                 self.unlinked(Link::CheckCast, object, object, class);
             }
             I::ArrayLength => {
-                let (array, to) = (out.take(Object), self.destination());
+                let array = out.take(Object);
+                let to = self.destination();
                 self.out.emit_mapped(Op::ArrayLength(to, array));
             }
             I::Throw => self.consume(Op::Throw),
@@ -238,11 +247,12 @@ impl Translator<'_> {
     }
 
     fn duplicate(&mut self, slots: usize, under: usize) {
-        let (top, out) = (self.out.height, &mut self.out);
+        let top = self.out.height;
+        let out = &mut self.out;
         if under == 0 {
             for position in top - slots..top {
-                let (operand, is_half) =
-                    (out.stack[position], out.frame.stack[position] == heapglass_classfile::Slot::Half);
+                let operand = out.stack[position];
+                let is_half = out.frame.stack[position] == heapglass_classfile::Slot::Half;
                 out.stack.push(if operand == Operand::Settled && !is_half {
                     Operand::Copy(out.slot(position))
                 } else {
@@ -266,13 +276,16 @@ impl Translator<'_> {
         if let Some(constant) = self.out.take_constant(operator.right(ty), is_usable) {
             return self.unary(ty, |to, from| with_constant(ty, operator, to, from, constant));
         }
-        let (right, left, to) = (self.out.take(operator.right(ty)), self.out.take(ty), self.destination());
+        let right = self.out.take(operator.right(ty));
+        let left = self.out.take(ty);
+        let to = self.destination();
         let op = with_slots(ty, operator)(to, left, right);
         if is_division { self.out.emit_mapped(op) } else { self.out.emit(op) }
     }
 
     fn compare(&mut self, ty: Type, if_nan: i8) {
-        let (right, left) = (self.out.take(ty), self.out.take(ty));
+        let right = self.out.take(ty);
+        let left = self.out.take(ty);
         if let (Long, Some(&Instruction::If(Comparison::Zero(_), condition, target))) = (ty, self.next) {
             self.includes_next = true;
             return self.branch_on_slots(
@@ -333,8 +346,8 @@ impl Translator<'_> {
             FieldAccess::GetStatic => self.unlinked_result(access, None, index),
             FieldAccess::Get => self.unlinked_result(access, Some(Object), index),
             FieldAccess::PutStatic | FieldAccess::Put => {
-                let (value, object) =
-                    (self.out.take(ty), if access == FieldAccess::Put { self.out.take(Object) } else { 0 });
+                let value = self.out.take(ty);
+                let object = if access == FieldAccess::Put { self.out.take(Object) } else { 0 };
                 self.unlinked(access, value, object, index);
             }
         }

@@ -23,8 +23,11 @@ struct Model {
 
 impl Model {
     fn random(seed: u64) -> Self {
-        let (mut rng, mut dump) = (Rng::with_seed(seed), DumpBuilder::new());
-        let (count, density, weak_share) = (rng.usize(6..120), rng.f64() * 0.5, rng.f64() * 0.4);
+        let mut rng = Rng::with_seed(seed);
+        let mut dump = DumpBuilder::new();
+        let count = rng.usize(6..120);
+        let density = rng.f64() * 0.5;
+        let weak_share = rng.f64() * 0.4;
         let fields = FIELDS.map(|name| (name, Type::Object));
         let reference = dump.class("java.lang.ref.Reference", &[("referent", Type::Object)]);
         let classes = [
@@ -32,7 +35,8 @@ impl Model {
             dump.subclass("Big", 0, &[&fields[..], &[("x", Type::Long)]].concat()),
             dump.subclass("Weak", reference, &fields),
         ];
-        let (mut addresses, mut strong) = ([&[0][..], &classes].concat(), vec![Vec::new(); count]);
+        let mut addresses = [&[0][..], &classes].concat();
+        let mut strong = vec![Vec::new(); count];
         let mut weak = strong.clone();
         for edges in &mut strong[4..] {
             let class = if rng.f64() < weak_share { 2 } else { rng.usize(..2) };
@@ -88,7 +92,8 @@ impl Model {
 
 /// How far each reachable node is from node 0, with one node deleted.
 fn distances(edges: &[Vec<usize>], deleted: Option<usize>) -> BTreeMap<usize, usize> {
-    let (mut found, mut queue) = (BTreeMap::from([(0, 0)]), VecDeque::from([0]));
+    let mut found = BTreeMap::from([(0, 0)]);
+    let mut queue = VecDeque::from([0]);
     while let Some(node) = queue.pop_front() {
         for &target in edges[node].iter().filter(|&&target| Some(target) != deleted) {
             let distance = found[&node] + 1;
@@ -103,7 +108,8 @@ fn distances(edges: &[Vec<usize>], deleted: Option<usize>) -> BTreeMap<usize, us
 
 fn each_model(mut check: impl FnMut(u64, &Model, &Heap, Ownership)) {
     for seed in 0..300 {
-        let (model, ownership) = (Model::random(seed), if seed % 3 == 0 { Ownership::All } else { Ownership::Strong });
+        let model = Model::random(seed);
+        let ownership = if seed % 3 == 0 { Ownership::All } else { Ownership::Strong };
         let heap = try_open(&model.dump, &Options { ownership, ..Options::default() }).expect("a dump");
         check(seed, &model, &heap, ownership);
     }
@@ -112,7 +118,8 @@ fn each_model(mut check: impl FnMut(u64, &Model, &Heap, Ownership)) {
 #[test]
 fn dominators_equal_petgraphs() {
     each_model(|seed, model, heap, ownership| {
-        let (edges, tree) = (model.owning(ownership), heap.tree());
+        let edges = model.owning(ownership);
+        let tree = heap.tree();
         let mut graph = DiGraph::<(), ()>::from_edges(
             (0..).zip(&edges).flat_map(|(from, row)| row.iter().map(move |&to| (from, to as u32))),
         );
@@ -133,8 +140,10 @@ fn dominators_equal_petgraphs() {
 #[test]
 fn retained_sizes_equal_what_deleting_frees() {
     each_model(|seed, model, heap, ownership| {
-        let (edges, tree) = (model.owning(ownership), heap.tree());
-        let (reachable, strongly_held) = (distances(&edges, None), distances(&model.strong, None));
+        let edges = model.owning(ownership);
+        let tree = heap.tree();
+        let reachable = distances(&edges, None);
+        let strongly_held = distances(&model.strong, None);
         let bytes =
             |nodes: &[usize]| nodes.iter().map(|&node| tree.shallow_bytes(model.object(heap, node))).sum::<u64>();
         for &node in reachable.keys().skip(1) {
@@ -162,7 +171,8 @@ fn retained_sizes_equal_what_deleting_frees() {
 #[test]
 fn paths_are_shortest_and_referrers_complete() {
     each_model(|seed, model, heap, ownership| {
-        let (shortest, reachable) = (distances(&model.strong, None), distances(&model.owning(ownership), None));
+        let shortest = distances(&model.strong, None);
+        let reachable = distances(&model.owning(ownership), None);
         for node in 4..model.strong.len() {
             let object = model.object(heap, node);
             let path: Vec<ObjectId> = heap.path_to_root(object).collect();
@@ -181,7 +191,8 @@ fn paths_are_shortest_and_referrers_complete() {
 #[test]
 fn petgraph_walks_the_object_graph() {
     each_model(|seed, model, heap, _| {
-        let (graph, mut edges) = (heap.graph(&Silent).expect("room"), model.owning(Ownership::All));
+        let graph = heap.graph(&Silent).expect("room");
+        let mut edges = model.owning(Ownership::All);
         edges[0].truncate(1);
         let expected: BTreeSet<ObjectId> =
             distances(&edges, None).into_keys().skip(1).map(|it| model.object(heap, it)).collect();
@@ -214,7 +225,8 @@ fn deep_graphs_need_no_stack_and_no_memory() {
         assert!(nodes.iter().rev().zip(1..).all(|(&node, behind)| retained(&heap, node) == Some(24 * behind)));
 
         // Big enough to be added up in parts.
-        let (tree, odd) = (heap.tree(), heap.classes().named("Odd").next().expect("a class"));
+        let tree = heap.tree();
+        let odd = heap.classes().named("Odd").next().expect("a class");
         let totals = tree.totals_by(tree.root(), 2, |object| usize::from(heap.class_id(object) == odd));
         let half = COUNT as u64 / 2;
         assert_eq!(

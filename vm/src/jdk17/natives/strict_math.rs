@@ -97,12 +97,15 @@ pub fn log(x: f64) -> f64 {
     let past_root_2 = (fraction + 0x9_5f64) & 0x10_0000;
     let f = with_top(x, fraction | (past_root_2 ^ 0x3ff0_0000)) - 1.0;
     let twos = f64::from(exponent + (past_root_2 >> 20));
-    let (high, low) = (twos * LN_2.0, twos * LN_2.1);
+    let high = twos * LN_2.0;
+    let low = twos * LN_2.1;
     if (fraction + 2) & 0xf_ffff < 3 {
         return high - ((f * f * (0.5 - 1.0 / 3.0 * f) - low) - f);
     }
-    let (ratio, half_square) = (f / (2.0 + f), 0.5 * f * f);
-    let (square, fourth) = (ratio * ratio, (ratio * ratio) * (ratio * ratio));
+    let ratio = f / (2.0 + f);
+    let half_square = 0.5 * f * f;
+    let square = ratio * ratio;
+    let fourth = (ratio * ratio) * (ratio * ratio);
     let series = square * polynomial(fourth, LOG_SERIES.iter().step_by(2))
         + fourth * polynomial(fourth, LOG_SERIES[1..].iter().step_by(2));
     if (0x6_147a..=0x6_b851).contains(&fraction) {
@@ -133,7 +136,8 @@ pub fn log1p(x: f64) -> f64 {
         (0, x, 0.0, false)
     } else {
         let sum = if top(x) < 0x4340_0000 { 1.0 + x } else { x };
-        let (exponent, fraction) = (normalized(sum).0, top(sum) & 0xf_ffff);
+        let exponent = normalized(sum).0;
+        let fraction = top(sum) & 0xf_ffff;
         let lost = match exponent {
             _ if top(x) >= 0x4340_0000 => 0.0,
             1.. => 1.0 - (sum - x),
@@ -143,8 +147,10 @@ pub fn log1p(x: f64) -> f64 {
         let f = with_top(sum, fraction | (1023 - past_root_2) << 20) - 1.0;
         (exponent + past_root_2, f, lost / sum, fraction == 0 || fraction > 0xf_fffc)
     };
-    let (high, low) = (f64::from(twos) * LN_2.0, if twos == 0 { 0.0 } else { f64::from(twos) * LN_2.1 + lost });
-    let (ratio, half_square) = (f / (2.0 + f), 0.5 * f * f);
+    let high = f64::from(twos) * LN_2.0;
+    let low = if twos == 0 { 0.0 } else { f64::from(twos) * LN_2.1 + lost };
+    let ratio = f / (2.0 + f);
+    let half_square = 0.5 * f * f;
     if is_tiny {
         return high - ((half_square * (1.0 - 2.0 / 3.0 * f) - low) - f);
     }
@@ -161,7 +167,8 @@ fn reduce(angle: f64) -> (u32, f64, f64) {
     }
     let quarters = (angle * FRAC_2_PI + 0.5).trunc();
     let [first, later @ ..] = QUARTER_TURN.map(|(a, b)| (quarters * f64::from_bits(a), quarters * f64::from_bits(b)));
-    let (mut rest, mut error) = (angle - first.0, first.1);
+    let mut rest = angle - first.0;
+    let mut error = first.1;
     // Each further part is taken only if that many bits have cancelled.
     for ((part, after), bits) in later.into_iter().zip([16, 49]) {
         if (top(angle) >> 20) - (top((rest - error).abs()) >> 20) <= bits {
@@ -197,7 +204,8 @@ fn turned_sine(angle: f64, more_quarters: u32) -> f64 {
         return f64::NAN;
     }
     let (quarters, x, tail) = reduce(angle);
-    let (quadrant, square) = ((quarters + more_quarters) % 4, x * x);
+    let quadrant = (quarters + more_quarters) % 4;
+    let square = x * x;
     let size = if quadrant % 2 == 1 {
         // A part of x²/2 with few bits is taken from 1 first, which is exact.
         let part = match top(x.abs()) {
@@ -208,8 +216,9 @@ fn turned_sine(angle: f64, more_quarters: u32) -> f64 {
         (1.0 - part)
             - ((0.5 * square - part) - (square * (square * polynomial(square, COSINE_SERIES.iter())) - x * tail))
     } else {
-        let (cube, first, series) =
-            (square * x, f64::from_bits(SINE_SERIES[0]), polynomial(square, SINE_SERIES[1..].iter()));
+        let cube = square * x;
+        let first = f64::from_bits(SINE_SERIES[0]);
+        let series = polynomial(square, SINE_SERIES[1..].iter());
         match quarters {
             _ if top(x.abs()) < 0x3e40_0000 => x,
             0 if tail == 0.0 && angle < 1.0 => x + cube * (first + square * series),
